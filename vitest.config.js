@@ -1,0 +1,28 @@
+import { defineConfig } from "vitest/config";
+
+// Tests import the built package, as users do. Node loads it directly, untransformed by Vite.
+const server = { deps: { external: [/\/js\/dist\//, /\/pkg\//] } };
+
+// The limits only end a hung test: speed is the benchmark's business.
+const limits = { testTimeout: 180_000, hookTimeout: 180_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: { name: "node", include: ["tests/node/**/*.test.{js,ts}"], server, ...limits },
+      },
+      {
+        test: {
+          name: "browser",
+          include: ["tests/browser/**/*.test.{js,ts}"],
+          // One browser at a time, once the Node tests have given the cores back.
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+          server,
+          ...limits,
+        },
+      },
+    ],
+  },
+});
