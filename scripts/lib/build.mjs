@@ -1,6 +1,6 @@
 // The build chain: src → pkg, js/src → js/dist, www → www/dist. Each stage reads the one before.
 
-import { rmSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import path from "node:path";
 import { ensurePackages } from "./packages.mjs";
 import { announce, capture, fromRoot, run, runPackage } from "./process.mjs";
@@ -26,6 +26,7 @@ export async function buildLibrary() {
   // tsc never removes the output of a source file that is gone.
   rmSync(fromRoot("js", "dist"), { recursive: true, force: true });
   await runPackage("typescript", "tsc", ["--project", "js/tsconfig.json"], { stdout });
+  chmodSync(fromRoot("js", "dist", "cli", "main.js"), 0o755);
 }
 
 export async function buildSite() {

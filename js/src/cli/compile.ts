@@ -1,0 +1,35 @@
+// tilescope compile: the profile or the tile program, from shapes alone.
+
+import { Status } from "./failure.js";
+import { writeFiles } from "./files.js";
+import type { ModelFlags } from "./flags.js";
+import { sessionOptions } from "./machine.js";
+import { loadModel, readInputFiles, readModel } from "./model.js";
+import {
+  formatCostliestOps,
+  formatProfile,
+  print,
+  printJson,
+  remark,
+  remarkNotices,
+} from "./print.js";
+import { allowsOutOfMemory, reportFiles, withSession } from "./session.js";
+
+export function compile(file: string, flags: ModelFlags & { print?: boolean }): Status {
+  const options = sessionOptions(flags);
+  const model = readModel(file);
+  const ir = loadModel(model, flags, readInputFiles(flags.input));
+  return withSession(model, ir, options, (session) => {
+    const profile = session.profile();
+    const program = flags.print ? session.program() : undefined;
+    writeFiles(reportFiles(session, flags));
+    remarkNotices(ir.notices, profile.notices);
+
+    if (flags.json) printJson({ ...profile, program });
+    else print(program?.trimEnd() ?? `${formatProfile(profile)}\n\n${formatCostliestOps(profile)}`);
+
+    if (profile.fits || allowsOutOfMemory(model, ir, options)) return Status.done;
+    if (flags.json || flags.print) remark("error", profile.summary);
+    return Status.doesNotFit;
+  });
+}

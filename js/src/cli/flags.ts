@@ -1,0 +1,129 @@
+// The flags that commands share, and the parsers of their values.
+
+import { InvalidArgumentError, Option } from "commander";
+import type { SessionOptions } from "../index.js";
+
+type Named<T> = Map<string, T>;
+
+export interface MachineFlags
+  extends Pick<
+    SessionOptions,
+    "tiles" | "allowOutOfMemory" | "numerics" | "overflow" | "partials"
+  > {
+  target?: string;
+  ipus?: number;
+  memoryProportion?: number;
+  float16?: boolean;
+  keepFloat32?: string;
+}
+
+export interface GraphFlags {
+  shape?: Named<number[]>;
+  dim?: Named<number>;
+  mappings?: string;
+  gradients?: boolean;
+}
+
+export interface ReportFlags {
+  profile?: string;
+  trace?: string;
+  json?: boolean;
+}
+
+export interface ModelFlags extends MachineFlags, GraphFlags, ReportFlags {
+  input?: Named<string>;
+}
+
+export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
+  const range = most === Number.MAX_SAFE_INTEGER ? `${least} or more` : `from ${least} to ${most}`;
+  return (text: string): number => {
+    const value = Number(text);
+    if (/^\d+$/.test(text) && value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`Expected a whole number, ${range}.`);
+  };
+}
+
+function realNumber(expected: string, accepts: (value: number) => boolean) {
+  return (text: string): number => {
+    const value = Number(text);
+    if (text.trim() !== "" && Number.isFinite(value) && accepts(value)) return value;
+    throw new InvalidArgumentError(`Expected ${expected}.`);
+  };
+}
+
+export const tolerance = realNumber("a number, 0 or more", (value) => value >= 0);
+const proportion = realNumber("a number above 0, at most 1", (value) => value > 0 && value <= 1);
+
+function shape(text: string): number[] {
+  if (!/^(\d+([x,]\d+)*)?$/.test(text)) {
+    throw new InvalidArgumentError("Expected sizes such as 1x3x224x224.");
+  }
+  return text === "" ? [] : text.split(/[x,]/).map(wholeNumber(0));
+}
+
+/** Collects a repeatable NAME=VALUE flag. */
+function named<T>(parse: (text: string) => T) {
+  return (text: string, earlier: Named<T> = new Map()): Named<T> => {
+    const at = text.indexOf("=");
+    if (at < 1) throw new InvalidArgumentError("Expected a name, then =, then its value.");
+    const name = text.slice(0, at);
+    if (earlier.has(name)) throw new InvalidArgumentError(`"${name}" is given twice.`);
+    return earlier.set(name, parse(text.slice(at + 1)));
+  };
+}
+
+const group = (heading: string, options: Option[]) =>
+  options.map((option) => option.helpGroup(heading));
+
+export const inputFlag = (help: string) =>
+  new Option("--input <NAME=FILE>", `${help}; repeatable`).argParser(named(String));
+
+export const modelFlags = () => [
+  ...group("Machine:", [
+    new Option("--target <NAME|FILE.json>", "mk1, mk2 (the default), bow, or a target file"),
+    new Option("--tiles <N>", "tiles per IPU (default: all of the target's)").argParser(
+      wholeNumber(1),
+    ),
+    new Option("--ipus <N>", "IPUs; only 1 is supported").argParser(wholeNumber(1)),
+    new Option(
+      "--memory-proportion <P>",
+      "share of a tile that a plan's temporaries may use (default: 0.6)",
+    ).argParser(proportion),
+    new Option("--allow-out-of-memory", "go on with a graph that does not fit"),
+  ]),
+  ...group("Numbers:", [
+    new Option("--numerics <MODE>", "accurate (the default), or step by step as PopART").choices([
+      "accurate",
+      "popart",
+    ]),
+    new Option("--overflow <MODE>", "what a float16 overflow gives").choices([
+      "infinity",
+      "saturate",
+      "nan",
+    ]),
+    new Option("--partials <TYPE>", "type of accumulators").choices(["float32", "float16"]),
+    new Option("--float16", "not supported").hideHelp(),
+    new Option("--keep-float32 <OPS>", "not supported").hideHelp(),
+  ]),
+  ...group("Graph:", [
+    new Option("--shape <NAME=1x3x224x224>", "an input's shape; repeatable").argParser(
+      named(shape),
+    ),
+    new Option("--dim <NAME=N>", "a symbolic dimension's size; repeatable").argParser(
+      named(wholeNumber(0)),
+    ),
+    new Option("--mappings <FILE>", "a JSON object of tensor names and their mappings"),
+    new Option("--gradients", "add the gradients of the first floating-point output"),
+  ]),
+];
+
+export const jsonFlag = () =>
+  new Option("--json", "print one JSON document on standard output").helpGroup("Output:");
+
+export const reportFlags = () => [
+  ...group("Output:", [
+    new Option("--profile <FILE>", "write the profile as JSON"),
+    new Option("--trace <FILE>", "write the steps as Chrome trace events"),
+  ]),
+  jsonFlag(),
+];

@@ -1,0 +1,118 @@
+#!/usr/bin/env node
+// The `tilescope` command: declares the subcommands, and turns their outcome into an exit status.
+
+import { createRequire } from "node:module";
+import { Command, CommanderError, Option } from "commander";
+import { init } from "../index.js";
+import { check } from "./check.js";
+import { compile } from "./compile.js";
+import { Status, statusOf, toFailure } from "./failure.js";
+import { inputFlag, jsonFlag, modelFlags, reportFlags, tolerance, wholeNumber } from "./flags.js";
+import { printJson, remark } from "./print.js";
+import { run } from "./run.js";
+import { serve } from "./serve.js";
+import { USUAL_PORT } from "./server.js";
+
+const { version, description } = createRequire(import.meta.url)("../../../package.json");
+const MODEL_HELP = "a graph file or an ONNX model";
+
+const program = new Command("tilescope")
+  .description(description)
+  .version(version)
+  .exitOverride()
+  .showHelpAfterError("(--help shows the usage)")
+  .addHelpText(
+    "afterAll",
+    "\nExit status: 0 done, 1 a check failed, 2 bad input or usage, 3 does not fit.",
+  )
+  .hook("preAction", () => init());
+
+function addCommand<Argument, Flags>(
+  name: string,
+  summary: string,
+  options: Option[],
+  action: (argument: Argument, flags: Flags) => Status | Promise<Status>,
+): Command {
+  const command = program.command(name).description(summary);
+  for (const option of options) command.addOption(option);
+  return command.action(async (argument, flags) => {
+    process.exitCode = await action(argument, flags);
+  });
+}
+
+addCommand(
+  "run",
+  "run a model; inputs not given are seeded random",
+  [
+    inputFlag("an input, from a .npy or ONNX tensor file"),
+    new Option("--out <DIR>", "write one .npy file per output"),
+    ...modelFlags(),
+    ...reportFlags(),
+  ],
+  run,
+).argument("<MODEL>", MODEL_HELP);
+
+addCommand(
+  "compile",
+  "profile a model; needs no weights or inputs",
+  [
+    new Option("--print", "print the tile program"),
+    inputFlag("an input that decides a shape"),
+    ...modelFlags(),
+    ...reportFlags(),
+  ],
+  compile,
+).argument("<MODEL>", MODEL_HELP);
+
+addCommand(
+  "check",
+  "run ONNX test cases against their expected outputs",
+  [
+    new Option("--rtol <R>", "relative tolerance (default: index.json's, or 1e-3)").argParser(
+      tolerance,
+    ),
+    new Option("--atol <A>", "absolute tolerance (default: index.json's, or 1e-7)").argParser(
+      tolerance,
+    ),
+    ...modelFlags(),
+    ...reportFlags(),
+  ],
+  check,
+).argument("<DIR...>", "a folder in ONNX's test layout, or a folder of such folders");
+
+addCommand(
+  "serve",
+  "serve the playground on loopback",
+  [
+    new Option("--port <N>", `0 takes any free port (default: ${USUAL_PORT} if free)`).argParser(
+      wholeNumber(0, 65535),
+    ),
+    ...modelFlags(),
+    jsonFlag(),
+  ],
+  serve,
+).argument("[MODEL]", `${MODEL_HELP} to open`);
+
+// A reader that has seen enough, such as `head`, closes the pipe. The exit status still counts.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code === "EPIPE") return;
+  remark("error", `cannot write to standard output: ${error.message}`);
+  process.exit(Status.badInput);
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Read from the arguments, since parsing them may be what failed.
+  const json = process.argv.includes("--json");
+  if (!(error instanceof CommanderError)) {
+    const failure = toFailure(error);
+    remark("error", failure.message);
+    if (json) printJson({ error: failure });
+    process.exitCode = statusOf(failure);
+  } else if (error.exitCode !== 0) {
+    const message = error.message.replace(/^error: /, "");
+    if (json) printJson({ error: { code: "invalid_option", message } });
+    process.exitCode = Status.badInput;
+  }
+}

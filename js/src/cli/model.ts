@@ -1,0 +1,100 @@
+// Reads a model with the files that belong to it, and applies the graph flags.
+
+import path from "node:path";
+import {
+  describeModel,
+  type HostTensor,
+  type Ir,
+  type LoadOptions,
+  load,
+  readTensor,
+  withGradients,
+} from "../index.js";
+import { aboutFile, CliError } from "./failure.js";
+import { readBytes, readJsonObject } from "./files.js";
+import type { GraphFlags } from "./flags.js";
+
+export type Tensors = Map<string, HostTensor>;
+
+export interface Model extends ReturnType<typeof describeModel> {
+  file: string;
+  bytes: Uint8Array;
+}
+
+export function readModel(file: string): Model {
+  const bytes = readBytes(file);
+  return { ...aboutFile(file, () => describeModel(bytes)), file, bytes };
+}
+
+export function readTensorFile(file: string): HostTensor {
+  const bytes = readBytes(file);
+  return aboutFile(file, () => readTensor(bytes));
+}
+
+export function readInputFiles(files: Map<string, string> = new Map()): Tensors {
+  return new Map([...files].map(([name, file]) => [name, readTensorFile(file)]));
+}
+
+function readExternalData({ file, externalFiles }: Model): Record<string, Uint8Array> {
+  const read = (name: string) => {
+    // A model is someone else's file: it may not point at the rest of the user's disk.
+    if (path.win32.parse(name).root !== "" || name.split(/[\\/]/).includes("..")) {
+      throw new CliError(
+        "invalid_file",
+        `${file}: external data must lie in the model's folder, but is at "${name}"`,
+      );
+    }
+    return readBytes(path.join(path.dirname(file), name));
+  };
+  return Object.fromEntries(externalFiles.map((name) => [name, read(name)]));
+}
+
+export const isFloat = ({ dtype }: { dtype: string }) => dtype.startsWith("float");
+
+function addGradients(ir: Ir): Ir {
+  const output = ir.outputs.find(isFloat);
+  if (!output) {
+    throw new CliError("no_gradient", "--gradients needs an output of a floating-point type");
+  }
+  return withGradients(ir, { of: output.name });
+}
+
+/** Given tensors fix symbolic sizes, and become constants where their values decide a shape. */
+export function loadModel(model: Model, flags: GraphFlags, given: Tensors = new Map()): Ir {
+  const shapes = new Map(flags.shape);
+  const constants: Tensors = new Map();
+  for (const { name, shape, decidesShape } of model.inputs) {
+    const tensor = given.get(name);
+    if (!tensor) continue;
+    if (decidesShape) constants.set(name, tensor);
+    else if (!shapes.has(name) && shape.some((size) => typeof size === "string")) {
+      shapes.set(name, [...tensor.shape]);
+    }
+  }
+  const options: LoadOptions = {
+    shapes: Object.fromEntries(shapes),
+    dims: Object.fromEntries(flags.dim ?? []),
+    constants: Object.fromEntries(constants),
+    // The engine checks each mapping.
+    mappings: (flags.mappings === undefined
+      ? {}
+      : readJsonObject(flags.mappings)) as LoadOptions["mappings"],
+    externalData: readExternalData(model),
+  };
+  const ir = aboutFile(model.file, () => {
+    const forward = load(model.bytes, options);
+    return flags.gradients ? addGradients(forward) : forward;
+  });
+  const names = inputNames(model, ir);
+  const stranger = [...given.keys()].find((name) => !names.includes(name));
+  if (stranger !== undefined) {
+    const known = names.length > 0 ? `its inputs are ${names.join(", ")}` : "it takes none";
+    throw new CliError("invalid_input", `${model.file} has no input "${stranger}"; ${known}`);
+  }
+  return ir;
+}
+
+/** The file's inputs in order, bound or not, then those that gradients added. */
+export function inputNames(model: Model, ir: Ir): string[] {
+  return [...new Set([...model.inputs, ...ir.inputs].map(({ name }) => name))];
+}

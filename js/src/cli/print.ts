@@ -1,0 +1,90 @@
+// Everything that reaches the terminal. Results go to standard output, remarks to standard error.
+
+import type { Profile } from "../index.js";
+
+/** Names come from users' files, and must not act on the terminal. */
+function inert(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, (control) => {
+    return `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${inert(text)}\n`);
+}
+
+export function remark(kind: "note" | "warning" | "error", text: string): void {
+  process.stderr.write(`${kind}: ${inert(text)}\n`);
+}
+
+/** Non-finite values and 64-bit integers become strings, as in graph files. */
+export function printJson(document: object): void {
+  const needsText = (value: unknown) =>
+    typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value));
+  print(JSON.stringify(document, (_, value) => (needsText(value) ? String(value) : value)));
+}
+
+export const formatCount = (count: number) => count.toLocaleString("en-US");
+
+export const counted = (count: number, noun: string) =>
+  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function formatValue(value: number | bigint, digits = 6): string {
+  const isExact = typeof value === "bigint" || Number.isInteger(value);
+  return String(isExact ? value : Number(value.toPrecision(digits)));
+}
+
+export function formatType({ dtype, shape }: { dtype: string; shape: readonly number[] }): string {
+  return `${dtype}[${shape.join(", ")}]`;
+}
+
+function inUnits(value: number, step: number, units: string[]): string {
+  const exact = Math.floor(Math.log(Math.max(value, 1)) / Math.log(step));
+  const power = Math.min(exact, units.length - 1);
+  return `${formatValue(value / step ** power, 4)} ${units[power]}`;
+}
+
+const formatBytes = (bytes: number) => inUnits(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+const formatSeconds = (seconds: number) => inUnits(seconds * 1e9, 1000, ["ns", "µs", "ms", "s"]);
+
+/** Left-aligned columns, two spaces apart. */
+export function formatTable(rows: string[][]): string {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);
+  }
+  const line = (row: string[]) => row.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join("  ");
+  return rows.map((row) => line(row).trimEnd()).join("\n");
+}
+
+export function formatProfile({ summary, target, memory, cycles, exchangeBytes }: Profile): string {
+  const parts = (["compute", "exchange", "sync", "host"] as const)
+    .map((part) => `${part} ${formatCount(cycles[part])}`)
+    .join(", ");
+  const time = formatSeconds(cycles.total / target.clockHz);
+  const tiles = `${counted(target.tiles, "tile")} of ${formatBytes(target.bytesPerTile)}`;
+  const fullest = `${formatBytes(memory.maxTileBytes)} on the fullest tile`;
+  const table = formatTable([
+    ["target", `${target.name}, ${tiles}`],
+    ["memory", `${fullest}, ${formatBytes(memory.totalBytes)} in all`],
+    ["cycles", `${formatCount(cycles.total)} estimated, or ${time} (${parts})`],
+    ["exchange", `${formatBytes(exchangeBytes)} between tiles`],
+  ]);
+  return `${summary}\n\n${table}`;
+}
+
+const COSTLIEST_OPS = 10;
+
+export function formatCostliestOps({ ops }: Profile): string {
+  const rows = [...ops]
+    .sort((a, b) => b.cycles - a.cycles)
+    .slice(0, COSTLIEST_OPS)
+    .map((op) => [op.name, op.op, formatCount(op.cycles), formatBytes(op.exchangeBytes)]);
+  const table = formatTable([["name", "op", "estimated cycles", "exchange"], ...rows]);
+  const rest = ops.length - rows.length;
+  return rest > 0 ? `${table}\nand ${counted(rest, "cheaper op")}` : table;
+}
+
+export function remarkNotices(...lists: (readonly string[])[]): void {
+  for (const notice of new Set(lists.flat())) remark("note", notice);
+}

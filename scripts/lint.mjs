@@ -1,0 +1,34 @@
+// npm run lint [-- STEP…]
+
+import { build } from "./lib/build.mjs";
+import { ensurePackages } from "./lib/packages.mjs";
+import { main, run, runPackage } from "./lib/process.mjs";
+import { ensureLinters, ensureRust, WASM_TARGET, wasmEnv } from "./lib/rust.mjs";
+import { runSteps } from "./lib/steps.mjs";
+
+async function cargo(args, env) {
+  await ensureRust();
+  await ensureLinters();
+  await run("cargo", args, { env });
+}
+
+// Warnings are denied here and not in RUSTFLAGS, which would replace the SIMD flag.
+const clippy = (args, env) =>
+  cargo(["clippy", "--all-targets", ...args, "--", "--deny", "warnings"], env);
+
+await main(async () => {
+  await ensurePackages();
+  await runSteps({
+    rustfmt: () => cargo(["fmt", "--all", "--check"]),
+    clippy: () => clippy([]),
+    "clippy-wasm": () => clippy(["--target", WASM_TARGET], wasmEnv),
+    biome: () => runPackage("@biomejs/biome", "biome", ["ci", "--error-on-warnings"]),
+    tsc: async () => {
+      // The library's types rest on pkg/, and the page's on js/dist.
+      await build(["engine", "library"]);
+      for (const project of ["js/tsconfig.json", "www/tsconfig.json"]) {
+        await runPackage("typescript", "tsc", ["--project", project, "--strict", "--noEmit"]);
+      }
+    },
+  });
+});

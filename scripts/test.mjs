@@ -1,0 +1,96 @@
+// npm test [-- SUITE…]
+
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { build } from "./lib/build.mjs";
+import { findChromedriver, findChromium, INSTALL_CHROMIUM } from "./lib/chromium.mjs";
+import { ensurePackages } from "./lib/packages.mjs";
+import { main, readJson, root, run, runNode, runPackage, ScriptError } from "./lib/process.mjs";
+import { ensureRust, ensureWasmBindgen, ensureWasmPack, wasmEnv } from "./lib/rust.mjs";
+import { hasSharedData, SHARED_DATA } from "./lib/shared-data.mjs";
+import { once, runSteps, Skip } from "./lib/steps.mjs";
+
+const scratch = mkdtempSync(path.join(tmpdir(), "tilescope-test-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+const built = once(build);
+const wasmTools = once(async () => {
+  await ensureWasmBindgen();
+  await ensureWasmPack();
+});
+
+/** A runner that finds no test for its host still exits with 0, so the count is checked. */
+function describeCount(passed) {
+  if (passed === 0) throw new ScriptError("No test ran.");
+  return `${passed} tests`;
+}
+
+async function rustTests(command, args, env) {
+  const output = await run(command, args, { env, keepOutput: true });
+  const results = [...output.matchAll(/^test result: \S+ (\d+) passed/gm)];
+  return describeCount(results.reduce((sum, [, passed]) => sum + Number(passed), 0));
+}
+
+async function wasmPackTests(args, env) {
+  await wasmTools();
+  return rustTests("wasm-pack", ["test", "--mode", "no-install", ...args], { ...wasmEnv, ...env });
+}
+
+function need(what, program) {
+  if (program) return program;
+  throw new Skip(`${what} is missing. Install it with: ${INSTALL_CHROMIUM}`);
+}
+
+function wasmPackTestsInChrome() {
+  const binary = need("Chromium", findChromium());
+  const driver = need("ChromeDriver", findChromedriver());
+  const capabilities = readJson("webdriver.json");
+  capabilities["goog:chromeOptions"].binary = binary;
+  const capabilitiesFile = path.join(scratch, "webdriver.json");
+  writeFileSync(capabilitiesFile, JSON.stringify(capabilities));
+  return wasmPackTests(["--headless", "--chrome", "--chromedriver", driver, "--test", "wasm"], {
+    WASM_BINDGEN_USE_BROWSER: "1",
+    WASM_BINDGEN_TEST_WEBDRIVER_JSON: capabilitiesFile,
+    WASM_BINDGEN_TEST_TIMEOUT: "300",
+  });
+}
+
+function listSkipped({ testResults }) {
+  return testResults.flatMap(({ name, assertionResults }) => {
+    const skipped = assertionResults.filter(({ status }) => status !== "passed");
+    return skipped.map(({ fullName }) => `${path.relative(root, name)}: ${fullName}`);
+  });
+}
+
+async function vitest(project) {
+  await built();
+  const reportFile = path.join(scratch, `${project}.json`);
+  const reporters = ["--reporter=default", "--reporter=json", `--outputFile.json=${reportFile}`];
+  await runPackage("vitest", "vitest", ["run", "--project", project, ...reporters]);
+  const report = readJson(reportFile);
+  const count = describeCount(report.numPassedTests);
+  const skipped = listSkipped(report);
+  if (skipped.length === 0) return count;
+  if (hasSharedData) throw new Skip([`${count} passed, but not these:`, ...skipped].join("\n"));
+  return [`${count}; skipped for want of ${SHARED_DATA}:`, ...skipped].join("\n");
+}
+
+await main(async () => {
+  await ensurePackages();
+  await ensureRust();
+  await runSteps({
+    native: () => rustTests("cargo", ["test", "--no-fail-fast"]),
+    "wasm-node": () => wasmPackTests(["--node"]),
+    "wasm-chrome": wasmPackTestsInChrome,
+    generated: async () => {
+      await built();
+      await runNode(["scripts/generate.mjs", "--check"]);
+    },
+    node: () => vitest("node"),
+    browser: () => {
+      need("Chromium", findChromium());
+      return vitest("browser");
+    },
+  });
+});
