@@ -1,0 +1,113 @@
+// Writes ONNX files for the example, the tests and the benchmark, with no help from the engine.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import protobuf from "protobufjs";
+
+// The fields of onnx.proto that are needed here.
+const { root: schema } = protobuf.parse(`
+  syntax = "proto2";
+  message Entry { optional string key = 1; optional string value = 2; }
+  message Tensor {
+    repeated int64 dims = 1; optional int32 dataType = 2; optional string name = 8;
+    optional bytes rawData = 9; repeated Entry externalData = 13; optional int32 dataLocation = 14;
+  }
+  message Attribute {
+    optional string name = 1; optional float f = 2; optional int64 i = 3; repeated int64 ints = 8;
+    optional int32 type = 20;
+  }
+  message Node {
+    repeated string input = 1; repeated string output = 2; optional string opType = 4;
+    repeated Attribute attribute = 5;
+  }
+  message Dimension { optional int64 dimValue = 1; optional string dimParam = 2; }
+  message Shape { repeated Dimension dim = 1; }
+  message TensorType { optional int32 elemType = 1; optional Shape shape = 2; }
+  message Type { optional TensorType tensorType = 1; }
+  message Value { optional string name = 1; optional Type type = 2; }
+  message Graph {
+    repeated Node node = 1; optional string name = 2; repeated Tensor initializer = 5;
+    repeated Value input = 11; repeated Value output = 12;
+  }
+  message Opset { optional string domain = 1; optional int64 version = 2; }
+  message Model {
+    optional int64 irVersion = 1; optional string producerName = 2; optional Graph graph = 7;
+    repeated Opset opsetImport = 8;
+  }
+`);
+
+const TYPES = {
+  float32: { code: 1, pack: (data) => Float32Array.from(data) },
+  int32: { code: 6, pack: (data) => Int32Array.from(data) },
+  int64: { code: 7, pack: (data) => BigInt64Array.from(data, BigInt) },
+};
+const EXTERNAL = 1;
+
+const encode = (type, message) => schema.lookupType(type).encode(message).finish();
+
+function tensorProto({ dtype, shape, data, external }, name) {
+  const { code, pack } = TYPES[dtype];
+  const content =
+    external === undefined
+      ? { rawData: new Uint8Array(pack(data).buffer) }
+      : { dataLocation: EXTERNAL, externalData: [{ key: "location", value: external }] };
+  return { name, dims: shape, dataType: code, ...content };
+}
+
+function valueProto({ dtype, shape }, name) {
+  const dim = shape.map((size) =>
+    typeof size === "string" ? { dimParam: size } : { dimValue: size },
+  );
+  return { name, type: { tensorType: { elemType: TYPES[dtype].code, shape: { dim } } } };
+}
+
+const mapNamed = (named, convert) =>
+  Object.entries(named).map(([name, value]) => convert(value, name));
+
+/** A tensor, or without `data` just its type. A size may be a symbol. */
+export const float32 = (shape, data) => ({ dtype: "float32", shape, data });
+export const int64 = (shape, data) => ({ dtype: "int64", shape, data });
+
+/** A node with one output. Attributes are grouped by type; an array among `ints` is a list. */
+export function node(opType, input, output, { ints = {}, floats = {} } = {}) {
+  const attribute = [
+    ...mapNamed(floats, (f, name) => ({ name, type: 1, f })),
+    ...mapNamed(ints, (i, name) =>
+      Array.isArray(i) ? { name, type: 7, ints: i } : { name, type: 2, i },
+    ),
+  ];
+  return { opType, input, output: [output], attribute };
+}
+
+/** `inputs`, `weights` and `outputs` map names to tensors. A weight may name an `external` file. */
+export function encodeModel({ opset = 17, inputs = {}, weights = {}, nodes, outputs }) {
+  return encode("Model", {
+    irVersion: opset >= 21 ? 10 : 8,
+    producerName: "tilescope",
+    opsetImport: [{ domain: "", version: opset }],
+    graph: {
+      name: "main",
+      node: nodes,
+      initializer: mapNamed(weights, tensorProto),
+      input: mapNamed(inputs, valueProto),
+      output: mapNamed(outputs, valueProto),
+    },
+  });
+}
+
+export const encodeTensor = (tensor, name) => encode("Tensor", tensorProto(tensor, name));
+
+/** Writes a case in ONNX's test layout. Each data set holds `inputs` and `outputs` by name. */
+export function writeCase(folder, model, dataSets) {
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(path.join(folder, "model.onnx"), encodeModel(model));
+  for (const [number, { inputs, outputs }] of dataSets.entries()) {
+    const dataSet = path.join(folder, `test_data_set_${number}`);
+    mkdirSync(dataSet, { recursive: true });
+    for (const [role, tensors] of Object.entries({ input: inputs, output: outputs })) {
+      for (const [i, bytes] of mapNamed(tensors, encodeTensor).entries()) {
+        writeFileSync(path.join(dataSet, `${role}_${i}.pb`), bytes);
+      }
+    }
+  }
+}
