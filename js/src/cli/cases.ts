@@ -1,6 +1,6 @@
 // Reads folders in ONNX's test layout: model.onnx, test_data_set_K/{input,output}_N.pb.
 
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import path from "node:path";
 import type { HostTensor } from "../index.js";
 import type { Tolerance } from "./compare.js";
@@ -15,15 +15,13 @@ export const modelFile = (folder: string) => path.join(folder, "model.onnx");
 const matching = (folder: string, pattern: RegExp) =>
   listFolder(folder).filter((name) => pattern.test(name));
 
-const dataSetNames = (folder: string) => matching(folder, /^test_data_set_\d+$/);
-
 /** A case that has lost its model is still a case, and is reported rather than passed over. */
 function isCase(folder: string): boolean {
   return existsSync(modelFile(folder)) || existsSync(path.join(folder, "test_data_set_0"));
 }
 
 /** The folder itself, or the cases directly inside it. */
-export function findCases(folder: string): string[] {
+function casesIn(folder: string): string[] {
   if (isCase(folder)) return [folder];
   const cases = listFolder(folder)
     .map((name) => path.join(folder, name))
@@ -32,8 +30,15 @@ export function findCases(folder: string): string[] {
   throw new CliError("invalid_file", `no model.onnx in ${folder}, nor in a folder directly in it`);
 }
 
+/** Among folders, plain files are passed over: a shell's `cases/*` brings index.json along. */
+export function findCases(paths: string[]): string[] {
+  const folders = paths.filter((each) => !(existsSync(each) && statSync(each).isFile()));
+  if (folders.length > 0) return folders.flatMap(casesIn);
+  throw new CliError("invalid_option", `check takes folders, but ${paths[0]} is a file`);
+}
+
 export function findDataSets(folder: string): string[] {
-  const names = dataSetNames(folder);
+  const names = matching(folder, /^test_data_set_\d+$/);
   if (names.length === 0) {
     throw new CliError("missing_data", `${folder} has no test_data_set_0 to check against`);
   }

@@ -102,7 +102,7 @@ function overallStatus(cases: CaseResult[]): Status {
 
 export function check(given: string[], flags: CheckFlags): Status {
   const options = sessionOptions(flags);
-  const folders = given.flatMap(findCases);
+  const folders = findCases(given);
   if (folders.length > 1 && (flags.profile ?? flags.trace) !== undefined) {
     const message = `--profile and --trace describe one case, but there are ${folders.length}`;
     throw new CliError("invalid_option", message);

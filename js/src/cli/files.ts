@@ -18,7 +18,6 @@ function attempt<T>(verb: "read" | "write", file: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
-    if (error instanceof CliError) throw error;
     const code = verb === "read" ? "invalid_file" : "invalid_option";
     throw new CliError(code, `cannot ${verb} ${file}: ${systemReason(error)}`);
   }
@@ -26,9 +25,10 @@ function attempt<T>(verb: "read" | "write", file: string, action: () => T): T {
 
 export function readBytes(file: string): Uint8Array {
   return attempt("read", file, () => {
-    const bytes = fs.readFileSync(file);
-    if (fs.statSync(file).isFile()) filesRead.add(fs.realpathSync(file));
-    return bytes;
+    const kind = fs.statSync(file);
+    if (kind.isDirectory()) throw new Error("it is a folder");
+    if (kind.isFile()) filesRead.add(fs.realpathSync(file));
+    return fs.readFileSync(file);
   });
 }
 

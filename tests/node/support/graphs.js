@@ -1,0 +1,38 @@
+// Small graphs and models that several test files use.
+
+import { float32, int64, node } from "../../../scripts/lib/onnx.mjs";
+
+export const graphFile = (fields) => ({
+  format: "tilescope-graph",
+  version: 1,
+  ops: [],
+  ...fields,
+});
+
+export const input = (name, dtype, shape, rest) => ({ name, kind: "input", dtype, shape, ...rest });
+
+/** z = 2x − y. */
+export const scaledAddGraph = (shape = [2, 3], rest = {}) =>
+  graphFile({
+    tensors: [input("x", "float32", shape), input("y", "float32", shape)],
+    ops: [{ op: "scaled_add", inputs: { X: "x", Y: "y" }, attrs: { a: 2, b: -1 }, outputs: ["z"] }],
+    outputs: ["z"],
+    ...rest,
+  });
+
+/** y = x · w over a symbolic batch, with w as given: inline, or in an external file. */
+export const batchModel = (w = float32([3], [1, 10, 100])) => ({
+  inputs: { x: float32(["batch", 3]) },
+  weights: { w },
+  nodes: [node("Mul", ["x", "w"], "y")],
+  outputs: { y: float32(["batch", 3]) },
+});
+
+export const externalWeight = (external) => ({ ...float32([3]), external });
+
+/** Its input `shape` decides the shape of its output. */
+export const reshapeModel = {
+  inputs: { x: float32([6]), shape: int64([2]) },
+  nodes: [node("Reshape", ["x", "shape"], "y")],
+  outputs: { y: float32(["rows", "columns"]) },
+};
