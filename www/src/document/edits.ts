@@ -1,0 +1,218 @@
+// Every change to a document, as a pure function. None checks shapes or types: people pass through
+// wrong states, and the engine reports them.
+
+import type { Mapping, OpSchema, SessionOptions } from "tilescope";
+import { clamp, own, withEntry, withKeyRenamed } from "../lib/collections";
+import { elementCount } from "../lib/shape";
+import {
+  findOp,
+  findSource,
+  freshName,
+  inDependencyOrder,
+  nodeId,
+  opNames,
+  tensorNames,
+} from "./queries";
+import { defaultRecipe, recipeOf } from "./recipes";
+import type {
+  GraphDocument,
+  OpEntry,
+  PageData,
+  Point,
+  Recipe,
+  SourceEntry,
+  Subject,
+} from "./types";
+
+type Graph = GraphDocument;
+
+/** Ops that have as many results as one of their attributes says. */
+const COUNTING_ATTRIBUTES: Record<string, string> = { split_random_seed: "n" };
+const MOST_RESULTS = 256;
+
+const withPageData = (graph: Graph, data: PageData): Graph => ({
+  ...graph,
+  ui: { ...graph.ui, ...data },
+});
+
+const withOp = (graph: Graph, name: string, change: (op: OpEntry) => OpEntry): Graph => ({
+  ...graph,
+  ops: graph.ops.map((op) => (op.name === name ? change(op) : op)),
+});
+
+const withSource = (graph: Graph, name: string, change: Partial<SourceEntry>): Graph => ({
+  ...graph,
+  tensors: graph.tensors.map((entry) => (entry.name === name ? { ...entry, ...change } : entry)),
+});
+
+/** Rewrites every use of a tensor. `rename` gives its new name, or undefined to drop the use. */
+function mapUses(graph: Graph, rename: (tensor: string) => string | undefined): Graph {
+  const each = (names: string[]) => names.flatMap((name) => rename(name) ?? []);
+  const keys = <T>(record: Record<string, T> = {}) =>
+    Object.fromEntries(
+      Object.entries(record).flatMap(([name, value]) => each([name]).map((key) => [key, value])),
+    );
+  const operands = (op: OpEntry) =>
+    Object.entries(op.inputs)
+      .map(([operand, value]) => [operand, Array.isArray(value) ? each(value) : rename(value)])
+      .filter(([, value]) => value !== undefined);
+  return {
+    ...graph,
+    ops: graph.ops.map((op) => ({ ...op, inputs: Object.fromEntries(operands(op)) })),
+    outputs: each(graph.outputs),
+    mappings: graph.mappings && keys(graph.mappings),
+    ui: { ...graph.ui, data: keys(graph.ui.data), show: graph.ui.show && rename(graph.ui.show) },
+  };
+}
+
+const dropUses = (graph: Graph, gone: string[]) =>
+  mapUses(graph, (name) => (gone.includes(name) ? undefined : name));
+
+/** The new tensor is the last of `tensors`. It starts out like `like`, so that the two combine. */
+export function addSource(graph: Graph, kind: SourceEntry["kind"], like?: Partial<SourceEntry>) {
+  const stem = { input: "x", variable: "w", constant: "c" }[kind];
+  const name = freshName(stem, new Set(tensorNames(graph)));
+  const entry = { name, kind, dtype: like?.dtype ?? "float32", shape: like?.shape ?? [16, 64] };
+  const added: Graph = { ...graph, tensors: [...graph.tensors, entry] };
+  if (kind === "input") return added;
+  const recipe: Recipe = kind === "constant" ? { kind, value: 1 } : defaultRecipe(entry);
+  return setRecipe(added, name, recipe);
+}
+
+/** The new op is the last of `ops`. Its result becomes an output, or it would never be computed. */
+export function addOp(graph: Graph, schema: OpSchema, firstOperand?: string): Graph {
+  const name = freshName(schema.name, new Set(opNames(graph)));
+  const taken = new Set(tensorNames(graph));
+  const outputs = schema.outputs.map((output) => freshName(`${name}_${output.name}`, taken));
+  const operand = schema.operands[0]?.name;
+  const inputs = operand && firstOperand !== undefined ? { [operand]: firstOperand } : {};
+  const added = {
+    ...graph,
+    ops: [...graph.ops, { op: schema.name, name, inputs, outputs }],
+    outputs: [...graph.outputs, ...outputs.slice(0, 1)],
+  };
+  return fitResults(added, name, schema);
+}
+
+function fitResults(graph: Graph, opName: string, schema: OpSchema | undefined): Graph {
+  const op = findOp(graph, opName);
+  const counter = schema?.attributes.find((a) => a.name === own(COUNTING_ATTRIBUTES, schema.name));
+  if (!op || !counter) return graph;
+  const count = clamp(Number(own(op.attrs, counter.name) ?? counter.default), 1, MOST_RESULTS);
+  const taken = new Set(tensorNames(graph));
+  const outputs = Array.from(
+    { length: count },
+    (_, index) => op.outputs[index] ?? freshName(`${op.name}_out${index}`, taken),
+  );
+  const resized = withOp(graph, opName, () => ({ ...op, outputs }));
+  return dropUses(resized, op.outputs.slice(count));
+}
+
+/** Ops that used what is removed stay, unwired. */
+export function remove(graph: Graph, subject: Subject): Graph {
+  const { kind, name } = subject;
+  const unplaced = withPageData(graph, {
+    positions: withEntry(graph.ui.positions, nodeId(subject)),
+  });
+  if (kind === "tensor") {
+    const tensors = graph.tensors.filter((entry) => entry.name !== name);
+    return dropUses({ ...unplaced, tensors }, [name]);
+  }
+  const ops = graph.ops
+    .filter((op) => op.name !== name)
+    .map((op) => ({ ...op, after: op.after?.filter((other) => other !== name) }));
+  const { plans } = graph.session ?? {};
+  const unplanned = plans ? setOptions(unplaced, { plans: withEntry(plans, name) }) : unplaced;
+  return dropUses({ ...unplanned, ops }, findOp(graph, name)?.outputs ?? []);
+}
+
+export function rename(graph: Graph, subject: Subject, to: string): Graph {
+  const swap = (name: string) => (name === subject.name ? to : name);
+  const [oldId, newId] = [nodeId(subject), nodeId({ ...subject, name: to })];
+  const moved = withPageData(graph, {
+    positions: withKeyRenamed(graph.ui.positions, oldId, newId),
+  });
+  if (subject.kind === "tensor") {
+    const ops = graph.ops.map((op) => ({ ...op, outputs: op.outputs.map(swap) }));
+    return mapUses(withSource({ ...moved, ops }, subject.name, { name: to }), swap);
+  }
+  const ops = graph.ops.map((op) => ({ ...op, name: swap(op.name), after: op.after?.map(swap) }));
+  const { plans } = graph.session ?? {};
+  const renamed = { ...moved, ops };
+  return plans ? setOptions(renamed, { plans: withKeyRenamed(plans, subject.name, to) }) : renamed;
+}
+
+/** Wires a tensor to an operand, or unwires the operand. The caller rules out cycles. */
+export function wire(graph: Graph, opName: string, operand: string, tensor?: string): Graph {
+  const wired = withOp(graph, opName, (op) => ({
+    ...op,
+    inputs: withEntry(op.inputs, operand, tensor),
+  }));
+  return { ...wired, ops: inDependencyOrder(wired.ops) };
+}
+
+export function setAttribute(
+  graph: Graph,
+  opName: string,
+  schema: OpSchema | undefined,
+  attribute: string,
+  value: unknown,
+): Graph {
+  const changed = withOp(graph, opName, (op) => ({
+    ...op,
+    attrs: withEntry(op.attrs, attribute, value),
+  }));
+  return fitResults(changed, opName, schema);
+}
+
+export const setIsOutput = (graph: Graph, tensor: string, isOutput: boolean): Graph => ({
+  ...graph,
+  outputs: [...graph.outputs.filter((name) => name !== tensor), ...(isOutput ? [tensor] : [])],
+});
+
+export function setMapping(graph: Graph, tensor: string, mapping: Mapping | undefined): Graph {
+  if (!findSource(graph, tensor)) {
+    return { ...graph, mappings: withEntry(graph.mappings, tensor, mapping) };
+  }
+  const mappings = graph.mappings && withEntry(graph.mappings, tensor);
+  return withSource({ ...graph, mappings }, tensor, { mapping });
+}
+
+/** Replaces whatever values the tensor had. */
+export const setRecipe = (graph: Graph, tensor: string, recipe: Recipe | undefined): Graph =>
+  withPageData(withSource(graph, tensor, { data: undefined }), {
+    data: withEntry(graph.ui.data, tensor, recipe),
+  });
+
+export function setKind(graph: Graph, entry: SourceEntry, kind: SourceEntry["kind"]): Graph {
+  const changed = withSource(graph, entry.name, { kind });
+  if (kind !== "input" && entry.data !== undefined) return changed;
+  const listed = Array.isArray(entry.data) && {
+    kind: "values" as const,
+    values: entry.data.flat(),
+  };
+  return setRecipe(changed, entry.name, listed || (recipeOf(graph, entry) ?? defaultRecipe(entry)));
+}
+
+export const setType = (graph: Graph, tensor: string, dtype: SourceEntry["dtype"]) =>
+  withSource(graph, tensor, { dtype });
+
+/** Stored values that are all the same follow the shape. Others stay, and the engine objects. */
+export function setShape(graph: Graph, entry: SourceEntry, shape: number[]): Graph {
+  const changed = withSource(graph, entry.name, { shape });
+  const { data } = entry;
+  if (!Array.isArray(data) || data.length === elementCount(shape)) return changed;
+  const [value] = data;
+  const uniform = typeof value === "number" && data.every((other) => other === value);
+  return uniform ? setRecipe(changed, entry.name, { kind: "constant", value }) : changed;
+}
+
+export const setOptions = (graph: Graph, options: SessionOptions): Graph => ({
+  ...graph,
+  session: { ...graph.session, ...options },
+});
+
+export const place = (graph: Graph, positions: Record<string, Point>) =>
+  withPageData(graph, { positions: { ...graph.ui.positions, ...positions } });
+
+export const forgetPositions = (graph: Graph) => withPageData(graph, { positions: undefined });

@@ -1,0 +1,47 @@
+import float16Overflow from "../../../examples/float16-overflow.json?raw";
+import groupNorm from "../../../examples/group-norm.json?raw";
+import layerNorm from "../../../examples/layer-norm.json?raw";
+import lrn from "../../../examples/lrn.json?raw";
+import matmul from "../../../examples/matmul.json?raw";
+import normBlock from "../../../examples/onnx/norm_block/model.onnx?url&no-inline";
+import randomNormal from "../../../examples/random-normal.json?raw";
+import randomUniform from "../../../examples/random-uniform.json?raw";
+import scaledAdd from "../../../examples/scaled-add.json?raw";
+import scaledAddInPlace from "../../../examples/scaled-add-in-place.json?raw";
+import tileOutOfMemory from "../../../examples/tile-out-of-memory.json?raw";
+import varianceConversions from "../../../examples/variance-conversions.json?raw";
+import { fetchBytes } from "../lib/bytes";
+import type { GraphDocument } from "./types";
+
+export interface Example {
+  title: string;
+  /** The ops that it shows. */
+  about: string;
+  read: () => Promise<Uint8Array>;
+}
+
+function example(text: string): Example {
+  const { ui, ops }: GraphDocument = JSON.parse(text);
+  const about = [...new Set(ops.map(({ op }) => op))].slice(0, 2).join(", ");
+  return { title: ui.title ?? about, about, read: async () => new TextEncoder().encode(text) };
+}
+
+export const FIRST_EXAMPLE = example(groupNorm);
+
+export const EXAMPLES: Record<string, Example[]> = {
+  Ops: [
+    FIRST_EXAMPLE,
+    ...[
+      layerNorm,
+      scaledAdd,
+      scaledAddInPlace,
+      lrn,
+      varianceConversions,
+      randomUniform,
+      randomNormal,
+      matmul,
+    ].map(example),
+  ],
+  "What can go wrong": [tileOutOfMemory, float16Overflow].map(example),
+  Models: [{ title: "A small ONNX model", about: "model.onnx", read: () => fetchBytes(normBlock) }],
+};

@@ -1,0 +1,92 @@
+import type { DType, Mapping, SessionOptions } from "tilescope";
+
+// The document is a graph file, with every op and result named so that edits can refer to them.
+// Keys that the page has no use for pass through it untouched.
+
+export interface GraphDocument {
+  format: "tilescope-graph";
+  version: 1;
+  tensors: SourceEntry[];
+  ops: OpEntry[];
+  outputs: string[];
+  mappings?: Record<string, Mapping>;
+  session?: SessionOptions;
+  ui: PageData;
+}
+
+/** A tensor that no op makes. */
+export interface SourceEntry {
+  name: string;
+  kind: "input" | "variable" | "constant";
+  dtype: DType;
+  shape: number[];
+  data?: unknown;
+  mapping?: Mapping;
+}
+
+export interface OpEntry {
+  op: string;
+  name: string;
+  inputs: Record<string, string | string[]>;
+  attrs?: Record<string, unknown>;
+  outputs: string[];
+  after?: string[];
+}
+
+/** How to make a tensor's values. */
+export type Recipe =
+  | { kind: "normal"; mean?: number; std?: number; seed?: number }
+  | { kind: "uniform"; low?: number; high?: number; seed?: number }
+  | { kind: "ramp"; start?: number; step?: number }
+  | { kind: "constant"; value: number }
+  | { kind: "values"; values: (number | string)[] };
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+/** What the page keeps under the file's `ui` key. */
+export interface PageData {
+  title?: string;
+  /** A caption, and the names of things to try that go with it. */
+  note?: string;
+  suggest?: string[];
+  /** The tensor to show first, and how. */
+  show?: string;
+  mode?: "mapping" | "values";
+  /** Where the user put nodes, by node id. */
+  positions?: Record<string, Point>;
+  /** Recipes by tensor name. A tensor's own `data` comes first. */
+  data?: Record<string, Recipe>;
+}
+
+/** An op or a tensor. The two have separate names. */
+export interface Subject {
+  kind: "op" | "tensor";
+  name: string;
+}
+
+export const EMPTY_DOCUMENT: GraphDocument = {
+  format: "tilescope-graph",
+  version: 1,
+  tensors: [],
+  ops: [],
+  outputs: [],
+  ui: {},
+};
+
+export const DTYPES: DType[] = [
+  "float16",
+  "float32",
+  "float64",
+  "int8",
+  "int16",
+  "int32",
+  "int64",
+  "uint8",
+  "uint16",
+  "uint32",
+  "uint64",
+  "bool",
+];

@@ -1,0 +1,145 @@
+// What the editor draws, worked out from the document and from the engine's check of it.
+
+import type { Edge, Node } from "@xyflow/react";
+import type { OpSchema, Problem, Validation } from "tilescope";
+import { nodeId } from "../document/queries";
+import type { GraphDocument, OpEntry } from "../document/types";
+import { own } from "../lib/collections";
+import { shortType } from "../lib/format";
+import { subjectOf } from "../state/actions";
+
+export type TensorLabel = {
+  name: string;
+  /** Undefined while the op that makes it has a problem. */
+  type?: string;
+  kind: string;
+  isOutput: boolean;
+  faulty: boolean;
+  width: number;
+};
+
+export type OpLabel = {
+  entry: OpEntry;
+  summary: string;
+  ports: { name: string; wired: boolean; optional: boolean }[];
+  results: TensorLabel[];
+  faulty: boolean;
+  cardWidth: number;
+};
+
+export type SourceNode = Node<TensorLabel, "source">;
+export type OpNode = Node<OpLabel, "op">;
+export type GraphNode = SourceNode | OpNode;
+export type Wire = Edge<{ op: string; operand: string; tensor: string }>;
+
+// Sizes are worked out here, not measured, so that the layout is right on the first frame.
+// graph.css uses the same heights and gap.
+const TENSOR_HEIGHT = 40;
+const OP_HEIGHT = 118;
+const RESULT_GAP = 8;
+const NAME_LETTER = 7.3;
+const SMALL_LETTER = 6.1;
+
+const widthOf = (least: number, ...lines: number[]) =>
+  Math.round(Math.min(Math.max(least, ...lines), 240));
+
+/** Handle ids are numbers, as React Flow puts them in CSS selectors and names may hold anything. */
+export const handleId = (index: number) => String(index);
+
+export function describeGraph(
+  graph: GraphDocument,
+  schemas: OpSchema[],
+  validation: Validation | undefined,
+  problems: Problem[],
+): { nodes: GraphNode[]; wires: Wire[] } {
+  const inferred = new Map(validation?.tensors.map((tensor) => [tensor.name, tensor]));
+  const faulty = new Set(problems.flatMap((p) => subjectOf(p, graph) ?? []).map(nodeId));
+  const outputs = new Set(graph.outputs);
+  const origins = new Map<string, { source: string; sourceHandle: string }>();
+
+  function label(name: string, kind: string, known = inferred.get(name)): TensorLabel {
+    const type = known && `${shortType(known.dtype)} [${known.shape.join(",")}]`;
+    const isOutput = outputs.has(name);
+    const tag = isOutput ? "output" : kind === "result" ? "" : kind;
+    const firstLine = name.length * NAME_LETTER + (tag ? tag.length * 5.6 + 8 : 0);
+    const width = widthOf(64, firstLine + 24, (type?.length ?? 0) * SMALL_LETTER + 24);
+    return { name, type, kind: tag, isOutput, width, faulty: faulty.has(`tensor:${name}`) };
+  }
+
+  // React Flow puts node ids in selectors too.
+  const flowId = (kind: "op" | "tensor", name: string) =>
+    encodeURIComponent(nodeId({ kind, name }));
+  const position = { x: 0, y: 0 };
+
+  const sources = graph.tensors.map((entry): SourceNode => {
+    const id = flowId("tensor", entry.name);
+    const data = label(entry.name, entry.kind, entry);
+    origins.set(entry.name, { source: id, sourceHandle: handleId(0) });
+    return { id, type: "source", data, position, width: data.width, height: TENSOR_HEIGHT };
+  });
+
+  const ops = graph.ops.map((entry): OpNode => {
+    const id = flowId("op", entry.name);
+    const declared = schemas.find(({ name }) => name === entry.op)?.operands ?? [];
+    const ports = [
+      ...new Set([...declared.map(({ name }) => name), ...Object.keys(entry.inputs)]),
+    ].map((name) => ({
+      name,
+      wired: own(entry.inputs, name) !== undefined,
+      optional: declared.find((operand) => operand.name === name)?.optional ?? false,
+    }));
+    const results = entry.outputs.map((name, index) => {
+      origins.set(name, { source: id, sourceHandle: handleId(index) });
+      return label(name, "result");
+    });
+    const summary = [
+      ...(entry.name === entry.op ? [] : [entry.name]),
+      ...Object.entries(entry.attrs ?? {}).map(([key, value]) => `${key} ${JSON.stringify(value)}`),
+    ]
+      .join(" · ")
+      .replaceAll('"', "");
+    const cardWidth = widthOf(
+      140,
+      entry.op.length * 7.9 + 32,
+      summary.length * SMALL_LETTER + 24,
+      ports.length * (Math.max(0, ...ports.map(({ name }) => name.length)) * SMALL_LETTER + 16),
+    );
+    const resultsWidth = results.reduce((sum, { width }) => sum + width + RESULT_GAP, -RESULT_GAP);
+    const data = {
+      entry,
+      summary,
+      ports,
+      results,
+      cardWidth,
+      faulty: faulty.has(`op:${entry.name}`),
+    };
+    return {
+      id,
+      type: "op",
+      data,
+      position,
+      width: Math.max(cardWidth, resultsWidth),
+      height: OP_HEIGHT,
+    };
+  });
+
+  const wires = ops.flatMap(({ id: target, data: { entry, ports } }) =>
+    ports.flatMap(({ name: operand }, port) =>
+      [own(entry.inputs, operand) ?? []].flat().flatMap((tensor, index): Wire[] => {
+        const origin = origins.get(tensor);
+        if (!origin) return [];
+        const id = `${target}/${port}/${index}`;
+        const ariaLabel = `${tensor} to ${operand} of ${entry.name}`;
+        const data = { op: entry.name, operand, tensor };
+        return [{ id, ...origin, target, targetHandle: handleId(port), ariaLabel, data }];
+      }),
+    ),
+  );
+  return { nodes: [...sources, ...ops], wires };
+}
+
+/** The key of a node in the document's positions. */
+export const positionKey = (node: { id: string }) => decodeURIComponent(node.id);
+
+export const tensorAt = (node: GraphNode | undefined, handle: string | null | undefined) =>
+  node?.type === "op" ? node.data.results[Number(handle)]?.name : node?.data.name;

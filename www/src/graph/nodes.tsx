@@ -1,0 +1,101 @@
+import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
+import { useEffect } from "react";
+import type { Subject } from "../document/types";
+import { useResults } from "../state/results";
+import { select, useView } from "../state/view";
+import { Icon } from "../ui/Icon";
+import { handleId, type OpNode, type SourceNode, type TensorLabel } from "./model";
+
+function useSelectable({ kind, name }: Subject) {
+  const selected = useView(({ subject }) => subject?.kind === kind && subject.name === name);
+  return { "aria-pressed": selected, onClick: () => select({ kind, name }) };
+}
+
+/** React Flow must be told when a node's handles move. */
+function useHandlePositions(id: string, arrangement: unknown) {
+  const remeasure = useUpdateNodeInternals();
+  const key = JSON.stringify(arrangement);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `key` stands for the handles
+  useEffect(() => remeasure(id), [id, key, remeasure]);
+}
+
+function TensorPill({ tensor, index }: { tensor: TensorLabel; index: number }) {
+  const { name, type, kind, faulty, width } = tensor;
+  return (
+    <div className="tensor-node" style={{ width }} data-faulty={faulty || undefined}>
+      <button
+        type="button"
+        aria-label={`Tensor ${name}`}
+        title={`${name} ${type ?? ""}`}
+        {...useSelectable({ kind: "tensor", name })}
+      >
+        <span className="node-title">
+          <b>{name}</b>
+          {kind && <small>{kind}</small>}
+        </span>
+        <span className="node-detail">{type ?? "?"}</span>
+      </button>
+      <Handle
+        type="source"
+        position={Position.Bottom}
+        id={handleId(index)}
+        title={`Wire ${name}`}
+      />
+    </div>
+  );
+}
+
+function SourceView({ id, data }: NodeProps<SourceNode>) {
+  useHandlePositions(id, data.width);
+  return <TensorPill tensor={data} index={0} />;
+}
+
+function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
+  const { entry, summary, ports, results, faulty, cardWidth } = data;
+  const step = useView((view) => view.step);
+  const atWork = useResults(({ compiled }) => compiled?.steps[step ?? -1]?.op === entry.name);
+  useHandlePositions(id, [cardWidth, ports.length, results.map((result) => result.width)]);
+  return (
+    <div className="op-node" style={{ width }}>
+      <div
+        className="op-card"
+        style={{ width: cardWidth }}
+        data-faulty={faulty || undefined}
+        data-at-work={atWork || undefined}
+      >
+        <button
+          type="button"
+          aria-label={`Op ${entry.name}`}
+          title={summary || undefined}
+          {...useSelectable({ kind: "op", name: entry.name })}
+        >
+          <span className="node-title">
+            {faulty && <Icon name="warning" />}
+            <b>{entry.op}</b>
+          </span>
+          {summary && <span className="node-detail">{summary}</span>}
+        </button>
+        <div className="ports">
+          {ports.map(({ name, wired, optional }, index) => (
+            <span key={name} data-state={wired ? "wired" : optional ? "optional" : "missing"}>
+              <Handle
+                type="target"
+                position={Position.Top}
+                id={handleId(index)}
+                title={`${name} of ${entry.name}`}
+              />
+              {name}
+            </span>
+          ))}
+        </div>
+      </div>
+      <div className="results">
+        {results.map((tensor, index) => (
+          <TensorPill key={tensor.name} tensor={tensor} index={index} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export const NODE_TYPES = { source: SourceView, op: OpView };

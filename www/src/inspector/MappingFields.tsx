@@ -1,0 +1,117 @@
+import type { Mapping } from "tilescope";
+import { setMapping } from "../document/edits";
+import { mappingOf } from "../document/queries";
+import { integerBetween, optional, parseSizes } from "../lib/parse";
+import { elementCount } from "../lib/shape";
+import { edit, useDocument } from "../state/document";
+import { useCompiled } from "../state/results";
+import { useInspect } from "../state/useAnswer";
+import { SelectField, TextField } from "../ui/fields";
+
+const LAST_TILE = 65535;
+
+const KINDS = [
+  ["automatic", "Automatic"],
+  ["linear", "Linear"],
+  ["tile", "One tile"],
+  ["grid", "Grid"],
+  ["intervals", "Intervals"],
+] as const;
+
+/** Halves the longest side for as long as there are tiles for the pieces. */
+function evenSplits(shape: number[], tiles: number): number[] {
+  const splits = shape.map(() => 1);
+  while (2 * elementCount(splits) <= tiles) {
+    const sides = shape.map((size, axis) => size / (splits[axis] ?? 1));
+    const longest = Math.max(...sides);
+    if (longest < 2) break;
+    const axis = sides.indexOf(longest);
+    splits[axis] = 2 * (splits[axis] ?? 1);
+  }
+  return splits;
+}
+
+/** A valid mapping of each kind, to start from. */
+function firstOfKind(kind: Mapping["kind"], shape: number[], tiles: number): Mapping {
+  if (kind === "linear") return { kind };
+  if (kind === "tile") return { kind, tile: 0 };
+  if (kind === "grid") return { kind, splits: evenSplits(shape, tiles) };
+  const count = elementCount(shape);
+  const half = Math.floor(count / 2);
+  return { kind, tiles: tiles > 1 && half > 0 ? [[[0, half]], [[half, count]]] : [[[0, count]]] };
+}
+
+type Intervals = [number, number][][];
+
+const intervalsText = (tiles: Intervals) =>
+  tiles.map((ranges) => ranges.map((range) => range.join(":")).join(", ")).join("\n");
+
+const parseIntervals = (text: string): Intervals =>
+  text
+    .trimEnd()
+    .split("\n")
+    .map((line, tile) =>
+      line
+        .split(",")
+        .filter((range) => range.trim() !== "")
+        .map((range) => {
+          const [, begin, end] = /^\s*(\d+)\s*:\s*(\d+)\s*$/.exec(range) ?? [];
+          if (begin && end) return [Number(begin), Number(end)];
+          throw new Error(`Tile ${tile}: “${range.trim()}” is not a range such as 0:300.`);
+        }),
+    );
+
+export function MappingFields({ tensor, shape }: { tensor: string; shape: number[] }) {
+  const mapping = useDocument(({ graph }) => mappingOf(graph, tensor));
+  const tiles = useCompiled()?.profile.target.tiles ?? 1;
+  const { answer: placed } = useInspect(!mapping && { kind: "tensor", tensor });
+  const set = (to: Mapping | undefined) => edit((graph) => setMapping(graph, tensor, to));
+
+  return (
+    <>
+      <SelectField
+        label="Mapping"
+        value={mapping?.kind ?? "automatic"}
+        options={KINDS}
+        help={placed && `The compiler chose: ${placed.layout}.`}
+        onChange={(kind) => set(kind === "automatic" ? undefined : firstOfKind(kind, shape, tiles))}
+      />
+      {mapping?.kind === "linear" && (
+        <TextField
+          label="First tile"
+          placeholder="0"
+          value={String(mapping.offset ?? "")}
+          parse={optional(integerBetween(0, LAST_TILE))}
+          onCommit={(offset) => set({ ...mapping, offset })}
+        />
+      )}
+      {mapping?.kind === "tile" && (
+        <TextField
+          label="On tile"
+          value={String(mapping.tile)}
+          parse={integerBetween(0, LAST_TILE)}
+          onCommit={(tile) => set({ ...mapping, tile })}
+        />
+      )}
+      {mapping?.kind === "grid" && (
+        <TextField
+          label="Splits"
+          help="The number of pieces along each axis."
+          value={mapping.splits.join(", ")}
+          parse={parseSizes}
+          onCommit={(splits) => set({ ...mapping, splits })}
+        />
+      )}
+      {mapping?.kind === "intervals" && (
+        <TextField
+          label="Ranges"
+          multiline
+          help="A line for each tile, with ranges of the flattened tensor: 0:300, 400:512."
+          value={intervalsText(mapping.tiles)}
+          parse={parseIntervals}
+          onCommit={(ranges) => set({ ...mapping, tiles: ranges })}
+        />
+      )}
+    </>
+  );
+}

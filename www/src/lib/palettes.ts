@@ -1,0 +1,96 @@
+import {
+  interpolateCividis,
+  interpolateOranges,
+  interpolateRdBu,
+  interpolateViridis,
+} from "d3-scale-chromatic";
+import { clamp } from "./collections";
+
+/** RGBA entries, the form in which the engine takes a palette. */
+export type Palette = Uint8Array;
+export type Colour = readonly [red: number, green: number, blue: number];
+
+function parse(css: string): Colour {
+  const channels = css.startsWith("#")
+    ? css.match(/\w\w/g)?.map((hex) => Number.parseInt(hex, 16))
+    : css.match(/\d+/g)?.map(Number);
+  const [red = 0, green = 0, blue = 0] = channels ?? [];
+  return [red, green, blue];
+}
+
+const palette = (colours: string[]): Palette =>
+  Uint8Array.from(colours.flatMap((css) => [...parse(css), 255]));
+
+const sampled = (ramp: (share: number) => string, entries = 255) =>
+  palette(Array.from({ length: entries }, (_, entry) => ramp(entry / (entries - 1))));
+
+/**
+ * Okabe and Ito's colours, ordered to keep neighbours apart for colour-blind readers. Seven is
+ * prime, so power-of-two strides never repeat a colour.
+ */
+export const NEAR_OWNERS = palette([
+  "#0072B2",
+  "#D55E00",
+  "#CC79A7",
+  "#F0E442",
+  "#009E73",
+  "#56B4E9",
+  "#E69F00",
+]);
+
+export const OWNER_RAMP = sampled(interpolateViridis);
+export const AMOUNT_RAMP = sampled(interpolateCividis);
+/** Blue through white to orange, with zero on the middle entry. */
+export const SIGNED_RAMP = sampled((share) =>
+  share <= 0.5 ? interpolateRdBu(1 - share) : interpolateOranges((share - 0.5) * 1.7),
+);
+
+/** Outside every ramp: a tile over its limit, a value that is not finite. */
+export const ALARM = "#e5177b";
+
+export function entryOf(entries: Palette, index: number): Colour {
+  const at = 4 * (index % (entries.length / 4));
+  return [entries[at] ?? 0, entries[at + 1] ?? 0, entries[at + 2] ?? 0];
+}
+
+export const alongRamp = (ramp: Palette, share: number) =>
+  entryOf(ramp, Math.round(clamp(share, 0, 1) * (ramp.length / 4 - 1)));
+
+/** One entry for each tile up to `last`, along a ramp that starts at `first`. */
+function farOwners(first: number, last: number): Palette {
+  const entries = new Uint8Array(4 * (last + 1)).fill(255);
+  for (let tile = first; tile <= last; tile++) {
+    entries.set(alongRamp(OWNER_RAMP, (tile - first) / Math.max(last - first, 1)), 4 * tile);
+  }
+  return entries;
+}
+
+export const toCss = (colour: Colour) => `rgb(${colour.join(" ")})`;
+
+export function gradient(ramp: Palette): string {
+  const stops = Array.from({ length: 17 }, (_, stop) => toCss(alongRamp(ramp, stop / 16)));
+  return `linear-gradient(to right, ${stops.join(", ")})`;
+}
+
+/** Black or white, whichever reads better on `colour`. */
+export function inkOn([red, green, blue]: Colour): string {
+  const light = (channel: number) => (channel / 255) ** 2.2;
+  return 0.2126 * light(red) + 0.7152 * light(green) + 0.0722 * light(blue) > 0.19
+    ? "#000"
+    : "#fff";
+}
+
+/** The colours of a mapping, given the elements on each tile. Both chip and tensor use them. */
+export function ownerColours(elementsByTile: Float64Array, near: boolean) {
+  const first = Math.max(
+    elementsByTile.findIndex((count) => count > 0),
+    0,
+  );
+  const last = Math.max(
+    elementsByTile.findLastIndex((count) => count > 0),
+    0,
+  );
+  return { near, first, last, palette: near ? NEAR_OWNERS : farOwners(first, last) };
+}
+
+export type OwnerColours = ReturnType<typeof ownerColours>;

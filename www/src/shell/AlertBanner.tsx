@@ -1,0 +1,27 @@
+import { Button } from "react-aria-components";
+import { showAlert, useAlert } from "../state/alerts";
+import { IconButton } from "../ui/buttons";
+import { Icon } from "../ui/Icon";
+
+export function AlertBanner() {
+  const alert = useAlert((state) => state.alert);
+  if (!alert) return null;
+  const { title, details, action } = alert;
+  return (
+    <div className="alert" role="alert">
+      <Icon name="warning" />
+      <div className="grow">
+        <b>{title}</b>
+        {[...new Set(details)].map((detail) => (
+          <p key={detail}>{detail}</p>
+        ))}
+        {action && (
+          <Button className="button small" onPress={action.perform}>
+            {action.label}
+          </Button>
+        )}
+      </div>
+      <IconButton icon="close" label="Dismiss" onPress={() => showAlert(undefined)} />
+    </div>
+  );
+}

@@ -1,0 +1,117 @@
+import {
+  Button,
+  Dialog,
+  DialogTrigger,
+  Heading,
+  Menu,
+  MenuItem,
+  MenuTrigger,
+  Popover,
+} from "react-aria-components";
+import type { SessionOptions } from "tilescope";
+import { setOptions } from "../document/edits";
+import { formatCount, plural, sentenceCase } from "../lib/format";
+import { integerBetween, optional } from "../lib/parse";
+import { edit, useDocument } from "../state/document";
+import { DEFAULT_TARGET, useResults, useTarget } from "../state/results";
+import { IconButton } from "../ui/buttons";
+import { SelectField, TextField } from "../ui/fields";
+import { Icon } from "../ui/Icon";
+
+const MOST_TILES = 65536;
+const TILE_PRESETS = [1, 4, 16, 64, 256];
+
+const set = (options: SessionOptions) => edit((graph) => setOptions(graph, options));
+
+function Numerics({ session }: { session: SessionOptions }) {
+  const { numerics = "accurate", overflow, partials = "float32" } = session;
+  return (
+    <DialogTrigger>
+      <Button className="button">
+        Numerics
+        <span className="muted">{numerics === "popart" ? "PopART" : numerics}</span>
+        <Icon name="down" />
+      </Button>
+      <Popover className="popover" placement="bottom start">
+        <Dialog className="sheet">
+          <Heading slot="title">Numerics</Heading>
+          <SelectField
+            label="Arithmetic"
+            help={
+              numerics === "popart"
+                ? "Step by step as PopART computes, with its one-pass variance and its roundings."
+                : "Agrees with PyTorch and ONNX: stable variance, and float32 inside each kernel."
+            }
+            value={numerics}
+            options={[
+              ["accurate", "Accurate"],
+              ["popart", "As PopART"],
+            ]}
+            onChange={(to) => set({ numerics: to })}
+          />
+          <SelectField
+            label="Overflow"
+            help="What a float16 beyond 65,504 becomes. An IPU saturates; a GPU gives infinity."
+            value={overflow ?? "default"}
+            options={[
+              ["default", `Default (${numerics === "popart" ? "saturate" : "infinity"})`],
+              ["infinity", "Infinity"],
+              ["saturate", "Saturate"],
+              ["nan", "NaN"],
+            ]}
+            onChange={(to) => set({ overflow: to === "default" ? undefined : to })}
+          />
+          <SelectField
+            label="Partials"
+            help="The type in which float16 sums and matmuls accumulate."
+            value={partials}
+            options={["float32", "float16"]}
+            onChange={(to) => set({ partials: to })}
+          />
+        </Dialog>
+      </Popover>
+    </DialogTrigger>
+  );
+}
+
+export function MachineControls() {
+  const session = useDocument(({ graph }) => graph.session) ?? {};
+  const targets = useResults((results) => results.targets);
+  const whole = useTarget()?.tiles;
+  const { target = DEFAULT_TARGET, tiles = whole } = session;
+
+  return (
+    <div className="toolbar machine">
+      <SelectField
+        label="Target"
+        value={typeof target === "string" ? target : `${target.name} (custom)`}
+        options={targets.map(({ name }) => [name, sentenceCase(name)] as const)}
+        onChange={(name) => set({ target: name as SessionOptions["target"] })}
+      />
+      <span className="tiles-field">
+        <TextField
+          label="Tiles"
+          value={String(tiles ?? "")}
+          parse={optional(integerBetween(1, MOST_TILES))}
+          onCommit={(count) => set({ tiles: count })}
+        />
+        <MenuTrigger>
+          <IconButton icon="down" label="Common tile counts" />
+          <Popover className="popover" placement="bottom end">
+            <Menu className="menu">
+              {TILE_PRESETS.map((count) => (
+                <MenuItem key={count} onAction={() => set({ tiles: count })}>
+                  {plural(count, "tile")}
+                </MenuItem>
+              ))}
+              <MenuItem onAction={() => set({ tiles: undefined })}>
+                {`The whole chip${whole ? ` (${formatCount(whole)})` : ""}`}
+              </MenuItem>
+            </Menu>
+          </Popover>
+        </MenuTrigger>
+      </span>
+      <Numerics session={session} />
+    </div>
+  );
+}

@@ -1,0 +1,107 @@
+// What the controls do, where that takes more than one edit or one selection.
+
+import type { OpSchema, Problem } from "tilescope";
+import * as edits from "../document/edits";
+import { downstreamOf, findOp, findSource, producerOf, tensorNames } from "../document/queries";
+import type { GraphDocument, SourceEntry, Subject } from "../document/types";
+import { largestBy } from "../lib/collections";
+import { showAlert } from "./alerts";
+import { currentGraph, edit } from "./document";
+import { useResults } from "./results";
+import { NOTHING_SELECTED, select, selectStep, setView, shownTensor, useView } from "./view";
+
+function selectedTensor() {
+  const { subject } = useView.getState();
+  return subject && shownTensor(currentGraph(), subject);
+}
+
+export function addSource(kind: SourceEntry["kind"]) {
+  const selected = selectedTensor();
+  const like = useResults.getState().validation?.tensors.find(({ name }) => name === selected);
+  const added = edit((graph) => edits.addSource(graph, kind, like)).tensors.at(-1);
+  select(added && { kind: "tensor", name: added.name });
+}
+
+/** The new op reads `operand`, or else the selected tensor. */
+export function addOp(schema: OpSchema, operand = selectedTensor()) {
+  const added = edit((graph) => edits.addOp(graph, schema, operand)).ops.at(-1);
+  select(added && { kind: "op", name: added.name });
+}
+
+/** Removing a result removes the op that makes it. */
+export function remove(subject: Subject) {
+  const producer = subject.kind === "tensor" && producerOf(currentGraph(), subject.name);
+  edit((graph) => edits.remove(graph, producer ? { kind: "op", name: producer.name } : subject));
+}
+
+export function rename(subject: Subject, name: string) {
+  if (name === subject.name) return;
+  edit((graph) => edits.rename(graph, subject, name));
+  select({ ...subject, name });
+}
+
+export function wire(op: string, operand: string, tensor: string | undefined) {
+  if (tensor !== undefined && downstreamOf(currentGraph(), op).has(tensor)) {
+    const details = [`${tensor} is computed from ${op}, so it cannot also be its operand.`];
+    showAlert({ title: "That wire would make a cycle", details });
+    return;
+  }
+  edit((graph) => edits.wire(graph, op, operand, tensor));
+}
+
+/** Where in the graph a problem is, if anywhere. */
+export function subjectOf({ place }: Problem, graph: GraphDocument): Subject | undefined {
+  const { op, opIndex, tensor, path } = place;
+  const [, list, position] = /^(ops|tensors)\[(\d+)\]/.exec(path ?? "") ?? [];
+  const entry =
+    (op === undefined ? undefined : findOp(graph, op)) ??
+    graph.ops[opIndex ?? (list === "ops" ? Number(position) : -1)];
+  if (entry) return { kind: "op", name: entry.name };
+  const name = tensor ?? graph.tensors[list === "tensors" ? Number(position) : -1]?.name;
+  return name !== undefined && tensorNames(graph).includes(name)
+    ? { kind: "tensor", name }
+    : undefined;
+}
+
+const compiled = () => useResults.getState().compiled;
+
+export function showFullestTile() {
+  const tile = compiled()?.profile.memory.fullestTile;
+  setView({ tile, step: undefined, latest: "tile", colouring: "peakMemory", pane: "chip" });
+}
+
+export function showLongestStep() {
+  const step = largestBy(compiled()?.steps ?? [], ({ cycles }) => cycles);
+  selectStep(step?.index);
+  setView({ colouring: undefined, pane: "chip" });
+}
+
+export function showLargestExchange() {
+  const step = largestBy(compiled()?.steps ?? [], ({ exchangeBytes }) => exchangeBytes);
+  const moves = step !== undefined && step.exchangeBytes > 0;
+  selectStep(moves ? step.index : undefined);
+  setView({ colouring: moves ? undefined : "received", pane: "chip" });
+}
+
+export function showValues(name: string | undefined, element?: number) {
+  const subject: Subject | undefined = name === undefined ? undefined : { kind: "tensor", name };
+  setView({
+    ...NOTHING_SELECTED,
+    subject,
+    element,
+    latest: "subject",
+    mode: "values",
+    pane: "tensor",
+  });
+}
+
+/** Goes to the first element that overflowed, or else to the first output that is not finite. */
+export function showOverflow() {
+  const graph = currentGraph();
+  const { overflows = [], outputs = [] } = useResults.getState().finished ?? {};
+  const [first] = overflows;
+  const spoilt = outputs.find(({ nans, infinities }) => nans + infinities > 0);
+  if (!first) return showValues(spoilt?.tensor ?? graph.outputs[0]);
+  const tensor = findOp(graph, first.op)?.outputs[0] ?? findSource(graph, first.op)?.name;
+  showValues(tensor, first.index ?? undefined);
+}

@@ -1,0 +1,12 @@
+import { create } from "zustand";
+
+export interface Alert {
+  title: string;
+  details: string[];
+  action?: { label: string; perform: () => void };
+}
+
+/** The one message, if any, that waits to be read. */
+export const useAlert = create<{ alert?: Alert }>(() => ({}));
+
+export const showAlert = (alert: Alert | undefined) => useAlert.setState({ alert });

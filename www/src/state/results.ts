@@ -1,0 +1,69 @@
+import type { Problem, Validation } from "tilescope";
+import { create } from "zustand";
+import type { Reply } from "../engine/client";
+import { useDocument } from "./document";
+import { useShownTensorName, useView } from "./view";
+
+export type Compiled = Reply<"compile">;
+export type Step = Compiled["steps"][number];
+/** `count` is the number of runs since the compile, which variables remember. */
+export type Finished = NonNullable<Reply<"run">> & { count: number };
+
+export interface Results extends Reply<"start"> {
+  /** Why the engine could not be loaded. */
+  loadFailure?: string;
+  validation?: Validation;
+  /** The last graph that compiled, which may be older than the document. */
+  compiled?: Compiled;
+  finished?: Finished;
+  /** Why the document does not compile. */
+  problems: Problem[];
+  /** Why it compiles but does not run. */
+  runProblem?: Problem;
+  outOfDate: boolean;
+  /** `slow` is set once the work has lasted long enough to be worth showing. */
+  work?: { phase: "compiling" | "running"; slow?: boolean; position?: number; length?: number };
+}
+
+export const useResults = create<Results>(() => ({
+  schemas: [],
+  targets: [],
+  problems: [],
+  outOfDate: false,
+}));
+
+export const useCompiled = () => useResults((results) => results.compiled);
+
+export const useSchema = (op: string) =>
+  useResults(({ schemas }) => schemas.find(({ name }) => name === op));
+
+/** The shown tensor as it was compiled. */
+export function useShownTensor() {
+  const name = useShownTensorName();
+  return useResults(({ compiled }) => compiled?.tensors.find((tensor) => tensor.name === name));
+}
+
+/** The selected tile, if the chip has it. */
+export function useTile() {
+  const tile = useView((view) => view.tile);
+  const tiles = useResults(({ compiled }) => compiled?.profile.target.tiles ?? 0);
+  return tile !== undefined && tile < tiles ? tile : undefined;
+}
+
+/** The selected step, if the program has it. */
+export function useStep() {
+  const step = useView((view) => view.step);
+  return useResults(({ compiled }) => (step === undefined ? undefined : compiled?.steps[step]));
+}
+
+export const hasValues = ({ watch, outputs }: Finished, name: string) =>
+  watch === "all" || watch.includes(name) || outputs.some(({ tensor }) => tensor === name);
+
+export const DEFAULT_TARGET = "mk2";
+
+/** The document's target, with the number of tiles that a whole chip has. */
+export function useTarget() {
+  const chosen = useDocument(({ graph }) => graph.session?.target) ?? DEFAULT_TARGET;
+  const targets = useResults((results) => results.targets);
+  return typeof chosen === "string" ? targets.find(({ name }) => name === chosen) : chosen;
+}

@@ -1,0 +1,67 @@
+import type { ReactElement, ReactNode } from "react";
+import {
+  Button,
+  ToggleButton,
+  ToggleButtonGroup,
+  Tooltip,
+  TooltipTrigger,
+} from "react-aria-components";
+import { Icon, type IconName } from "./Icon";
+
+/** A line of help that shows while its control is hovered or focused. */
+export const Hint = ({ text, children }: { text: ReactNode; children: ReactElement }) => (
+  <TooltipTrigger delay={500} closeDelay={0}>
+    {children}
+    <Tooltip className="tooltip" offset={6} placement="bottom">
+      {text}
+    </Tooltip>
+  </TooltipTrigger>
+);
+
+interface IconButtonProps {
+  icon: IconName;
+  label: string;
+  onPress?: () => void;
+  isDisabled?: boolean;
+}
+
+export const IconButton = ({ icon, label, ...rest }: IconButtonProps) => (
+  <Hint text={label}>
+    <Button className="button quiet square" aria-label={label} {...rest}>
+      <Icon name={icon} />
+    </Button>
+  </Hint>
+);
+
+export const TableSwitch = (props: { isSelected: boolean; onChange: (on: boolean) => void }) => (
+  <Hint text="Show as a table">
+    <ToggleButton className="button quiet square" aria-label="Table" {...props}>
+      <Icon name="table" />
+    </ToggleButton>
+  </Hint>
+);
+
+interface SegmentsProps<Key extends string> {
+  label: string;
+  options: Record<Key, string>;
+  value: Key;
+  onChange: (value: Key) => void;
+}
+
+export function Segments<Key extends string>(props: SegmentsProps<Key>) {
+  return (
+    <ToggleButtonGroup
+      className="segments"
+      aria-label={props.label}
+      disallowEmptySelection
+      selectedKeys={[props.value]}
+      onSelectionChange={([key]) => props.onChange(key as Key)}
+    >
+      {Object.entries<string>(props.options).map(([key, text]) => (
+        <ToggleButton key={key} id={key}>
+          {text}
+        </ToggleButton>
+      ))}
+    </ToggleButtonGroup>
+  );
+}

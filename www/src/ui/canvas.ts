@@ -1,0 +1,117 @@
+import { type RefObject, useLayoutEffect, useState } from "react";
+import { useMediaQuery } from "./useMediaQuery";
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export interface Box extends Size {
+  x: number;
+  y: number;
+}
+
+/** The page's colours and font, read from the style sheet so that canvases match the theme. */
+export interface Theme {
+  surface: string;
+  text: string;
+  muted: string;
+  line: string;
+  font: string;
+}
+
+export type Painter = (context: CanvasRenderingContext2D, theme: Theme) => void;
+
+export function useSize(element: RefObject<HTMLElement | null>): Size {
+  const [size, setSize] = useState({ width: 0, height: 0 });
+  useLayoutEffect(() => {
+    if (!element.current) return;
+    const observer = new ResizeObserver(([entry]) => {
+      if (entry) setSize({ width: entry.contentRect.width, height: entry.contentRect.height });
+    });
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [element]);
+  return size;
+}
+
+/** Repaints at device resolution whenever the painter, the size or the theme changes. */
+export function usePaint(ref: RefObject<HTMLCanvasElement | null>, size: Size, paint: Painter) {
+  const dark = useMediaQuery("(prefers-color-scheme: dark)");
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `dark` changes the computed style
+  useLayoutEffect(() => {
+    const canvas = ref.current;
+    const context = canvas?.getContext("2d");
+    if (!canvas || !context || size.width === 0 || size.height === 0) return;
+    canvas.width = Math.round(size.width * devicePixelRatio);
+    canvas.height = Math.round(size.height * devicePixelRatio);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.imageSmoothingEnabled = false;
+    const style = getComputedStyle(canvas);
+    paint(context, {
+      surface: style.getPropertyValue("--surface"),
+      text: style.getPropertyValue("--text"),
+      muted: style.getPropertyValue("--muted"),
+      line: style.getPropertyValue("--line-strong"),
+      font: style.fontFamily,
+    });
+  }, [ref, size, paint, dark]);
+}
+
+export const snap = (pixel: number) => Math.round(pixel * devicePixelRatio) / devicePixelRatio;
+
+/** `box`, widened about its middle to at least `least` each way. */
+export function atLeast(box: Box, least: number): Box {
+  const [width, height] = [Math.max(box.width, least), Math.max(box.height, least)];
+  return {
+    x: box.x - (width - box.width) / 2,
+    y: box.y - (height - box.height) / 2,
+    width,
+    height,
+  };
+}
+
+/** Two tones, so that it shows on any colour. A preview's ring is thinner than a selection's. */
+export function ring(context: CanvasRenderingContext2D, theme: Theme, box: Box, weight: 1 | 2) {
+  const stroke = (colour: string, outset: number, width: number) => {
+    context.strokeStyle = colour;
+    context.lineWidth = width;
+    context.beginPath();
+    const [across, down] = [box.width + 2 * outset, box.height + 2 * outset];
+    context.roundRect(box.x - outset, box.y - outset, across, down, 2 + outset);
+    context.stroke();
+  };
+  stroke(theme.surface, 1, weight + 3);
+  stroke(theme.text, 1 + weight / 2, weight);
+}
+
+export function cross(context: CanvasRenderingContext2D, box: Box, colour: string) {
+  const reach = Math.min(box.width, box.height, 20) * 0.3;
+  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+  context.strokeStyle = colour;
+  context.lineWidth = 1.5;
+  context.beginPath();
+  for (const side of [-reach, reach]) {
+    context.moveTo(x - reach, y + side);
+    context.lineTo(x + reach, y - side);
+  }
+  context.stroke();
+}
+
+export const pointIn = (element: Element, event: { clientX: number; clientY: number }) => {
+  const { left, top } = element.getBoundingClientRect();
+  return { x: event.clientX - left, y: event.clientY - top };
+};
+
+/** Where a key moves a cursor on a grid, or undefined if it is not a key that moves. */
+export function moveOnGrid(key: string, row: number, column: number, columns: number) {
+  const moves: Record<string, { row: number; column: number }> = {
+    ArrowLeft: { row, column: column - 1 },
+    ArrowRight: { row, column: column + 1 },
+    ArrowUp: { row: row - 1, column },
+    ArrowDown: { row: row + 1, column },
+    Home: { row, column: 0 },
+    End: { row, column: columns - 1 },
+  };
+  return moves[key];
+}
