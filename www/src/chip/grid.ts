@@ -21,16 +21,16 @@ export class ChipGrid {
   ) {
     this.columns = 2 ** Math.ceil(Math.log2(tiles) / 2);
     this.rows = Math.ceil(tiles / this.columns);
-    const fit = (gutter: number) => {
+    const pitchBeside = (gutter: number) => {
       const wide = Math.max(room.width - gutter - 2 * MARGIN, 1) / this.columns;
       const high = Math.max(room.height - 2 * MARGIN, 1) / this.rows;
       const height = Math.min(high, wide, LARGEST_CELL.height);
       return { width: Math.min(wide, height * 2.8, LARGEST_CELL.width), height };
     };
-    const bare = fit(0);
+    const bare = pitchBeside(0);
     this.labelsCells = bare.width >= LABELLED_CELL.width && bare.height >= LABELLED_CELL.height;
     const gutter = this.labelsCells ? 0 : 6 * String(tiles).length + 4;
-    this.#pitch = fit(gutter);
+    this.#pitch = pitchBeside(gutter);
     this.#gap =
       this.#pitch.height >= 24 ? 4 : this.#pitch.height >= 12 ? 2 : this.#pitch.height >= 4 ? 1 : 0;
     this.#left = (room.width + gutter - this.columns * this.#pitch.width + this.#gap) / 2;

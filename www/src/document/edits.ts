@@ -83,7 +83,7 @@ export function addSource(graph: Graph, kind: SourceEntry["kind"], like?: Partia
 export function addOp(graph: Graph, schema: OpSchema, firstOperand?: string): Graph {
   const name = freshName(schema.name, new Set(opNames(graph)));
   const taken = new Set(tensorNames(graph));
-  const outputs = schema.outputs.map((output) => freshName(`${name}_${output.name}`, taken));
+  const outputs = schema.outputs.map((output) => freshName(output.name, taken));
   const operand = schema.operands[0]?.name;
   const inputs = operand && firstOperand !== undefined ? { [operand]: firstOperand } : {};
   const added = {
@@ -100,10 +100,12 @@ function fitResults(graph: Graph, opName: string, schema: OpSchema | undefined):
   if (!op || !counter) return graph;
   const count = clamp(Number(own(op.attrs, counter.name) ?? counter.default), 1, MOST_RESULTS);
   const taken = new Set(tensorNames(graph));
-  const outputs = Array.from(
-    { length: count },
-    (_, index) => op.outputs[index] ?? freshName(`${op.name}_out${index}`, taken),
-  );
+  const outputs = op.outputs.slice(0, count);
+  while (outputs.length < count) {
+    const name = freshName(schema?.outputs.at(-1)?.name ?? op.name, taken);
+    taken.add(name);
+    outputs.push(name);
+  }
   const resized = withOp(graph, opName, () => ({ ...op, outputs }));
   return dropUses(resized, op.outputs.slice(count));
 }

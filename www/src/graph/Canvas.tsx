@@ -54,14 +54,14 @@ function useFraming(nodes: GraphNode[], selected: GraphNode | undefined) {
   const opened = useView((view) => view.opened);
   const [steeredIn, setSteeredIn] = useState<number>();
 
-  function fit(leastZoom = LEAST_ZOOM) {
+  function showAll(leastZoom = LEAST_ZOOM) {
     if (width === 0 || nodes.length === 0) return;
     const bounds = boundsOf(nodes);
     const view = getViewportForBounds(bounds, width, height, leastZoom, 1, PADDING);
     void flow.setViewport({ ...view, y: Math.max(view.y, 16 - bounds.y * view.zoom) });
   }
 
-  const follow = useEffectEvent(() => steeredIn !== opened && fit(LEAST_READABLE_ZOOM));
+  const follow = useEffectEvent(() => steeredIn !== opened && showAll(LEAST_READABLE_ZOOM));
   const reveal = useEffectEvent(() => {
     if (!selected || width === 0) return;
     const { x, y, zoom } = flow.getViewport();
@@ -79,7 +79,7 @@ function useFraming(nodes: GraphNode[], selected: GraphNode | undefined) {
 
   return {
     frame,
-    fit,
+    showAll,
     steer: () => setSteeredIn(opened),
     release: () => setSteeredIn(undefined),
   };
@@ -98,7 +98,7 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
   const maker = subject?.kind === "tensor" ? producerOf(graph, subject.name) : undefined;
   const selectedKey = subject && nodeId(maker ? { kind: "op", name: maker.name } : subject);
   const selected = drawing.nodes.find((node) => positionKey(node) === selectedKey);
-  const { frame, fit, steer, release } = useFraming(drawing.nodes, selected);
+  const { frame, showAll, steer, release } = useFraming(drawing.nodes, selected);
 
   const nodes = useMemo(
     () =>
@@ -162,7 +162,7 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
       "+": () => zoom("zoomIn"),
       "=": () => zoom("zoomIn"),
       "-": () => zoom("zoomOut"),
-      0: () => fit(),
+      0: () => showAll(),
     };
     const action = keys[event.key];
     if (action) event.preventDefault();
@@ -212,7 +212,7 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
             label="Fit the graph"
             onPress={() => {
               release();
-              fit();
+              showAll();
             }}
           />
           {Object.keys(graph.ui.positions ?? {}).length > 0 && (

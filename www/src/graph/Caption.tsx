@@ -27,7 +27,7 @@ export function Caption() {
     memory: ["See the fullest tile", showFullestTile],
     overflow: ["Find the overflow", showOverflow],
     run: ["Run again", run],
-    allTiles: target !== undefined &&
+    allTiles: target.tiles !== undefined &&
       graph.session?.tiles !== undefined && [
         `Use ${formatCount(target.tiles)} tiles`,
         () => edit((before) => setOptions(before, { tiles: undefined })),

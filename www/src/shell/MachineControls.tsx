@@ -77,16 +77,16 @@ function Numerics({ session }: { session: SessionOptions }) {
 export function MachineControls() {
   const session = useDocument(({ graph }) => graph.session) ?? {};
   const targets = useResults((results) => results.targets);
-  const whole = useTarget()?.tiles;
+  const { name, tiles: whole } = useTarget();
   const { target = DEFAULT_TARGET, tiles = whole } = session;
 
   return (
     <div className="toolbar machine">
       <SelectField
         label="Target"
-        value={typeof target === "string" ? target : `${target.name} (custom)`}
-        options={targets.map(({ name }) => [name, sentenceCase(name)] as const)}
-        onChange={(name) => set({ target: name as SessionOptions["target"] })}
+        value={typeof target === "string" ? target : `${name} (custom)`}
+        options={targets.map((known) => [known.name, sentenceCase(known.name)] as const)}
+        onChange={(to) => set({ target: to as SessionOptions["target"] })}
       />
       <span className="tiles-field">
         <TextField

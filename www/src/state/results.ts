@@ -65,5 +65,7 @@ export const DEFAULT_TARGET = "mk2";
 export function useTarget() {
   const chosen = useDocument(({ graph }) => graph.session?.target) ?? DEFAULT_TARGET;
   const targets = useResults((results) => results.targets);
-  return typeof chosen === "string" ? targets.find(({ name }) => name === chosen) : chosen;
+  const given = typeof chosen === "string" ? { name: chosen } : chosen;
+  const named = (name?: string) => targets.find((target) => target.name === name);
+  return { ...(named(given.name) ?? named(DEFAULT_TARGET)), ...given };
 }

@@ -27,7 +27,6 @@ async function openServedModel(name: string, options: string | null) {
       name,
       options: parseOptions(options),
       bytes: await fetchBytes("./model"),
-      companion: (file) => fetchBytes(`./external/${encodeURIComponent(file)}`),
     });
   } catch (error) {
     reportUnopened(name, error);

@@ -130,13 +130,13 @@ export function frameFor(arrangement: Arrangement, size: Size, camera: Camera): 
   const left = lone ? 14 + 7 * String(cells[0] * cells[1]).length : 4;
   const xRoom = [left, Math.max(size.width - 4, left + 1)] as const;
   const yRoom = [CAPTION_HEIGHT, Math.max(size.height - 4, CAPTION_HEIGHT + 1)] as const;
-  const fit = (gaps: Gaps) =>
+  const cellWith = (gaps: Gaps) =>
     fittedCell(arrangement, xRoom[1] - xRoom[0], yRoom[1] - yRoom[0], gaps);
   const suit = (gaps: Gaps, cell: Size) =>
     gaps.suits(cell.width * cells[1], cell.height * cells[0]);
 
-  const fittedGaps = GAPS.find((gaps) => suit(gaps, fit(gaps))) ?? NO_GAPS;
-  const fitted = fit(fittedGaps);
+  const fittedGaps = GAPS.find((gaps) => suit(gaps, cellWith(gaps))) ?? NO_GAPS;
+  const fitted = cellWith(fittedGaps);
   const cell = {
     width: Math.min(fitted.width * camera.zoom, LARGEST_CELL),
     height: Math.min(fitted.height * camera.zoom, LARGEST_CELL),

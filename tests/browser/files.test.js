@@ -1,0 +1,184 @@
+import { expect, onTestFinished, test } from "vitest";
+import { fromRoot } from "../../scripts/lib/process.mjs";
+import { serve } from "../node/support/cli.js";
+import { setUpBrowser } from "./support/browser.js";
+import { eventually, textOf } from "./support/playground.js";
+import { compile, graphFile, grouped, readExample } from "./support/reference.js";
+
+const visit = setUpBrowser();
+const model = readExample("onnx/norm_block/model.onnx");
+const x = { name: "x", kind: "input", dtype: "float32", shape: [8, 8] };
+const square = { op: "mul", inputs: { lhs: "x", rhs: "x" }, outputs: ["y"] };
+const squaring = graphFile({ tensors: [x], ops: [square], outputs: ["y"] });
+
+const cyclesOf = (source, options) =>
+  `≈ ${grouped(compile(source, options).profile().cycles.total)} cycles`;
+
+test("a saved file opens as the same graph, with the keys that the page does not use", async () => {
+  const ui = await visit();
+  const labelled = { ...square, scope: "block", source: "model.py:3" };
+  await ui.open("kept", {
+    ...squaring,
+    ops: [labelled],
+    session: { tiles: 4 },
+    ui: { other: [1] },
+  });
+  await ui.choose("Mapping", "Intervals");
+  await ui.type("Ranges", "0:10, 60:64\n\n10:60");
+  const saved = await ui.save();
+  expect(JSON.parse(saved)).toMatchObject({
+    ops: [labelled],
+    session: { tiles: 4 },
+    ui: { other: [1] },
+  });
+  expect(compile(saved).mapping("y")).toEqual([
+    [
+      [0, 10],
+      [60, 64],
+    ],
+    [],
+    [[10, 60]],
+    [],
+  ]);
+
+  const other = await visit();
+  await other.open("kept", `\uFEFF${saved.replaceAll("\n", "\r\n")}`);
+  expect(await other.save()).toBe(saved);
+});
+
+test("a dropped ONNX model runs, and saves as a graph file", async () => {
+  const ui = await visit();
+  const dataTransfer = await ui.page.evaluateHandle(
+    (bytes) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([new Uint8Array(bytes)], "block.onnx"));
+      return transfer;
+    },
+    [...model],
+  );
+  await ui.chip.dispatchEvent("dragover", { dataTransfer });
+  await ui.page.getByText("Drop a graph file").waitFor();
+  await ui.chip.dispatchEvent("drop", { dataTransfer });
+  await textOf(ui.verdict).toContain(cyclesOf(model));
+  await textOf(ui.verdict).toContain("No overflow");
+  expect(cyclesOf(await ui.save())).toBe(cyclesOf(model));
+});
+
+test("the page asks for weights that lie in another file", async () => {
+  const ui = await visit();
+  const weight = { ...x, kind: "variable", shape: [2], data: { external: "x.bin" } };
+  await ui.chooseFiles({ "split.json": { ...squaring, tensors: [weight] } });
+  const dialog = ui.page.getByRole("dialog", { name: "Open split.json" });
+  const supply = async (values) => {
+    const buffer = Buffer.from(new Float32Array(values).buffer);
+    await dialog
+      .getByLabel("The file x.bin")
+      .setInputFiles({ name: "x.bin", mimeType: "text/plain", buffer });
+    await dialog.getByRole("button", { name: "Open" }).click();
+  };
+  await supply([3]);
+  await textOf(dialog.getByRole("alert")).toContain("x");
+  await supply([3, -4]);
+  await textOf(ui.tensor).toContain("y float32 [2]");
+  await ui.show("Values");
+  await textOf(ui.tensor).toContain("min 9 max 16");
+});
+
+test("a bad file is explained, and the work is untouched", async () => {
+  const ui = await visit();
+  await ui.type("Tiles", "8");
+  const work = await ui.save();
+  const text = JSON.stringify(squaring);
+  for (const [name, contents, cause] of [
+    ["empty.json", "", /empty/],
+    ["cut.json", text.slice(0, 90), /line 1/],
+    ["cut.onnx", model.subarray(0, model.length / 2), /ONNX/],
+    ["list.json", "[1, 2]", /graph|ONNX/],
+    ["null.json", "null", /graph|ONNX/],
+    ["key.json", { ...squaring, tensor: [] }, /tensor/],
+    ["type.json", text.replace("float32", "float33"), /float33/],
+    ["shape.json", { ...squaring, tensors: [{ ...x, shape: "8x8" }] }, /shape/],
+    ["op.json", text.replace("mul", "mull"), /mull/],
+    ["option.json", { ...squaring, session: { tiles: "many" } }, /tiles/],
+  ]) {
+    await ui.chooseFiles({ [name]: contents });
+    await textOf(ui.alert).toContain(`Could not open ${name}`);
+    expect(await ui.alert.locator("p").first().innerText()).toMatch(cause);
+  }
+  await ui.press("Dismiss");
+  expect(await ui.save()).toBe(work);
+  await ui.type("Tiles", "1");
+  await textOf(ui.verdict).toMatch(/^Fits.*0 B exchanged.*No overflow/);
+});
+
+test("a file with a fault in its graph can be opened and mended", async () => {
+  const ui = await visit();
+  await ui.chooseFiles({
+    "wrong.json": { ...squaring, ops: [{ ...square, attrs: { power: 2 } }] },
+  });
+  await ui.press("Open it to mend it");
+  await ui.problems.getByRole("button").click();
+  await ui.type("power", "");
+  await textOf(ui.verdict).toContain(cyclesOf(squaring));
+});
+
+test("whatever a file keeps under ui, it opens", async () => {
+  const ui = await visit();
+  const odd = {
+    title: 1,
+    note: {},
+    suggest: "run",
+    positions: { "op:mul": null },
+    data: { x: { kind: "toString" } },
+  };
+  for (const [title, junk] of Object.entries({ text: "junk", list: [1], odd })) {
+    await ui.open(title, { ...squaring, ui: junk });
+    await textOf(ui.verdict).toContain("No overflow");
+  }
+});
+
+test("work survives a reload, and a served model does not replace it", async () => {
+  const file = fromRoot("examples", "onnx", "norm_block", "model.onnx");
+  const { url, stop } = await serve([file, "--tiles", "7"]);
+  onTestFinished(stop);
+  const home = new URL("/", url).href;
+  const ui = await visit({ address: home });
+  await ui.type("Name", "mine");
+  await ui.press("Dismiss the caption");
+
+  await ui.page.goto(url);
+  await textOf(ui.verdict).toContain(cyclesOf(model, { tiles: 7 }));
+  expect(await ui.field("Tiles").inputValue()).toBe("7");
+
+  await ui.page.goto(home);
+  await ui.button("Tensor mine").waitFor();
+  expect(await ui.button("Dismiss the caption").count()).toBe(0);
+});
+
+test("a bad address is explained over a page that works", async () => {
+  const ui = await visit({ address: "?model=m.onnx&session=tiles" });
+  await textOf(ui.alert).toMatch(/Could not open m.onnx.*not a JSON object/);
+  await textOf(ui.verdict).toMatch(/^Fits/);
+});
+
+test("an engine that fails to load can be retried", async () => {
+  const damaged = (route) => route.fulfill({ contentType: "application/wasm", body: "damaged" });
+  const ui = await visit({
+    before: (context) => context.route("**/*.wasm", damaged, { times: 1 }),
+  });
+  await ui.page.getByText("The simulator did not load").waitFor();
+  await ui.press("Retry");
+  await textOf(ui.verdict).toMatch(/^Fits/);
+});
+
+test("after the worker fails, the graph is kept and runs again", async () => {
+  const ui = await visit();
+  await ui.type("Tiles", "8");
+  const before = await ui.verdict.innerText();
+  await ui.page
+    .workers()[0]
+    .evaluate(() => void setTimeout(() => reportError(new Error("test fault"))));
+  await textOf(ui.problems).toMatch(/The engine stopped.*test fault/);
+  await ui.press("Run");
+  await eventually(() => ui.verdict.innerText()).toBe(before);
+});

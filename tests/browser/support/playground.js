@@ -1,0 +1,140 @@
+// The page as a user meets it: controls are found by role and name.
+
+import { readFile } from "node:fs/promises";
+import axe from "axe-core";
+import { expect } from "vitest";
+
+/** Retries an assertion until the page has caught up. The limit only ends a hung test. */
+export const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 50 });
+
+export const textOf = (locator) =>
+  eventually(async () => (await locator.allInnerTexts()).join("\n").replace(/\s+/g, " "));
+
+export class Playground {
+  faults = [];
+
+  constructor(page) {
+    this.page = page;
+    const region = (name) => page.getByRole("region", { name, exact: true });
+    this.verdict = region("Verdict");
+    this.graph = region("Graph");
+    this.chip = region("Chip");
+    this.tensor = region("Tensor");
+    this.inspector = region("Inspector");
+    this.problems = region("Problems");
+    this.alert = page.getByRole("alert");
+  }
+
+  button = (name) => this.page.getByRole("button", { name, exact: true });
+  field = (name) =>
+    this.page.getByLabel(name, { exact: true }).and(this.page.locator("input, select, textarea"));
+  readout = (of) => this.page.getByRole("status", { name: `${of} readout` });
+
+  /** Waits until the engine has nothing left to do. */
+  settled = () => this.verdict.and(this.page.locator("[aria-busy=false]")).waitFor();
+
+  async press(name) {
+    await this.button(name).click();
+    await this.settled();
+  }
+
+  async type(label, text) {
+    await this.field(label).fill(text);
+    await this.field(label).blur();
+    await this.settled();
+  }
+
+  async choose(label, option) {
+    await this.field(label).selectOption(option);
+    await this.settled();
+  }
+
+  async add(name) {
+    await this.button("Add op").click();
+    await this.page.getByRole("menuitem", { name, exact: true }).click();
+    await this.page.getByRole("menu").waitFor({ state: "detached" });
+    await this.settled();
+  }
+
+  async openExample(title) {
+    await this.button("Examples").click();
+    await this.page.getByRole("menuitem", { name: title }).click();
+    await eventually(() => this.page.title()).toBe(`${title} · Tilescope`);
+    await this.settled();
+  }
+
+  /** `files` are names with their contents: bytes, text, or an object to write as JSON. */
+  async chooseFiles(files) {
+    const chosen = Object.entries(files).map(([name, contents]) => ({
+      name,
+      mimeType: "application/octet-stream",
+      buffer: Buffer.from(contents.constructor === Object ? JSON.stringify(contents) : contents),
+    }));
+    await this.page.locator("input[type=file]").first().setInputFiles(chosen);
+  }
+
+  async open(title, graph) {
+    await this.chooseFiles({ [`${title}.json`]: graph });
+    await eventually(() => this.page.title()).toBe(`${title} · Tilescope`);
+    await this.settled();
+  }
+
+  /** The text of the file that Save gives. */
+  async save() {
+    const [download] = await Promise.all([
+      this.page.waitForEvent("download"),
+      this.button("Save").click(),
+    ]);
+    return readFile(await download.path(), "utf8");
+  }
+
+  show = (mode) => this.tensor.getByRole("radio", { name: mode }).click();
+
+  /** Every row of a pane's table, through all its pages. */
+  async table(pane) {
+    const toggle = pane.getByRole("button", { name: "Table" });
+    const next = pane.getByRole("button", { name: "Next rows" });
+    const read = () =>
+      pane
+        .locator("tbody tr")
+        .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
+    const rows = [];
+    await toggle.click();
+    for (let more = true, previous; more; ) {
+      await eventually(async () => (await read())[0]?.[0] ?? previous).not.toBe(previous);
+      const page = await read();
+      previous = page[0][0];
+      rows.push(...page);
+      more = (await next.count()) > 0 && (await next.isEnabled());
+      if (more) await next.click();
+    }
+    await toggle.click();
+    return rows;
+  }
+
+  async drag(from, to) {
+    await from.hover();
+    await this.page.mouse.down();
+    const box = to.boundingBox ? await to.boundingBox() : { ...to, width: 0, height: 0 };
+    await this.page.mouse.move(box.x + box.width / 2, box.y + box.height / 2, { steps: 8 });
+    await this.page.mouse.up();
+  }
+
+  /** How many pixels of a pane's canvas have exactly this colour. */
+  pixelsOf(pane, colour) {
+    return pane.locator("canvas").evaluate((canvas, wanted) => {
+      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      let found = 0;
+      for (let at = 0; at < data.length; at += 4) {
+        if (wanted.every((channel, offset) => data[at + offset] === channel)) found++;
+      }
+      return found;
+    }, colour);
+  }
+
+  async violations() {
+    await this.page.evaluate(axe.source);
+    const { violations } = await this.page.evaluate(() => window.axe.run());
+    return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  }
+}
