@@ -1,0 +1,175 @@
+//! Building a program. Exchanges are derived from where operands and work lie.
+
+mod compute;
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+use std::rc::Rc;
+
+pub use compute::{ComputeSet, Reduced};
+
+use super::view::simplify_together;
+use super::{
+    Action, Category, Cycles, Item, Layout, OpLabel, Placement, Program, Route, Step, Target, Traffic, Transfer, Upload,
+    Variable, VariableId, View, fetch,
+};
+use crate::error::{Result, refusal};
+use crate::tensor::{DType, HostTensor};
+
+pub struct Builder {
+    program: Program,
+    /// The host writes, which come before every other step.
+    prologue: Vec<Step>,
+    op: Option<usize>,
+    repeats: u64,
+    layouts: HashSet<Rc<Layout>>,
+    copies: HashMap<(View, Placement), Rc<Traffic>>,
+    summaries: compute::Summaries,
+}
+
+fn remember<K: Hash + Eq, V: Clone>(cache: &mut HashMap<K, V>, key: K, make: impl FnOnce() -> Result<V>) -> Result<V> {
+    if let Some(known) = cache.get(&key) {
+        return Ok(known.clone());
+    }
+    let made = make()?;
+    cache.insert(key, made.clone());
+    Ok(made)
+}
+
+impl Builder {
+    pub fn new(target: Target) -> Self {
+        Self {
+            program: Program { target, ops: Vec::new(), variables: Vec::new(), steps: Vec::new(), body: Vec::new(), uploads: Vec::new() },
+            prologue: Vec::new(),
+            op: None,
+            repeats: 1,
+            layouts: HashSet::new(),
+            copies: HashMap::new(),
+            summaries: compute::Summaries::default(),
+        }
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.program.target
+    }
+
+    /// Credits the steps and variables that follow to a new op, or with `None` to no op.
+    pub fn begin_op(&mut self, label: Option<OpLabel>) {
+        self.op = label.is_some().then_some(self.program.ops.len());
+        self.program.ops.extend(label);
+    }
+
+    pub fn op(&self) -> Option<&OpLabel> {
+        self.op.map(|op| &self.program.ops[op])
+    }
+
+    /// Steps so far, leaving out the host writes that [`Self::finish`] puts first.
+    pub fn step_count(&self) -> usize {
+        self.program.steps.len()
+    }
+
+    /// A temporary of the current op. `placement` must cover its layout; see [`Placement::compact`].
+    pub fn variable(&mut self, name: &str, dtype: DType, placement: &Placement) -> View {
+        let id = self.declare(name, dtype, placement.layout.clone(), Category::Temporary);
+        let layout = self.program.variable(id).layout.clone();
+        View::of_variable(id, dtype, Placement { layout, ..placement.clone() })
+    }
+
+    /// Records that the temporaries behind `view` hold one of the user's tensors.
+    pub fn name_tensor(&mut self, view: &View, tensor: &str, category: Category) {
+        for id in view.variables() {
+            let variable = &mut self.program.variables[id.index()];
+            if variable.category == Category::Temporary {
+                (variable.name, variable.tensor, variable.category) = (tensor.to_owned(), Some(tensor.to_owned()), category);
+                variable.op = variable.op.filter(|_| category == Category::Result);
+            }
+        }
+    }
+
+    /// A constant of the current op, such as a scale.
+    pub fn constant(&mut self, name: &str, data: HostTensor, tile: u32) -> View {
+        let spec = data.spec().clone();
+        let view = self.variable(name, spec.dtype, &Placement::dense(&spec.shape, Layout::from_runs([(spec.elements(), tile)])));
+        view.variables().for_each(|id| self.program.variables[id.index()].category = Category::Constant);
+        self.upload(name, &view, Some(data));
+        view
+    }
+
+    /// Gives an always-live variable its value before the first run.
+    pub fn upload(&mut self, name: &str, view: &View, data: Option<HostTensor>) {
+        self.program.uploads.push(Upload { name: name.to_owned(), view: view.clone(), data });
+    }
+
+    pub fn host_write(&mut self, name: &str, input: usize, view: &View) {
+        let cycles = Cycles::of_host_copy(self.target(), view.spec().bytes());
+        let action = Action::HostWrite { input, view: view.clone() };
+        self.prologue.push(Step { name: name.to_owned(), op: None, repeats: 1, cycles, action });
+    }
+
+    pub fn host_read(&mut self, name: &str, output: usize, view: &View) {
+        let cycles = Cycles::of_host_copy(self.target(), view.spec().bytes());
+        self.push(name, cycles, Action::HostRead { output, view: view.clone() });
+    }
+
+    /// Copies between views of one type and shape that do not overlap.
+    pub fn copy(&mut self, name: &str, from: &View, to: &View) -> Result<()> {
+        if to.elements() == 0 {
+            return Ok(());
+        }
+        let (mut from, mut to) = (from.clone(), to.clone());
+        simplify_together(&mut [&mut from, &mut to], &mut [], &[], None);
+        let destination = to.placement().ok_or_else(|| refusal!(Internal, "a copy must write one piece of one variable"))?;
+        let tiles = self.program.target.tiles;
+        let traffic = remember(&mut self.copies, (from.geometry(), destination.clone()), || {
+            Ok(Rc::new(fetch::copy_traffic(&from, &destination.fragments()?, tiles)?))
+        })?;
+        self.exchange(name, vec![Transfer { dtype: to.dtype(), traffic, route: Route::Copy { from, to } }]);
+        Ok(())
+    }
+
+    /// Runs the steps that `body` adds `count` times.
+    pub fn repeat<T>(&mut self, count: u64, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::take(&mut self.program.body);
+        self.repeats *= count;
+        let result = body(self);
+        self.repeats /= count;
+        let body = std::mem::replace(&mut self.program.body, outer);
+        self.program.body.push(Item::Repeat { count, body });
+        result
+    }
+
+    pub fn finish(self) -> Program {
+        fn renumber(items: &mut [Item], by: usize) {
+            for item in items {
+                match item {
+                    Item::Step(step) => *step += by,
+                    Item::Repeat { body, .. } => renumber(body, by),
+                }
+            }
+        }
+        let Self { mut program, prologue, .. } = self;
+        renumber(&mut program.body, prologue.len());
+        program.body.splice(..0, (0..prologue.len()).map(Item::Step));
+        program.steps.splice(..0, prologue);
+        program
+    }
+
+    fn declare(&mut self, name: &str, dtype: DType, layout: Rc<Layout>, category: Category) -> VariableId {
+        let layout = self.layouts.get(&layout).cloned().unwrap_or(layout);
+        self.layouts.insert(layout.clone());
+        let name = self.op().map_or_else(|| name.to_owned(), |op| format!("{}/{name}", op.name));
+        self.program.variables.push(Variable { name, dtype, layout, category, tensor: None, op: self.op });
+        VariableId::new(self.program.variables.len() - 1)
+    }
+
+    fn exchange(&mut self, name: &str, transfers: Vec<Transfer>) {
+        if !transfers.is_empty() {
+            self.push(name, Cycles::of_exchange(self.target(), &transfers), Action::Exchange(transfers));
+        }
+    }
+
+    fn push(&mut self, name: &str, cycles: Cycles, action: Action) {
+        self.program.body.push(Item::Step(self.program.steps.len()));
+        self.program.steps.push(Step { name: name.to_owned(), op: self.op, repeats: self.repeats, cycles, action });
+    }
+}

@@ -1,0 +1,221 @@
+//! The second stage of compiling: a step's rules become strided moves and vertex calls.
+
+use std::cmp::Reverse;
+
+use super::fetch::{self, Slots};
+use super::geometry::{merge_axes, permuted};
+use super::merge::partial_slots;
+use super::{
+    Access, Affine, Block, Buffer, Compute, Dims, Fragment, Halo, Input, Merge, Outputs, Placement, Program, Region,
+    Route, Task, Tasks, VariableId, View,
+};
+use crate::error::{Result, ensure, refusal};
+
+/// Strided elements within one tile's share of a variable.
+#[derive(Debug, Clone)]
+pub struct Site {
+    pub variable: VariableId,
+    pub tile: u32,
+    pub map: Affine,
+}
+
+/// A box of elements that an exchange copies.
+#[derive(Debug, Clone)]
+pub struct Move {
+    pub size: Dims,
+    /// `None` fills with zeros.
+    pub from: Option<Site>,
+    pub to: Site,
+}
+
+/// Gives the byte at which a variable starts in a tile's memory.
+pub type AddressOf<'a> = &'a dyn Fn(VariableId, u32) -> u64;
+
+impl Site {
+    /// Refuses a box that leaves the variable: the one bounds check of a copy or a vertex.
+    pub fn check(&self, program: &Program, size: &[u64]) -> Result<()> {
+        let variable = program.variable(self.variable);
+        let ((low, high), held) = (self.map.bounds(size), variable.layout.elements_on(self.tile));
+        ensure!(
+            low >= 0 && (high as u64) < held,
+            Internal,
+            "a step reaches elements {low} to {high} of \"{}\" on tile {}, which holds {held}",
+            variable.name,
+            self.tile
+        );
+        Ok(())
+    }
+}
+
+/// Visits the moves of a transfer.
+pub fn moves(route: &Route, emit: &mut dyn FnMut(Move)) -> Result<()> {
+    match route {
+        Route::Copy { from, to } => {
+            let mut destinations = Vec::new();
+            to.split(&Block::whole(to.shape()), |variable, fragment| destinations.extend(variable.zip(Some(fragment))))?;
+            destinations.into_iter().try_for_each(|(variable, Fragment { block, tile, local })| {
+                gather(from, &block, &Site { variable, tile, map: local }, emit)
+            })
+        }
+        Route::Fetch { work, input } => {
+            let Some(variable) = input.message else { return Ok(()) };
+            for work in work.fragments()?.chunk_by(|a, b| a.tile == b.tile) {
+                let plan = fetch::plan(&input.view, input.halo, work);
+                for (slot, (_, map)) in plan.slots.blocks.iter().zip(plan.homes).filter(|(_, home)| home.0.is_none()) {
+                    gather(&input.view, slot, &Site { variable, tile: work[0].tile, map }, emit)?;
+                }
+            }
+            Ok(())
+        }
+        Route::Merge { merge, component } => merge.for_each_delivery(|delivery| {
+            let Some(map) = delivery.message else { return };
+            emit(Move {
+                size: delivery.output.block.size,
+                from: Some(Site { variable: merge.partials.variables[*component], tile: delivery.from_tile, map: delivery.partial }),
+                to: Site { variable: merge.messages[*component], tile: delivery.output.tile, map },
+            });
+        }),
+    }
+}
+
+fn gather(view: &View, block: &Block, to: &Site, emit: &mut dyn FnMut(Move)) -> Result<()> {
+    view.split(block, |variable, Fragment { block: part, tile, local }| {
+        let to = Site { variable: to.variable, tile: to.tile, map: to.map.rebased(&block.start, &part.start) };
+        emit(Move { size: part.size, from: variable.map(|variable| Site { variable, tile, map: local }), to });
+    })
+}
+
+/// The vertex calls of a compute set, one for each busy tile.
+pub fn tasks(program: &Program, compute: &Compute, address_of: AddressOf<'_>) -> Result<Vec<Task>> {
+    let binder = Binder { program, address_of, keeps_axes: compute.vertex.keeps_axes() };
+    match &compute.tasks {
+        Tasks::Blocks { work, inputs, outputs } => {
+            let fragments = work.fragments()?;
+            let by_tile = fragments.chunk_by(|a, b| a.tile == b.tile);
+            by_tile.map(|fragments| binder.block_task(work, fragments, inputs, outputs)).collect()
+        }
+        Tasks::Merge(merge) => binder.merge_tasks(merge),
+    }
+}
+
+struct Binder<'a> {
+    program: &'a Program,
+    address_of: AddressOf<'a>,
+    keeps_axes: bool,
+}
+
+impl Binder<'_> {
+    fn access(&self, site: Site, size: &[u64]) -> Result<Access> {
+        site.check(self.program, size)?;
+        let dtype = self.program.variable(site.variable).dtype;
+        Ok(Access { dtype, map: site.map.shifted((self.address_of)(site.variable, site.tile) / dtype.bytes()) })
+    }
+
+    fn task(&self, tile: u32, outputs: &[VariableId], regions: Vec<Region>) -> Task {
+        let buffer = |&id: &VariableId| {
+            let (variable, start) = (self.program.variable(id), (self.address_of)(id, tile));
+            let end = start + variable.layout.elements_on(tile) * variable.dtype.bytes();
+            Buffer { dtype: variable.dtype, bytes: start as usize..end as usize }
+        };
+        Task { tile, regions, outputs: outputs.iter().map(buffer).collect() }
+    }
+
+    fn block_task(&self, work: &Placement, fragments: &[Fragment], inputs: &[Input], outputs: &Outputs) -> Result<Task> {
+        let tile = fragments[0].tile;
+        let mut operands: Vec<Vec<Access>> = vec![Vec::new(); fragments.len()];
+        let mut add = |slots: &Slots, home: &dyn Fn(usize) -> (Option<VariableId>, Affine)| -> Result<()> {
+            for ((fragment, &slot), operands) in fragments.iter().zip(&slots.of_need).zip(&mut operands) {
+                let (variable, map) = home(slot);
+                let variable = variable.ok_or_else(|| refusal!(Internal, "tile {tile} needs a message that it was not given"))?;
+                let map = map.rebased(&slots.blocks[slot].start, &fragment.block.start);
+                operands.push(self.access(Site { variable, tile, map }, &fragment.block.size)?);
+            }
+            Ok(())
+        };
+        for input in inputs {
+            let plan = fetch::plan(&input.view, input.halo, fragments);
+            add(&plan.slots, &|slot| (plan.homes[slot].0.or(input.message), plan.homes[slot].1.clone()))?;
+        }
+        let written: Vec<VariableId> = match outputs {
+            Outputs::Views(views) => {
+                for view in views {
+                    for (fragment, operands) in fragments.iter().zip(&mut operands) {
+                        let found = view.locate(&fragment.block).filter(|(_, found)| found.tile == tile);
+                        let (variable, found) = found.ok_or_else(|| refusal!(Internal, "an output is not on tile {tile}, which computes it"))?;
+                        operands.push(self.access(Site { variable, tile, map: found.local }, &fragment.block.size)?);
+                    }
+                }
+                views.iter().flat_map(View::variables).collect()
+            }
+            Outputs::Partials { variables, projection } => {
+                let slots = partial_slots(projection, fragments);
+                let starts: Vec<u64> = slots.blocks.iter().scan(0, |end, slot| Some(std::mem::replace(end, *end + slot.elements()))).collect();
+                for &variable in variables {
+                    add(&slots, &|slot| (Some(variable), Affine::dense(&slots.blocks[slot].size).shifted(starts[slot])))?;
+                }
+                variables.clone()
+            }
+        };
+        let index = Affine::dense(&work.shape);
+        let region = |(Fragment { block, local, .. }, operands): (&Fragment, Vec<Access>)| {
+            let halo = inputs.first().and_then(|input| input.halo).map(|Halo { axis, before, after }| Halo {
+                axis,
+                before: before.min(block.start[axis]),
+                after: after.min(work.shape[axis] - block.end(axis)),
+            });
+            self.arrange(Region { size: block.size.clone(), operands, index: index.moved(&block.start), halo }, local)
+        };
+        Ok(self.task(tile, &written, fragments.iter().zip(operands).map(region).collect()))
+    }
+
+    fn merge_tasks(&self, merge: &Merge) -> Result<Vec<Task>> {
+        let mut deliveries = Vec::new();
+        merge.for_each_delivery(|delivery| deliveries.push(delivery))?;
+        let mut tasks: Vec<Task> = merge.layout.shares().map(|(tile, _)| self.task(tile, &merge.outputs, Vec::new())).collect();
+        for delivery in deliveries {
+            let Fragment { block, tile, local } = delivery.output;
+            let (sources, from) = match &delivery.message {
+                Some(message) => (&merge.messages, message),
+                None => (&merge.partials.variables, &delivery.partial),
+            };
+            let sites = sources.iter().map(|id| (id, from)).chain(merge.outputs.iter().map(|id| (id, &local)));
+            let operands = sites.map(|(&variable, map)| self.access(Site { variable, tile, map: map.clone() }, &block.size));
+            let operands = operands.collect::<Result<_>>()?;
+            let region = Region { size: block.size, operands, index: merge.partials.projection.moved(&block.start), halo: None };
+            if let Some(share) = merge.layout.share_index(tile) {
+                tasks[share].regions.push(self.arrange(region, &local));
+            }
+        }
+        Ok(tasks)
+    }
+
+    /// Puts a region's axes in the order of `memory`, as few as possible and at least two.
+    fn arrange(&self, mut region: Region, memory: &Affine) -> Region {
+        if self.keeps_axes {
+            return region;
+        }
+        let mut maps: Vec<&mut Affine> = region.operands.iter_mut().map(|access| &mut access.map).chain([&mut region.index]).collect();
+        let size = &mut region.size;
+        let reorder = |size: &mut Dims, maps: &mut [&mut Affine], order: &[usize]| {
+            *size = permuted(size, order);
+            maps.iter_mut().for_each(|map| **map = map.permuted(order));
+        };
+        let mut order: Vec<usize> = (0..size.len()).collect();
+        order.sort_by_key(|&axis| Reverse(memory.strides[axis].abs()));
+        reorder(size, &mut maps, &order);
+        let pinned = region.halo.and_then(|halo| order.iter().position(|&axis| axis == halo.axis));
+        let mut pinned = merge_axes(size, &mut maps, pinned);
+        while size.len() < 2 {
+            size.insert(0, 1);
+            maps.iter_mut().for_each(|map| map.strides.insert(0, 0));
+            pinned = pinned.map(|axis| axis + 1);
+        }
+        if let (Some(pinned), Some(halo)) = (pinned, &mut region.halo) {
+            halo.axis = size.len() - 2;
+            let mut order: Vec<usize> = (0..size.len()).filter(|&axis| axis != pinned).collect();
+            order.insert(halo.axis, pinned);
+            reorder(size, &mut maps, &order);
+        }
+        region
+    }
+}

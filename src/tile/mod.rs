@@ -1,0 +1,37 @@
+//! The machine and its programs, after Poplar: where each element lives and when it moves.
+//!
+//! A [`Program`] holds rules and per-tile totals, so building one costs nothing per element.
+//! [`expand`] turns a step's rules into copies and vertex calls when they are needed.
+
+mod builder;
+mod cost;
+pub mod expand;
+mod fetch;
+mod geometry;
+mod layout;
+mod mapping;
+mod merge;
+mod per_tile;
+mod placement;
+mod print;
+mod program;
+mod split;
+mod target;
+mod verify;
+mod vertex;
+mod view;
+
+pub use builder::{Builder, ComputeSet, Reduced};
+pub use cost::{Classes, Cycles, Traffic};
+pub use fetch::{Halo, Input};
+pub use geometry::{Affine, Block, Dims, for_each_coordinate, merge_axes};
+pub use layout::{Layout, even_cuts};
+pub use mapping::{Mapping, Spread};
+pub use merge::{Merge, Partials};
+pub use per_tile::PerTile;
+pub use placement::Placement;
+pub use program::*;
+pub use split::Fragment;
+pub use target::Target;
+pub use vertex::{Access, Buffer, Context, FirstOverflow, Region, Task, Vertex};
+pub use view::{Piece, Source, View};

@@ -1,0 +1,51 @@
+//! A program as text, for people and for snapshots.
+
+use std::fmt::{Display, Formatter, Result};
+
+use super::{Action, Item, Program, Step, VariableId};
+
+impl Display for Program {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        writeln!(f, "target {:?}, {} tiles\n\nvariables", self.target.name, self.target.tiles)?;
+        for (index, variable) in self.variables.iter().enumerate() {
+            let (id, layout) = (VariableId::new(index), &variable.layout);
+            let category = format!("{:?}", variable.category).to_lowercase();
+            writeln!(f, "  {id} {category} {:?} {}[{}]: {layout}", variable.name, variable.dtype, layout.elements())?;
+        }
+        writeln!(f, "\nsteps")?;
+        self.print_items(f, &self.body, 2)
+    }
+}
+
+impl Program {
+    fn print_items(&self, f: &mut Formatter<'_>, items: &[Item], indent: usize) -> Result {
+        for item in items {
+            write!(f, "{:indent$}", "")?;
+            match item {
+                Item::Step(index) => self.print_step(f, *index, &self.steps[*index])?,
+                Item::Repeat { count, body } => {
+                    writeln!(f, "repeat {count} times")?;
+                    self.print_items(f, body, indent + 2)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn print_step(&self, f: &mut Formatter<'_>, index: usize, step: &Step) -> Result {
+        let list = |variables: Vec<VariableId>| variables.iter().map(VariableId::to_string).collect::<Vec<_>>().join(" ");
+        let (reads, writes) = (list(step.reads()), list(step.writes()));
+        let name = step.op.map_or_else(|| step.name.clone(), |op| format!("{}: {}", self.ops[op].name, step.name));
+        match &step.action {
+            Action::HostWrite { .. } => write!(f, "{index} host write {name:?}: {writes}")?,
+            Action::HostRead { .. } => write!(f, "{index} host read {name:?}: {reads}")?,
+            Action::Exchange(_) => write!(f, "{index} exchange {name:?}: {reads} -> {writes}, {} bytes between tiles", step.exchange_bytes())?,
+            Action::Compute(compute) => {
+                let (vertex, tiles) = (compute.vertex.name(), compute.classes.tiles().count());
+                let noun = if tiles == 1 { "tile" } else { "tiles" };
+                write!(f, "{index} compute {name:?}: {reads} -> {writes}, {vertex} on {tiles} {noun}")?;
+            }
+        }
+        writeln!(f, ", about {} cycles", step.cycles.total)
+    }
+}

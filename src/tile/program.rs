@@ -1,0 +1,198 @@
+//! A tile program: variables, steps, and the tree that orders the steps.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::{Affine, Classes, Cycles, Input, Layout, Merge, Placement, Target, Traffic, Vertex, View};
+use crate::tensor::{DType, HostTensor, id_type};
+
+id_type!(
+    /// A variable's place in [`Program::variables`].
+    VariableId,
+    "v"
+);
+
+pub struct Program {
+    pub target: Target,
+    /// The user's ops, which steps and variables refer to by position.
+    pub ops: Vec<OpLabel>,
+    pub variables: Vec<Variable>,
+    /// In the order of the tree.
+    pub steps: Vec<Step>,
+    pub body: Vec<Item>,
+    /// What the always-live variables hold before the first run.
+    pub uploads: Vec<Upload>,
+}
+
+#[derive(Debug, Clone)]
+pub struct OpLabel {
+    pub name: String,
+    pub kind: &'static str,
+}
+
+#[derive(Debug, Clone)]
+pub enum Item {
+    /// A position in [`Program::steps`].
+    Step(usize),
+    Repeat { count: u64, body: Vec<Item> },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "lowercase")]
+#[ts(rename = "VariableCategory")]
+pub enum Category {
+    Input,
+    Variable,
+    Constant,
+    Result,
+    Temporary,
+    /// Holds what an exchange brought for the next compute set.
+    Message,
+}
+
+impl Category {
+    pub fn is_always_live(self) -> bool {
+        matches!(self, Self::Variable | Self::Constant)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Variable {
+    pub name: String,
+    pub dtype: DType,
+    pub layout: Rc<Layout>,
+    pub category: Category,
+    /// The user's tensor that this variable holds, or holds copies of.
+    pub tensor: Option<String>,
+    pub op: Option<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Upload {
+    pub name: String,
+    pub view: View,
+    pub data: Option<HostTensor>,
+}
+
+pub struct Step {
+    pub name: String,
+    pub op: Option<usize>,
+    /// How often one run executes the step.
+    pub repeats: u64,
+    /// The estimate for one execution.
+    pub cycles: Cycles,
+    pub action: Action,
+}
+
+pub enum Action {
+    HostWrite { input: usize, view: View },
+    HostRead { output: usize, view: View },
+    /// No transfer writes what another of the same step reads or writes.
+    Exchange(Vec<Transfer>),
+    Compute(Compute),
+}
+
+pub struct Transfer {
+    pub route: Route,
+    pub dtype: DType,
+    pub traffic: Rc<Traffic>,
+}
+
+pub enum Route {
+    Copy { from: View, to: View },
+    /// Brings each tile what it lacks of an input for its part of `work`.
+    Fetch { work: Placement, input: Input },
+    /// Brings one component of a reduction's partials to the tiles that combine them.
+    Merge { merge: Rc<Merge>, component: usize },
+}
+
+pub struct Compute {
+    pub vertex: Rc<dyn Vertex>,
+    pub tasks: Tasks,
+    pub classes: Rc<Classes>,
+}
+
+pub enum Tasks {
+    /// Each tile works on its own boxes of `work`.
+    Blocks { work: Placement, inputs: Vec<Input>, outputs: Outputs },
+    Merge(Rc<Merge>),
+}
+
+pub enum Outputs {
+    /// Views of the work's shape that lie on the work's tiles.
+    Views(Vec<View>),
+    /// Each tile's own buffer for the outputs that `projection` takes its boxes to.
+    Partials { variables: Vec<VariableId>, projection: Affine },
+}
+
+impl Step {
+    pub fn reads(&self) -> Vec<VariableId> {
+        match &self.action {
+            Action::HostWrite { .. } => Vec::new(),
+            Action::HostRead { view, .. } => view.variables().collect(),
+            Action::Exchange(transfers) => {
+                let sources = |transfer: &Transfer| -> Vec<VariableId> {
+                    match &transfer.route {
+                        Route::Copy { from: view, .. } | Route::Fetch { input: Input { view, .. }, .. } => view.variables().collect(),
+                        Route::Merge { merge, component } => vec![merge.partials.variables[*component]],
+                    }
+                };
+                transfers.iter().flat_map(sources).collect()
+            }
+            Action::Compute(Compute { tasks: Tasks::Blocks { inputs, .. }, .. }) => {
+                let in_place = inputs.iter().filter(|input| input.is_read_in_place).flat_map(|input| input.view.variables());
+                in_place.chain(inputs.iter().filter_map(|input| input.message)).collect()
+            }
+            Action::Compute(Compute { tasks: Tasks::Merge(merge), .. }) => [&merge.partials.variables[..], &merge.messages].concat(),
+        }
+    }
+
+    pub fn writes(&self) -> Vec<VariableId> {
+        match &self.action {
+            Action::HostWrite { view, .. } => view.variables().collect(),
+            Action::HostRead { .. } => Vec::new(),
+            Action::Exchange(transfers) => {
+                let destination = |transfer: &Transfer| match &transfer.route {
+                    Route::Copy { to, .. } => to.variables().next(),
+                    Route::Fetch { input, .. } => input.message,
+                    Route::Merge { merge, component } => Some(merge.messages[*component]),
+                };
+                transfers.iter().filter_map(destination).collect()
+            }
+            Action::Compute(compute) => match &compute.tasks {
+                Tasks::Blocks { outputs: Outputs::Views(views), .. } => views.iter().flat_map(View::variables).collect(),
+                Tasks::Blocks { outputs: Outputs::Partials { variables, .. }, .. } => variables.clone(),
+                Tasks::Merge(merge) => merge.outputs.clone(),
+            },
+        }
+    }
+
+    /// Bytes received from other tiles in one execution.
+    pub fn exchange_bytes(&self) -> u64 {
+        let Action::Exchange(transfers) = &self.action else { return 0 };
+        transfers.iter().map(|transfer| transfer.traffic.received.sum() * transfer.dtype.bytes()).sum()
+    }
+}
+
+impl Program {
+    pub fn variable(&self, id: VariableId) -> &Variable {
+        &self.variables[id.index()]
+    }
+
+    /// The steps of one run in order, each with the pass of its innermost repeat.
+    pub fn schedule(&self) -> Vec<(usize, u64)> {
+        fn unroll(items: &[Item], iteration: u64, schedule: &mut Vec<(usize, u64)>) {
+            for item in items {
+                match item {
+                    Item::Step(step) => schedule.push((*step, iteration)),
+                    Item::Repeat { count, body } => (0..*count).for_each(|pass| unroll(body, pass, schedule)),
+                }
+            }
+        }
+        let mut schedule = Vec::new();
+        unroll(&self.body, 0, &mut schedule);
+        schedule
+    }
+}

@@ -1,0 +1,88 @@
+//! What runs on a tile. A vertex is given one tile's memory and can reach no other.
+
+use std::ops::Range;
+
+use super::fetch::Halo;
+use super::geometry::{Affine, Dims};
+use super::target::Target;
+use crate::tensor::DType;
+use crate::tensor::float16::{Overflow, Overflows};
+
+pub trait Vertex {
+    /// Names the code, which a tile holds once however many compute sets call it.
+    fn name(&self) -> String;
+
+    /// The estimated cycles of one tile, given the size of each box that it works on.
+    fn cycles(&self, target: &Target, boxes: &[Dims]) -> u64;
+
+    /// Whether regions must have the axes of the compute set, not merged and not reordered.
+    fn keeps_axes(&self) -> bool {
+        false
+    }
+
+    fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context);
+}
+
+/// One tile's part of a compute set.
+#[derive(Debug, Clone)]
+pub struct Task {
+    pub tile: u32,
+    pub regions: Vec<Region>,
+    /// All that the tile holds of each output's variable, for vertices that accumulate.
+    pub outputs: Vec<Buffer>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Buffer {
+    pub dtype: DType,
+    pub bytes: Range<usize>,
+}
+
+/// A box of work. It has at least two axes, and the last is the best one to loop over.
+#[derive(Debug, Clone)]
+pub struct Region {
+    pub size: Dims,
+    /// The inputs, then the outputs.
+    pub operands: Vec<Access>,
+    /// The row-major index of each element in the whole compute set.
+    pub index: Affine,
+    /// How far the first input may be read beyond the box, along its last axis but one.
+    pub halo: Option<Halo>,
+}
+
+/// An operand's elements, counted in its own type from the start of the tile's memory.
+#[derive(Debug, Clone)]
+pub struct Access {
+    pub dtype: DType,
+    pub map: Affine,
+}
+
+/// The float16 overflows of a step, and where the first was.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct FirstOverflow {
+    pub count: u64,
+    pub tile: u32,
+    pub index: u64,
+}
+
+/// A tile's registers, as it were: all that a vertex sees besides memory.
+#[derive(Default)]
+pub struct Context {
+    pub tile: u32,
+    /// The pass of the innermost repeat.
+    pub iteration: u64,
+    pub overflow: Overflow,
+    pub overflows: FirstOverflow,
+    /// Working space, whose contents mean nothing from one call to the next.
+    pub scratch: Vec<u64>,
+}
+
+impl Context {
+    /// Counts overflows in a slice; `index_of` turns a position in it into an element's index.
+    pub fn record(&mut self, found: Overflows, index_of: impl FnOnce(usize) -> u64) {
+        if found.count > 0 && self.overflows.count == 0 {
+            self.overflows = FirstOverflow { count: 0, tile: self.tile, index: index_of(found.first) };
+        }
+        self.overflows.count += found.count;
+    }
+}
