@@ -1,0 +1,91 @@
+//! Files in and out: graph files, ONNX models, single tensors and traces.
+//!
+//! Every reader takes its input as untrusted: it allocates in proportion to the bytes that it was
+//! given, never to a size that they claim.
+
+mod describe;
+mod graph;
+pub mod json;
+mod npy;
+mod onnx;
+mod options;
+mod trace;
+
+use bytes::Bytes;
+
+pub use describe::{Dimension, ModelDescription, ModelFormat, ModelInput, NamedSpec, TensorInfo};
+pub use graph::{OpInfo, Validation, write_graph};
+pub use npy::write_npy;
+pub use options::{LoadOptions, parse_mapping};
+pub use trace::chrome_trace;
+
+use crate::error::{Result, bail, ensure};
+use crate::graph::Ir;
+use crate::tensor::HostTensor;
+
+/// A model as it was handed over.
+pub enum Source {
+    /// A graph file's text.
+    Text(String),
+    /// A graph file or an ONNX model, told apart by content.
+    Bytes(Bytes),
+}
+
+enum Contents<'a> {
+    Graph(&'a [u8]),
+    Onnx(&'a Bytes),
+}
+
+impl Source {
+    fn contents(&self) -> Result<Contents<'_>> {
+        let whole = match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Bytes(bytes) => bytes,
+        };
+        let text = whole.strip_prefix("\u{feff}".as_bytes()).unwrap_or(whole);
+        ensure!(!text.trim_ascii().is_empty(), InvalidFile, "the file is empty");
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..] = whole {
+            bail!(InvalidFile, "the file is UTF-16 text; save it as UTF-8");
+        }
+        Ok(match self {
+            Self::Bytes(bytes) if !text.trim_ascii_start().starts_with(b"{") => Contents::Onnx(bytes),
+            _ => Contents::Graph(text),
+        })
+    }
+}
+
+/// Reads a graph file or imports an ONNX model.
+pub fn load(source: &Source, options: &LoadOptions) -> Result<Ir> {
+    let mut ir = match source.contents()? {
+        Contents::Graph(text) => graph::read(text, options)?,
+        Contents::Onnx(bytes) => onnx::import(bytes, options)?,
+    };
+    for (name, mapping) in &options.mappings {
+        options::map_tensor(&mut ir.graph, name, mapping)?;
+    }
+    Ok(ir)
+}
+
+/// What a model needs before it can be loaded.
+pub fn describe(source: &Source) -> Result<ModelDescription> {
+    match source.contents()? {
+        Contents::Graph(text) => graph::describe(text),
+        Contents::Onnx(bytes) => onnx::describe(bytes),
+    }
+}
+
+/// Every problem of a graph file, with what could be inferred in spite of them.
+pub fn validate(source: &Source) -> Validation {
+    let check = || match source.contents()? {
+        Contents::Graph(text) => graph::validate(text),
+        Contents::Onnx(_) => bail!(InvalidFile, "expected a graph file, which starts with {{"),
+    };
+    check().unwrap_or_else(|problem| Validation { problems: vec![problem], ..Validation::default() })
+}
+
+/// Reads a `.npy` file or a serialised ONNX `TensorProto`.
+pub fn read_tensor(bytes: &Bytes) -> Result<HostTensor> {
+    ensure!(!bytes.is_empty(), InvalidFile, "the file is empty");
+    ensure!(!bytes.starts_with(b"PK\x03\x04"), Unsupported, "this is a .npz archive; unzip it and give one .npy file");
+    if bytes.starts_with(npy::MAGIC) { npy::read(bytes) } else { onnx::read_tensor(bytes) }
+}

@@ -1,0 +1,177 @@
+//! Tensors in JavaScript's memory. Node 20 has no `Float16Array`, so float16 lies there as floats.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use bytes::Bytes;
+use js_sys::{Array, ArrayBuffer, Function, Reflect, Symbol, Uint8Array};
+use wasm_bindgen::prelude::*;
+
+use super::to_js;
+use crate::error::{Result, ensure, refusal};
+use crate::tensor::float16::{self, Overflow};
+use crate::tensor::{DType, HostTensor, Spec};
+
+/// Elements converted at a time: few enough to stay in cache, enough to hide a call's cost.
+const BLOCK_ELEMENTS: usize = 4096;
+
+#[wasm_bindgen]
+extern "C" {
+    /// `{ dtype, shape, data }`, with a `name` where it is one of a list.
+    pub type JsTensor;
+    #[wasm_bindgen(method, getter)]
+    pub fn name(this: &JsTensor) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn data(this: &JsTensor) -> TypedArray;
+    #[wasm_bindgen(method, setter)]
+    fn set_data(this: &JsTensor, data: &JsValue);
+
+    type TypedArray;
+    #[wasm_bindgen(method, getter)]
+    fn buffer(this: &TypedArray) -> ArrayBuffer;
+    #[wasm_bindgen(method, getter, js_name = byteOffset)]
+    fn byte_offset(this: &TypedArray) -> f64;
+    #[wasm_bindgen(method, getter, js_name = byteLength)]
+    fn byte_length(this: &TypedArray) -> f64;
+
+    // js-sys takes 32-bit offsets, and crosses the boundary again to check each copy's length.
+    #[wasm_bindgen(js_name = Uint8Array)]
+    type ByteView;
+    #[wasm_bindgen(constructor, js_class = Uint8Array)]
+    fn new(buffer: &ArrayBuffer, offset: f64, length: f64) -> ByteView;
+    #[wasm_bindgen(method, getter)]
+    fn length(this: &ByteView) -> f64;
+    #[wasm_bindgen(method)]
+    fn subarray(this: &ByteView, begin: f64, end: f64) -> ByteView;
+    #[wasm_bindgen(method)]
+    fn set(this: &ByteView, bytes: &[u8], offset: f64);
+    #[wasm_bindgen(js_namespace = ["Uint8Array", "prototype", "set"], js_name = call)]
+    fn copy_bytes(into: &mut [u8], from: ByteView);
+}
+
+fn array_class(dtype: DType) -> &'static str {
+    match dtype {
+        DType::Float16 | DType::Float32 => "Float32Array",
+        DType::Float64 => "Float64Array",
+        DType::Int8 => "Int8Array",
+        DType::Int16 => "Int16Array",
+        DType::Int32 => "Int32Array",
+        DType::Int64 => "BigInt64Array",
+        DType::Uint8 | DType::Bool => "Uint8Array",
+        DType::Uint16 => "Uint16Array",
+        DType::Uint32 => "Uint32Array",
+        DType::Uint64 => "BigUint64Array",
+    }
+}
+
+/// A failed allocation would end in a trap, so those that a caller sizes are tried first.
+fn zeroed(bytes: u64) -> Result<Vec<u8>> {
+    let mut buffer = Vec::new();
+    let length = usize::try_from(bytes).ok().filter(|&length| buffer.try_reserve_exact(length).is_ok());
+    buffer.resize(length.ok_or_else(|| refusal!(TooLarge, "the engine's memory has no room for {bytes} bytes"))?, 0);
+    Ok(buffer)
+}
+
+pub fn copy_in(bytes: &Uint8Array) -> Result<Bytes> {
+    let mut copy = zeroed(bytes.unchecked_ref::<ByteView>().length() as u64)?;
+    bytes.copy_to(&mut copy);
+    Ok(copy.into())
+}
+
+impl JsTensor {
+    /// A tensor of zeros.
+    pub fn allocate(spec: &Spec) -> Result<Self> {
+        let construct = |class: JsValue| {
+            Reflect::construct(class.unchecked_ref::<Function>(), &Array::of1(&(spec.elements() as f64).into()))
+        };
+        let data = Reflect::get(&js_sys::global(), &array_class(spec.dtype).into()).and_then(construct);
+        let tensor: Self = to_js(spec)?.unchecked_into();
+        tensor.set_data(&data.map_err(|_| refusal!(TooLarge, "there is no room for an array of {spec}"))?);
+        Ok(tensor)
+    }
+
+    pub fn from_host(values: &HostTensor) -> Result<Self> {
+        let tensor = Self::allocate(values.spec())?;
+        tensor.elements()?.write(0, values.bytes());
+        Ok(tensor)
+    }
+
+    pub fn to_host(&self) -> Result<HostTensor> {
+        let mut elements = self.elements()?;
+        let mut bytes = zeroed(elements.spec.bytes())?;
+        elements.read(0, &mut bytes);
+        HostTensor::new(elements.spec, bytes)
+    }
+
+    pub fn elements(&self) -> Result<Elements> {
+        let spec: Spec =
+            serde_wasm_bindgen::from_value(self.into()).map_err(|error| refusal!(InvalidInput, "{error}"))?;
+        let data = self.data();
+        let class = Reflect::get(&data, &Symbol::to_string_tag()).ok().and_then(|class| class.as_string());
+        let expected = array_class(spec.dtype);
+        let width = match (spec.dtype, class.as_deref()) {
+            // Going through float32 would round twice.
+            (DType::Float16, Some("Float64Array")) => 8,
+            (_, class) if class != Some(expected) => {
+                Err(refusal!(InvalidInput, "the data of {spec} must be a {expected}"))?
+            }
+            (DType::Float16, _) => 4,
+            (dtype, _) => dtype.bytes(),
+        };
+        let (count, found) = (spec.elements(), data.byte_length() as u64 / width);
+        ensure!(found == count, InvalidInput, "{spec} takes {count} values, found {found}");
+        let view = ByteView::new(&data.buffer(), data.byte_offset(), data.byte_length());
+        Ok(Elements { spec, view, width, floats: Vec::new(), halves: Vec::new() })
+    }
+}
+
+/// Reads and writes a [`JsTensor`] in place. Offsets count bytes as the engine stores them.
+pub struct Elements {
+    pub spec: Spec,
+    view: ByteView,
+    /// Bytes of one element in the typed array.
+    width: u64,
+    floats: Vec<f32>,
+    halves: Vec<u16>,
+}
+
+impl Elements {
+    /// False once the array's buffer has been transferred or shrunk.
+    pub fn is_intact(&self) -> bool {
+        self.view.length() as u64 == self.spec.elements() * self.width
+    }
+
+    pub fn read(&mut self, offset: usize, into: &mut [u8]) {
+        let fetch =
+            |begin: f64, into: &mut [u8]| copy_bytes(into, self.view.subarray(begin, begin + into.len() as f64));
+        if self.spec.dtype != DType::Float16 {
+            return fetch(offset as f64, into);
+        }
+        for (index, block) in into.chunks_mut(2 * BLOCK_ELEMENTS).enumerate() {
+            let (begin, count) = ((offset / 2 + index * BLOCK_ELEMENTS) as f64 * self.width as f64, block.len() / 2);
+            self.floats.resize(count, 0.0);
+            self.halves.resize(count, 0);
+            if self.width == 4 {
+                fetch(begin, cast_slice_mut(&mut self.floats));
+            } else {
+                let mut doubles = vec![0.0; count];
+                fetch(begin, cast_slice_mut(&mut doubles));
+                self.floats.iter_mut().zip(doubles).for_each(|(float, double)| *float = float16::round_to_odd(double));
+            }
+            float16::narrow(&self.floats, &mut self.halves, Overflow::Infinity);
+            block.copy_from_slice(cast_slice(&self.halves));
+        }
+    }
+
+    pub fn write(&mut self, offset: usize, bytes: &[u8]) {
+        if self.spec.dtype != DType::Float16 {
+            return self.view.set(bytes, offset as f64);
+        }
+        for (index, block) in bytes.chunks(2 * BLOCK_ELEMENTS).enumerate() {
+            self.floats.resize(block.len() / 2, 0.0);
+            // A file's bytes need not be aligned.
+            self.halves.resize(block.len() / 2, 0);
+            cast_slice_mut(&mut self.halves).copy_from_slice(block);
+            float16::widen(&self.halves, &mut self.floats);
+            self.view.set(cast_slice(&self.floats), (offset / 2 + index * BLOCK_ELEMENTS) as f64 * 4.0);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Loading, building and saving an op graph.
+
+use js_sys::{Array, Uint8Array};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use wasm_bindgen::prelude::*;
+
+use super::arrays::{JsTensor, copy_in};
+use super::{to_js, to_source};
+use crate::error::{Code, Result, refusal};
+use crate::format::{self, LoadOptions, NamedSpec, TensorInfo, json};
+use crate::graph::{Graph, Handle, Ir, Location, OpCall, TensorId, TensorKind, TileSet};
+use crate::tensor::{DType, HostTensor, Spec};
+use crate::{ops, transform};
+
+/// A tensor's name, or `None` for a tensor of another `Ir`.
+type Reference = Option<String>;
+
+#[derive(Deserialize)]
+struct TensorRequest {
+    name: String,
+    scope: Option<String>,
+    kind: TensorKind,
+    dtype: DType,
+    shape: Vec<u64>,
+    mapping: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct OpRequest {
+    op: String,
+    inputs: Vec<(String, Reference)>,
+    attrs: Map<String, Value>,
+    #[serde(default)]
+    outputs: Vec<String>,
+    name: Option<String>,
+    scope: Option<String>,
+    ipu: u32,
+    tile_set: TileSet,
+    after: Vec<String>,
+    source: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GradientRequest {
+    of: String,
+    wrt: Option<Vec<String>>,
+}
+
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct EngineIr {
+    pub(super) ir: Ir,
+    /// The tensors whose values [`Self::take_weights`] handed out, in that order.
+    parked: Vec<TensorId>,
+}
+
+#[wasm_bindgen]
+impl EngineIr {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// `source` is text or bytes. `external_data` has the bytes of each of `external_names`.
+    pub fn load(
+        source: &JsValue,
+        options: &str,
+        constants: Vec<JsTensor>,
+        external_names: Vec<String>,
+        external_data: Vec<Uint8Array>,
+    ) -> Result<Self> {
+        let mut options: LoadOptions = json::parse(options.as_bytes(), Code::InvalidOption, "load options")?;
+        for constant in &constants {
+            options.constants.insert(constant.name(), constant.to_host()?);
+        }
+        for (name, bytes) in external_names.into_iter().zip(&external_data) {
+            options.external_data.insert(name, copy_in(bytes)?);
+        }
+        Ok(Self { ir: format::load(&to_source(source)?, &options)?, parked: Vec::new() })
+    }
+
+    #[wasm_bindgen(js_name = withGradients)]
+    pub fn with_gradients(&self, request: &str) -> Result<Self> {
+        let GradientRequest { of, wrt } = json::parse(request.as_bytes(), Code::InvalidOption, "withGradients")?;
+        Ok(Self { ir: transform::with_gradients(&self.ir, &of, wrt.as_deref())?, parked: Vec::new() })
+    }
+
+    /// Adds an input, variable or constant under an id made from its name, and describes it.
+    #[wasm_bindgen(js_name = addTensor)]
+    pub fn add_tensor(&mut self, request: &str, data: Option<JsTensor>) -> Result<JsValue> {
+        let request: TensorRequest = json::parse(request.as_bytes(), Code::InvalidGraph, "the new tensor")?;
+        let spec = Spec::new(request.dtype, request.shape);
+        let parse = |mapping| format::parse_mapping(mapping).and_then(|mapping| mapping.check(&spec).map(|()| mapping));
+        let mapping =
+            request.mapping.as_ref().map(parse).transpose().map_err(|error| error.in_tensor(&request.name))?;
+        let data = data.as_ref().map(JsTensor::to_host).transpose()?;
+        let graph = &mut self.ir.graph;
+        let name = graph.unique_name(request.scope.as_deref(), &request.name);
+        let tensor = graph.add_tensor(&name, request.kind, spec, data)?;
+        mapping.map_or(Ok(()), |mapping| graph.set_mapping(tensor, mapping))?;
+        to_js(&TensorInfo::of(graph, tensor.id))
+    }
+
+    /// Adds an op, and describes its outputs.
+    #[wasm_bindgen(js_name = addOp)]
+    pub fn add_op(&mut self, request: &str) -> Result<JsValue> {
+        let request: OpRequest = json::parse(request.as_bytes(), Code::InvalidGraph, "the new op")?;
+        let inputs = request.inputs.into_iter().map(|(operand, tensor)| Ok((operand, self.resolve(tensor)?)));
+        let find_op = |name: &String| {
+            self.ir.graph.find_node(name).ok_or_else(|| refusal!(InvalidGraph, "no op is named \"{name}\""))
+        };
+        let call = OpCall {
+            schema: ops::find(&request.op)?,
+            inputs: inputs.collect::<Result<_>>()?,
+            attributes: request.attrs,
+            outputs: request.outputs,
+            name: request.name,
+            scope: request.scope,
+            location: Location { ipu: request.ipu, tile_set: request.tile_set },
+            after: request.after.iter().map(find_op).collect::<Result<_>>()?,
+            source: request.source,
+        };
+        let outputs = self.ir.graph.add_op(call)?;
+        to_js(&outputs.iter().map(|output| TensorInfo::of(&self.ir.graph, output.id)).collect::<Vec<_>>())
+    }
+
+    #[wasm_bindgen(js_name = addOutput)]
+    pub fn add_output(&mut self, tensor: Option<String>) -> Result<()> {
+        let tensor = self.resolve(tensor)?;
+        self.ir.graph.add_output(tensor)
+    }
+
+    #[wasm_bindgen(js_name = setMapping)]
+    pub fn set_mapping(&mut self, name: &str, mapping: &str) -> Result<()> {
+        let mapping =
+            json::parse(mapping.as_bytes(), Code::InvalidMapping, "mapping").map_err(|error| error.in_tensor(name))?;
+        self.ir.graph.set_mapping(self.ir.graph.find(name)?, mapping)
+    }
+
+    pub fn tensor(&self, name: &str) -> Result<JsValue> {
+        to_js(&TensorInfo::of(&self.ir.graph, self.ir.graph.find(name)?.id))
+    }
+
+    pub fn tensors(&self) -> Result<JsValue> {
+        to_js(&TensorInfo::all(&self.ir.graph))
+    }
+
+    pub fn inputs(&self) -> Result<JsValue> {
+        self.describe(self.ir.graph.inputs())
+    }
+
+    pub fn outputs(&self) -> Result<JsValue> {
+        self.describe(self.ir.graph.outputs().iter().copied())
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        self.ir.notices.clone()
+    }
+
+    /// The graph file.
+    pub fn text(&self) -> Result<String> {
+        format::write_graph(&self.ir)
+    }
+
+    #[wasm_bindgen(js_name = weightBytes)]
+    pub fn weight_bytes(&self) -> f64 {
+        self.weights().map(|(_, data)| data.bytes().len() as f64).sum()
+    }
+
+    /// Moves the values of variables and constants out, into memory that is garbage-collected.
+    #[wasm_bindgen(js_name = takeWeights)]
+    pub fn take_weights(&mut self) -> Array {
+        let copies = self.weights().map(|(_, data)| Uint8Array::from(&data.bytes()[..])).collect();
+        self.parked = self.weights().map(|(id, _)| id).collect();
+        for &id in &self.parked {
+            self.ir.graph.replace_data(id, None);
+        }
+        copies
+    }
+
+    #[wasm_bindgen(js_name = restoreWeights)]
+    pub fn restore_weights(&mut self, weights: Vec<Uint8Array>) -> Result<()> {
+        for (&id, bytes) in self.parked.iter().zip(&weights) {
+            let data = HostTensor::new(self.ir.graph.tensor(id).spec.clone(), copy_in(bytes)?)?;
+            self.ir.graph.replace_data(id, Some(data));
+        }
+        Ok(())
+    }
+}
+
+impl EngineIr {
+    /// A foreign tensor becomes a foreign handle, which the graph then refuses in its own words.
+    fn resolve(&self, tensor: Reference) -> Result<Handle> {
+        tensor.map_or_else(|| Ok(Graph::default().handle(TensorId::new(0))), |name| self.ir.graph.find(&name))
+    }
+
+    fn describe(&self, tensors: impl Iterator<Item = TensorId>) -> Result<JsValue> {
+        to_js(&tensors.map(|id| NamedSpec::of(&self.ir.graph, id)).collect::<Vec<_>>())
+    }
+
+    fn weights(&self) -> impl Iterator<Item = (TensorId, &HostTensor)> {
+        self.ir.graph.tensors().filter_map(|(id, tensor)| Some((id, tensor.data.as_ref()?)))
+    }
+}

@@ -1,0 +1,74 @@
+//! The engine as JavaScript sees it: a few coarse calls, which `js/src` wraps in the public API.
+//!
+//! What users write arrives as JSON text, so that a fault can be named by its path. Reports leave
+//! as plain objects. Tensors cross as `{ dtype, shape, data }` with a typed array of values.
+
+mod arrays;
+mod faults;
+mod host;
+mod ir;
+mod query;
+mod session;
+
+use js_sys::Uint8Array;
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+pub use arrays::JsTensor;
+pub use ir::EngineIr;
+pub use query::Query;
+pub use session::EngineSession;
+
+use crate::error::{Code, Result, refusal};
+use crate::format::{self, Source, json};
+use crate::ops;
+use crate::recipe::Recipe;
+use crate::tile::Target;
+
+fn to_js(report: &impl Serialize) -> Result<JsValue> {
+    // It fails only for an integer that a JavaScript number cannot hold.
+    report.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(|error| refusal!(TooLarge, "{error}"))
+}
+
+fn to_source(source: &JsValue) -> Result<Source> {
+    match source.as_string() {
+        Some(text) => Ok(Source::Text(text)),
+        None => Ok(Source::Bytes(arrays::copy_in(source.unchecked_ref())?)),
+    }
+}
+
+#[wasm_bindgen(js_name = describeModel)]
+pub fn describe_model(source: &JsValue) -> Result<JsValue> {
+    to_js(&format::describe(&to_source(source)?)?)
+}
+
+#[wasm_bindgen]
+pub fn validate(source: &JsValue) -> Result<JsValue> {
+    to_js(&format::validate(&to_source(source)?))
+}
+
+#[wasm_bindgen(js_name = opSchemas)]
+pub fn op_schemas() -> Result<JsValue> {
+    to_js(&ops::REGISTRY)
+}
+
+#[wasm_bindgen]
+pub fn targets() -> Result<JsValue> {
+    to_js(&Target::builtin())
+}
+
+#[wasm_bindgen(js_name = readTensor)]
+pub fn read_tensor(file: &Uint8Array) -> Result<JsTensor> {
+    JsTensor::from_host(&format::read_tensor(&arrays::copy_in(file)?)?)
+}
+
+#[wasm_bindgen(js_name = writeNpy)]
+pub fn write_npy(tensor: &JsTensor) -> Result<Vec<u8>> {
+    format::write_npy(&tensor.to_host()?)
+}
+
+#[wasm_bindgen(js_name = generateTensor)]
+pub fn generate_tensor(spec: &str, recipe: &str) -> Result<JsTensor> {
+    let recipe: Recipe = json::parse(recipe.as_bytes(), Code::InvalidOption, "the recipe")?;
+    JsTensor::from_host(&recipe.generate(json::parse(spec.as_bytes(), Code::InvalidOption, "the tensor")?)?)
+}

@@ -1,0 +1,130 @@
+//! Compiling, running and reporting.
+
+use js_sys::{Array, Reflect};
+use serde_json::Value;
+use wasm_bindgen::prelude::*;
+use web_sys::Performance;
+
+use super::arrays::JsTensor;
+use super::host::ArrayHost;
+use super::query::{Query, Values};
+use super::{EngineIr, to_js};
+use crate::error::{Code, Result, refusal};
+use crate::format::{self, json};
+use crate::session::{Options, Session, Watch};
+
+#[wasm_bindgen]
+pub struct EngineSession {
+    session: Session,
+    /// The arrays of the run in progress.
+    host: Option<ArrayHost>,
+    values: Values,
+}
+
+/// Windows, workers and Node each have this global, though no other in common.
+fn clock() -> Performance {
+    Reflect::get(&js_sys::global(), &"performance".into()).unwrap_throw().unchecked_into()
+}
+
+#[wasm_bindgen]
+impl EngineSession {
+    #[wasm_bindgen(constructor)]
+    pub fn new(ir: &EngineIr, options: &str) -> Result<Self> {
+        let options: Value = json::parse(options.as_bytes(), Code::InvalidOption, "the session options")?;
+        Ok(Self {
+            session: Session::new(&ir.ir, Options::from_json(&options)?)?,
+            host: None,
+            values: Values::default(),
+        })
+    }
+
+    #[wasm_bindgen(js_name = checkFit)]
+    pub fn check_fit(&self) -> Result<()> {
+        self.session.check_fit()
+    }
+
+    /// Begins a run on named tensors, and gives `[name, tensor]` for each output that it will fill.
+    pub fn start(&mut self, inputs: Vec<JsTensor>, watch_all: bool, watch: Vec<String>) -> Result<Array> {
+        let mut inputs =
+            inputs.iter().map(|input| Ok((input.name(), input.elements()?))).collect::<Result<Vec<_>>>()?;
+        let specs: Vec<_> = inputs.iter().map(|(name, elements)| (name.as_str(), &elements.spec)).collect();
+        self.session.check_inputs(&specs)?;
+        let graph = self.session.graph();
+        inputs.sort_by_cached_key(|(name, _)| graph.find(name).ok().map(|input| input.id));
+
+        let (entries, mut outputs) = (Array::new(), Vec::new());
+        for output in graph.outputs().iter().map(|&id| graph.tensor(id)) {
+            let tensor = JsTensor::allocate(&output.spec).map_err(|error| error.in_tensor(&output.name))?;
+            outputs.push((output.name.clone(), tensor.elements()?));
+            entries.push(&Array::of2(&output.name.as_str().into(), &tensor));
+        }
+        self.session.start(&if watch_all { Watch::All } else { Watch::Tensors(watch) })?;
+        self.host = Some(ArrayHost::new(inputs, outputs));
+        self.values = Values::default();
+        Ok(entries)
+    }
+
+    /// Executes up to `steps` steps, for about `ms` milliseconds; either may be infinite.
+    pub fn advance(&mut self, steps: f64, ms: f64) -> Result<bool> {
+        let host = self.host.as_mut().ok_or_else(|| refusal!(InvalidState, "no run is in progress"))?;
+        host.check_inputs()?;
+        self.values = Values::default();
+        let finished = if ms.is_finite() {
+            let (clock, mut steps) = (clock(), steps as u64);
+            let deadline = clock.now() + ms;
+            loop {
+                let finished = self.session.advance(host, steps.min(1))?;
+                steps = steps.saturating_sub(1);
+                if finished || steps == 0 || clock.now() >= deadline {
+                    break finished;
+                }
+            }
+        } else {
+            self.session.advance(host, steps as u64)?
+        };
+        if finished {
+            host.flush();
+            self.host = None;
+        }
+        Ok(finished)
+    }
+
+    pub fn cancel(&mut self) {
+        self.session.cancel();
+        self.host = None;
+        self.values = Values::default();
+    }
+
+    pub fn position(&self) -> f64 {
+        self.session.position() as f64
+    }
+
+    pub fn length(&self) -> f64 {
+        self.session.length() as f64
+    }
+
+    pub fn value(&mut self, name: &str) -> Result<JsTensor> {
+        JsTensor::from_host(&self.session.value(name)?)
+    }
+
+    pub fn mapping(&self, name: &str) -> Result<JsValue> {
+        to_js(&self.session.inspector().mapping(name)?)
+    }
+
+    pub fn profile(&self) -> Result<JsValue> {
+        to_js(self.session.profile())
+    }
+
+    pub fn program(&self) -> String {
+        self.session.program()
+    }
+
+    pub fn trace(&self) -> Result<JsValue> {
+        to_js(&format::chrome_trace(&self.session))
+    }
+
+    pub fn inspect(&mut self, query: &str) -> Result<JsValue> {
+        let query: Query = json::parse(query.as_bytes(), Code::InvalidOption, "the query")?;
+        query.answer(&mut self.session, &mut self.values)
+    }
+}
