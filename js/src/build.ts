@@ -1,0 +1,157 @@
+// Adds tensors and ops to the current graph. The engine infers and checks; this only hands over.
+
+import { checkOptions, entriesOf, expected, isList, isRecord, show, toJson } from "./arguments.js";
+import { addToSequence, currentContext } from "./context.js";
+import { TilescopeError } from "./error.js";
+import type { DType, ErrorCode, Mapping, TensorInfo } from "./generated/types.js";
+import { dtypeOfArray, type HostTensor, type HostTensorLike, toHostTensor } from "./host.js";
+import type { Graph } from "./ir.js";
+import { callerOf } from "./source.js";
+import { Tensor } from "./tensor.js";
+
+export interface TensorOptions {
+  /** The tensor's id is this, under the open scopes, made unique. `t` by default. */
+  name?: string;
+  mapping?: Mapping;
+}
+
+export interface ValueOptions extends TensorOptions {
+  /** By default a tensor's or typed array's own type, and otherwise float32. */
+  dtype?: DType;
+  /** By default the shape that the values have. */
+  shape?: readonly number[];
+}
+
+type Nested = number | bigint | boolean | ArrayLike<Nested>;
+
+/** A number, a typed array, nested arrays, or `{ dtype, shape, data }`. */
+export type Values = Nested | HostTensorLike;
+
+/** What every op takes beside its attributes. */
+export interface OpOptions {
+  /** The op's name in profiles and `plans`. */
+  name?: string;
+  /** Exact ids for the op's leading outputs. */
+  outputs?: readonly string[];
+}
+
+function addTensor(
+  kind: TensorInfo["kind"],
+  { dtype, shape }: { dtype?: DType; shape?: readonly number[] },
+  { name = "t", mapping }: TensorOptions,
+  values?: HostTensor,
+): Tensor {
+  const { graph, scope } = currentContext(kind);
+  const request = toJson({ name, scope, kind, dtype, shape, mapping }, "invalid_graph", kind);
+  const bytes = values?.data.byteLength;
+  const info = graph.stored.useWithWeights((engine) => engine.addTensor(request, values), bytes);
+  return new Tensor(graph, info);
+}
+
+/** Flattens nested arrays, which must be rectangular. */
+function flatten(values: unknown, subject: string): { shape: number[]; data: ArrayLike<unknown> } {
+  if (!isList(values)) return { shape: [], data: [values] };
+  if (!isList(values[0])) return { shape: [values.length], data: values };
+  const rows = Array.from(values, (row) => flatten(row, subject));
+  const shape = rows[0]?.shape ?? [];
+  const odd = rows.find((row) => String(row.shape) !== String(shape));
+  if (odd) {
+    const message = `${subject}: its rows differ in shape, [${shape}] and [${odd.shape}]`;
+    throw new TilescopeError("shape_mismatch", message);
+  }
+  return { shape: [rows.length, ...shape], data: rows.flatMap((row) => Array.from(row.data)) };
+}
+
+function addValues(kind: "variable" | "constant", values: Values | null, options: ValueOptions) {
+  checkOptions(options, kind, ["name", "mapping", "dtype", "shape"]);
+  if (values === null && kind === "variable") {
+    return addTensor(kind, { dtype: options.dtype ?? "float32", shape: options.shape }, options);
+  }
+  const subject = `${kind} "${options.name ?? "t"}"`;
+  const given: Record<string, unknown> = isRecord(values)
+    ? values
+    : { dtype: dtypeOfArray(values) ?? "float32", ...flatten(values, subject) };
+  const { dtype = given.dtype, shape = given.shape } = options;
+  const tensor = toHostTensor({ dtype, shape, data: given.data }, subject, options.name);
+  return addTensor(kind, tensor, options, tensor);
+}
+
+/** A tensor whose values each run is given. */
+export function input(
+  shape: readonly number[],
+  dtype: DType = "float32",
+  options: TensorOptions = {},
+): Tensor {
+  checkOptions(options, "input", ["name", "mapping"]);
+  return addTensor("input", { dtype, shape }, options);
+}
+
+/** A tensor that keeps its value from one run to the next. With `null` it can only be compiled. */
+export function variable(values: Values | null, options: ValueOptions = {}): Tensor {
+  return addValues("variable", values, options);
+}
+
+/** A tensor that never changes. */
+export function constant(values: Values, options: ValueOptions = {}): Tensor {
+  return addValues("constant", values, options);
+}
+
+/** The engine is told only that a tensor of another graph is foreign. */
+const referTo = (tensor: Tensor, graph: Graph) => (tensor.graph === graph ? tensor.id : null);
+
+/** Makes a tensor one of those that a run returns, under its id. */
+export function output(tensor: Tensor): Tensor {
+  const { graph } = currentContext("output");
+  if (!(tensor instanceof Tensor)) throw expected("type_mismatch", "an output", "a Tensor", tensor);
+  graph.stored.use((engine) => engine.addOutput(referTo(tensor, graph)));
+  return tensor;
+}
+
+/** @internal How a function of `ops` maps to an op. */
+export interface Signature {
+  op: string;
+  /** The function itself, whose caller is the op's source. */
+  callee: (...args: never[]) => unknown;
+  /** Each option's name in the op's schema. A Tensor is given as an operand, all else as attributes. */
+  options: Record<string, string>;
+}
+
+/** @internal */
+export function addOp(
+  signature: Signature,
+  operands: Record<string, unknown>,
+  options: unknown = {},
+) {
+  const { op, callee } = signature;
+  const { graph, sequence, ...labels } = currentContext(op);
+  const source = callerOf(callee);
+  const subject = source ? `${op} at ${source}` : op;
+  const refusal = (code: ErrorCode, fault: string) =>
+    new TilescopeError(code, `${subject}: ${fault}`, { op, source });
+
+  const inputs = Object.entries(operands).map(([name, tensor]) => {
+    if (tensor instanceof Tensor) return [name, referTo(tensor, graph)];
+    throw refusal("type_mismatch", `operand ${name} must be a Tensor, found ${show(tensor)}`);
+  });
+  if (options instanceof Tensor) throw refusal("invalid_graph", "it was given too many operands");
+  const attrs: Record<string, unknown> = {};
+  for (const [key, value] of entriesOf(options, "invalid_attribute", `${subject}: the options`)) {
+    if (key === "name" || key === "outputs") continue;
+    if (!Object.hasOwn(signature.options, key)) {
+      const known = [...Object.keys(signature.options), "name", "outputs"].join(", ");
+      throw refusal("invalid_attribute", `unknown option "${key}"; the options are: ${known}`);
+    }
+    const name = signature.options[key] as string;
+    if (value instanceof Tensor) inputs.push([name, referTo(value, graph)]);
+    else attrs[name] = value;
+  }
+
+  const { name, outputs } = options as OpOptions;
+  const after = sequence?.after ?? [];
+  const scopedName = name && labels.scope ? `${labels.scope}/${name}` : name;
+  const request = { op, inputs, attrs, outputs, name: scopedName, ...labels, after, source };
+  const json = toJson(request, "invalid_attribute", `${subject}: the options`);
+  const results: TensorInfo[] = graph.stored.use((engine) => engine.addOp(json));
+  addToSequence([results[0]?.producer as string]);
+  return results.map((info) => new Tensor(graph, info)) as [Tensor, ...Tensor[]];
+}

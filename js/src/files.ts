@@ -1,0 +1,97 @@
+// Models and tensors from bytes, and tensors to bytes. Reading and writing files is the caller's job.
+
+import { asBytes, checkOptions, entriesOf, expected, isRecord, toJson } from "./arguments.js";
+import { call } from "./engine.js";
+import type { TilescopeError } from "./error.js";
+import type { DType, Mapping, ModelDescription, Recipe, Validation } from "./generated/types.js";
+import { type HostTensor, type HostTensorLike, toHostTensor, toNamedTensors } from "./host.js";
+import { Ir } from "./ir.js";
+
+type Bytes = ArrayBufferView | ArrayBuffer;
+
+/** A graph file as an object, text or bytes, or the bytes of an ONNX model. */
+export type ModelSource = string | Bytes | object;
+
+export interface LoadOptions {
+  /** Shapes by input name, for symbolic sizes. */
+  shapes?: Record<string, readonly number[]>;
+  /** Sizes by symbol, such as `{ batch: 8 }`. */
+  dims?: Record<string, number>;
+  /** Values by input name. These inputs become constants, as those that decide a shape must. */
+  constants?: Record<string, HostTensorLike>;
+  /** Mappings by tensor name, which override the file's. */
+  mappings?: Record<string, Mapping>;
+  /** The bytes of the files that hold the model's weights, by name. */
+  externalData?: Record<string, Bytes>;
+}
+
+function toSource(source: unknown): string | Uint8Array {
+  if (typeof source === "string") return source;
+  if (isRecord(source)) return toJson(source, "invalid_file", "the graph");
+  const bytes = asBytes(source);
+  if (bytes) return bytes;
+  throw expected("invalid_file", "a model", "a graph object, text or bytes", source);
+}
+
+function toBytes(value: unknown, subject: string): Uint8Array {
+  const bytes = asBytes(value);
+  if (bytes) return bytes;
+  throw expected("invalid_file", subject, "a Uint8Array or an ArrayBuffer", value);
+}
+
+/** Reads a graph file or imports an ONNX model. */
+export function load(source: ModelSource, options: LoadOptions = {}): Ir {
+  checkOptions(options, "load", ["shapes", "dims", "constants", "mappings", "externalData"]);
+  const { constants = {}, externalData = {}, ...plain } = options;
+  const files = entriesOf(externalData, "invalid_option", "externalData");
+  return call((engine) =>
+    Ir.adopt(
+      engine.EngineIr.load(
+        toSource(source),
+        toJson(plain, "invalid_option", "the options of load"),
+        toNamedTensors(constants, "constant"),
+        files.map(([name]) => name),
+        files.map(([name, bytes]) => toBytes(bytes, `externalData "${name}"`)),
+      ),
+    ),
+  );
+}
+
+/** A model's inputs and external files: what `load` may need to be told. */
+export function describeModel(source: ModelSource): ModelDescription {
+  return call((engine) => engine.describeModel(toSource(source)));
+}
+
+/** Checks a graph file, going on past a bad op. It never throws. */
+export function validate(graph: ModelSource): Validation {
+  try {
+    return call((engine) => engine.validate(toSource(graph)));
+  } catch (error) {
+    const { code, message, place } = error as TilescopeError;
+    return { tensors: [], ops: [], problems: [{ code, message, place }] };
+  }
+}
+
+/** Reads a `.npy` file or an ONNX `TensorProto`. */
+export function readTensor(bytes: Bytes): HostTensor {
+  return call((engine) => engine.readTensor(toBytes(bytes, "a tensor's file")));
+}
+
+/** The bytes of a `.npy` file. */
+export function writeNpy(tensor: HostTensorLike): Uint8Array {
+  return call((engine) => engine.writeNpy(toHostTensor(tensor, "writeNpy")));
+}
+
+/** Made-up values, the same on every host. */
+export function generateTensor<T extends DType>(
+  spec: { dtype: T; shape: readonly number[] },
+  recipe: Recipe,
+): HostTensor<T> {
+  const specJson = toJson(
+    { dtype: spec?.dtype, shape: spec?.shape },
+    "invalid_option",
+    "the tensor",
+  );
+  const recipeJson = toJson(recipe, "invalid_option", "the recipe");
+  return call((engine) => engine.generateTensor(specJson, recipeJson));
+}

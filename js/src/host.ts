@@ -1,0 +1,123 @@
+// Tensors on the host, and the way from whatever array a caller has to the one the engine reads.
+
+import { classOf, entriesOf, isList, isRecord, show } from "./arguments.js";
+import { TilescopeError } from "./error.js";
+import type { DType } from "./generated/types.js";
+
+const ARRAYS = {
+  float16: Float32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+  bool: Uint8Array,
+} as const satisfies Record<DType, unknown>;
+
+/** A tensor as the engine gives it: row-major values, float16 as exact float32 values. */
+export interface HostTensor<T extends DType = DType> {
+  dtype: T;
+  shape: number[];
+  data: (typeof ARRAYS)[T]["prototype"];
+}
+
+/** A tensor as the engine takes it: `data` may be any flat array of its values. */
+export interface HostTensorLike {
+  dtype: DType;
+  shape: readonly number[];
+  data: ArrayLike<number | bigint | boolean | string>;
+}
+
+type Refuse = (fault: string) => never;
+
+/** Strings stand for what JSON cannot hold, as in a graph file. */
+const FLOAT_WORDS = new Set<unknown>(["NaN", "Infinity", "-Infinity", "-0"]);
+const DIGITS = /^-?\d+$/;
+
+const isNumeric = (value: unknown) =>
+  typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
+
+function toFloats(dtype: DType, values: ArrayLike<unknown>, refuse: Refuse) {
+  // The engine rounds float16 from the full value; by way of float32 it would round twice.
+  const floats = new (dtype === "float32" ? Float32Array : Float64Array)(values.length);
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    if (!isNumeric(value) && !FLOAT_WORDS.has(value)) {
+      refuse(`data[${i}] must be a number, found ${show(value)}`);
+    }
+    floats[i] = Number(value);
+  }
+  return floats;
+}
+
+function toInteger(value: unknown): number | bigint | undefined {
+  if (typeof value === "boolean") return Number(value);
+  if (typeof value === "string" && DIGITS.test(value)) return BigInt(value);
+  return typeof value === "bigint" || Number.isInteger(value) ? (value as number) : undefined;
+}
+
+function toIntegers(dtype: DType, values: ArrayLike<unknown>, refuse: Refuse) {
+  const integers = new ARRAYS[dtype](values.length);
+  const convert = integers.BYTES_PER_ELEMENT === 8 ? BigInt : Number;
+  for (let i = 0; i < values.length; i++) {
+    const value = convert(toInteger(values[i]) ?? refuseValue(i));
+    integers[i] = value;
+    // A typed array wraps what it cannot hold.
+    if (integers[i] !== value || (dtype === "bool" && value > 1)) refuseValue(i);
+  }
+  return integers;
+
+  function refuseValue(i: number): never {
+    return refuse(`data[${i}] is ${show(values[i])}, which ${dtype} cannot hold`);
+  }
+}
+
+/** Checks a tensor. Data that is already in its type's own array is not copied. */
+export function toHostTensor(tensor: unknown, subject: string, name?: string): HostTensor {
+  const refuse: Refuse = (fault) => {
+    const place = name === undefined ? {} : { tensor: name };
+    throw new TilescopeError("invalid_input", `${subject}: ${fault}`, place);
+  };
+  if (!isRecord(tensor)) refuse(`expected { dtype, shape, data }, found ${show(tensor)}`);
+  if (!Object.hasOwn(ARRAYS, tensor.dtype as string)) {
+    refuse(`dtype must be one of ${Object.keys(ARRAYS).join(", ")}, found ${show(tensor.dtype)}`);
+  }
+  const { dtype, data } = tensor as unknown as HostTensorLike;
+  if (!isList(tensor.shape)) refuse(`shape must be an array, found ${show(tensor.shape)}`);
+  const shape = Array.from(tensor.shape, (size) =>
+    Number.isSafeInteger(size) && Number(size) >= 0
+      ? Math.abs(size as number)
+      : refuse(`shape must hold whole numbers of at least 0, found ${show(size)}`),
+  );
+  if (!isList(data)) refuse(`data must be an array or a typed array, found ${show(data)}`);
+  const count = shape.reduce((product, size) => product * size, 1);
+  if (data.length !== count) {
+    refuse(`${dtype}[${shape.join(", ")}] takes ${count} values, found ${data.length}`);
+  }
+  if (classOf(data) === ARRAYS[dtype].name && dtype !== "bool" && count > 0) {
+    return { dtype, shape, data } as HostTensor;
+  }
+  const convert = dtype.startsWith("float") ? toFloats : toIntegers;
+  return { dtype, shape, data: convert(dtype, data, refuse) };
+}
+
+/** Checks an object of tensors, and lists them with their names as the engine takes them. */
+export function toNamedTensors(tensors: unknown, role: string) {
+  return entriesOf(tensors, "invalid_input", `the ${role}s`).map(([name, tensor]) => ({
+    name,
+    ...toHostTensor(tensor, `${role} "${name}"`, name),
+  }));
+}
+
+/** The dtype whose own array this is. */
+export function dtypeOfArray(values: unknown): DType | undefined {
+  const dtype = classOf(values)
+    .replace(/^Big|(Clamped)?Array$/g, "")
+    .toLowerCase();
+  return Object.hasOwn(ARRAYS, dtype) ? (dtype as DType) : undefined;
+}

@@ -1,0 +1,123 @@
+import type { EngineSession } from "../../pkg/tilescope.js";
+import { type Answer, toAnswer } from "./answers.js";
+import { checkOptions, expected, toJson } from "./arguments.js";
+import { call } from "./engine.js";
+import { TilescopeError } from "./error.js";
+import type { Profile, Query, SessionOptions } from "./generated/types.js";
+import { type HostTensor, type HostTensorLike, toNamedTensors } from "./host.js";
+import { type Ir, storedGraphOf } from "./ir.js";
+import { Run } from "./run.js";
+import { nameOf, type Tensor } from "./tensor.js";
+
+type Inputs = Record<string, HostTensorLike>;
+
+interface RunOptions {
+  /** Intermediates to keep, for `value` and `inspect`. */
+  watch?: readonly (Tensor | string)[] | "all";
+}
+
+/** A graph compiled for a machine, with the values of its variables. */
+export class Session {
+  /** The engine's session, or why it is gone. */
+  #engine: EngineSession | string;
+  #run: Run | undefined;
+
+  /** Compiles a snapshot of `ir`, even one that does not fit. Options override its file's. */
+  constructor(ir: Ir, options: SessionOptions = {}) {
+    const json = toJson(options, "invalid_option", "the session options");
+    this.#engine = storedGraphOf(ir, "new Session").useWithWeights((graph) =>
+      call((engine) => new engine.EngineSession(graph, json)),
+    );
+  }
+
+  /** Runs the whole program, and returns the outputs by name. */
+  run(inputs: Inputs = {}, options: RunOptions = {}): Record<string, HostTensor> {
+    const run = this.start(inputs, options);
+    run.advance();
+    return run.outputs();
+  }
+
+  /** Begins a run that the caller advances. An unfinished earlier run is cancelled. */
+  start(inputs: Inputs = {}, options: RunOptions = {}): Run {
+    this.#use((session) => session.checkFit());
+    checkOptions(options, "a run", ["watch"]);
+    const { watch = [] } = options;
+    if (watch !== "all" && !Array.isArray(watch)) {
+      throw expected("invalid_option", "watch", 'an array of tensors or "all"', watch);
+    }
+    const names = watch === "all" ? [] : watch.map(nameOf);
+    const tensors = toNamedTensors(inputs, "input");
+    const outputs = this.#use((session) => session.start(tensors, watch === "all", names));
+    this.#run?.abandon();
+    this.#run = new Run((action) => this.#use(action), Object.fromEntries(outputs));
+    return this.#run;
+  }
+
+  /** The value of a variable, a constant, an output or a watched tensor after the last run. */
+  value(tensor: Tensor | string): HostTensor {
+    return this.#use((session) => session.value(nameOf(tensor)));
+  }
+
+  /** For each tile, the sorted and merged ranges of the flattened tensor that it holds. */
+  mapping(tensor: Tensor | string): [begin: number, end: number][][] {
+    return this.#use((session) => session.mapping(nameOf(tensor)));
+  }
+
+  /** Memory, estimated cycles and exchange. It needs no run and no weights. */
+  profile(): Profile {
+    return this.#use((session) => session.profile());
+  }
+
+  /** The tile program as text. */
+  program(): string {
+    return this.#use((session) => session.program());
+  }
+
+  /** One run's estimated timeline, as Chrome trace events. */
+  trace(): { traceEvents: object[] } {
+    return this.#use((session) => session.trace());
+  }
+
+  /** Detail on a step, a tile or a tensor. */
+  inspect<Q extends Query>(query: Q): Answer<Q> {
+    const json = toJson(query, "invalid_option", "the query");
+    return this.#use((session) => toAnswer(query, session.inspect(json)));
+  }
+
+  /** Frees the tiles' memory. Outputs that were returned stay valid. */
+  dispose(): void {
+    const engine = this.#engine;
+    this.#close("the session was disposed");
+    if (typeof engine !== "string") call(() => engine.free());
+  }
+
+  #close(reason: string): void {
+    this.#run?.abandon();
+    this.#engine = reason;
+  }
+
+  #use<T>(action: (session: EngineSession) => T): T {
+    const engine = this.#engine;
+    if (typeof engine === "string") throw new TilescopeError("invalid_state", engine);
+    try {
+      return call(() => action(engine));
+    } catch (error) {
+      // A trap leaves this session half-way through a call. Other sessions are untouched.
+      const { code, cause, message } = error as TilescopeError;
+      if (code === "internal" && cause) {
+        abandonTrapped(engine);
+        this.#close(`make a new session: in this one, ${message}`);
+      }
+      throw error;
+    }
+  }
+}
+
+/** It is still borrowed, so freeing it fails. Trying stops the collector from failing at it later. */
+function abandonTrapped(engine: EngineSession): void {
+  try {
+    engine.free();
+  } catch {
+    // Its memory is lost.
+  }
+}

@@ -1,0 +1,16 @@
+import { toJson } from "./arguments.js";
+import { Ir, storedGraphOf } from "./ir.js";
+import type { Tensor } from "./tensor.js";
+
+/**
+ * A new Ir with the further input `<of>.grad`, and an output `<name>.grad` for each of `wrt`: by
+ * default every float input and variable that `of` depends on.
+ */
+export function withGradients(
+  ir: Ir,
+  options: { of: Tensor | string; wrt?: readonly (Tensor | string)[] },
+): Ir {
+  const request = toJson(options, "invalid_option", "the options of withGradients");
+  const stored = storedGraphOf(ir, "withGradients");
+  return stored.useWithWeights((graph) => Ir.adopt(graph.withGradients(request)));
+}

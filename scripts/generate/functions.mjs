@@ -1,0 +1,82 @@
+// The typed functions of `ops`. Required operands are arguments, and all else is an option.
+
+const TYPES = {
+  int: "number",
+  float: "number",
+  bool: "boolean",
+  dtype: "DType",
+  ints: "number | readonly number[]",
+};
+
+/** As in PopXL, these return all of their outputs. Every other op returns its first. */
+const RETURNS_ALL = new Set(["split_random_seed"]);
+/** In these lists, null leaves an entry open. */
+const OPEN_LISTS = new Set(["slice.start", "slice.stop", "slice.step"]);
+
+/** A trailing underscore, which marks an in-place op, stays. */
+export const camelCase = (name) => name.replaceAll(/_([a-z])/g, (_, first) => first.toUpperCase());
+
+const comment = (text) => `/** ${text.replaceAll("*/", "* /")} */`;
+
+function optionsOf({ name: op, operands, attributes }) {
+  const optional = operands.filter((operand) => operand.optional);
+  const options = attributes.map(({ name, type, required, default: fallback, help }) => {
+    const operand = optional.find((operand) => operand.name === name);
+    const own = OPEN_LISTS.has(`${op}.${name}`)
+      ? "number | readonly (number | null)[]"
+      : TYPES[type];
+    const notes = [
+      help,
+      operand && "It may be a tensor.",
+      fallback !== null && `Default: ${fallback}.`,
+    ];
+    return {
+      name,
+      required,
+      type: operand ? `${own} | Tensor` : own,
+      help: notes.filter(Boolean).join(" "),
+    };
+  });
+  const tensorsOnly = optional.filter(
+    ({ name }) => !options.some((option) => option.name === name),
+  );
+  return [...options, ...tensorsOnly.map(({ name, help }) => ({ name, type: "Tensor", help }))];
+}
+
+function opFunction(schema) {
+  const name = camelCase(schema.name);
+  const operands = schema.operands.filter(({ optional }) => !optional).map(({ name }) => name);
+  const options = optionsOf(schema);
+  const fields = options.flatMap(({ name, required, type, help }) => [
+    `    ${comment(help)}`,
+    `    ${camelCase(name)}${required ? "" : "?"}: ${type};`,
+  ]);
+  const optionsType =
+    fields.length > 0 ? ["OpOptions & {", ...fields, "  }"].join("\n") : "OpOptions";
+  const isRequired = options.some(({ required }) => required);
+  const renamed = (names, pair) => `{ ${names.map(pair).join(", ")} }`.replace("{  }", "{}");
+  const optionNames = renamed(options, ({ name }) => `${camelCase(name)}: "${name}"`);
+  const given = renamed(operands, (name) =>
+    name === camelCase(name) ? name : `${name}: ${camelCase(name)}`,
+  );
+  const returnsAll = RETURNS_ALL.has(schema.name);
+  return [
+    comment(schema.summary),
+    `export function ${name}(`,
+    ...operands.map((operand) => `  ${camelCase(operand)}: Tensor,`),
+    `  options: ${optionsType}${isRequired ? "" : " = {}"},`,
+    `): ${returnsAll ? "[Tensor, ...Tensor[]]" : "Tensor"} {`,
+    `  const signature = { op: "${schema.name}", callee: ${name}, options: ${optionNames} };`,
+    `  return addOp(signature, ${given}, options)${returnsAll ? "" : "[0]"};`,
+    "}\n",
+  ].join("\n");
+}
+
+export function opFunctions(schemas) {
+  const imports = [
+    'import { addOp, type OpOptions } from "../build.js";',
+    'import type { Tensor } from "../tensor.js";',
+    'import type { DType } from "./types.js";\n',
+  ];
+  return [...imports, ...schemas.filter(({ internal }) => !internal).map(opFunction)].join("\n");
+}
