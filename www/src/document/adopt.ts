@@ -1,8 +1,15 @@
 import type { Validation } from "tilescope";
 import { isRecord } from "../lib/collections";
-import { freshName } from "./queries";
+import { freshName, operandsOf, tensorNames } from "./queries";
 import { GENERATORS } from "./recipes";
-import type { GraphDocument, OpEntry, PageData, Point, Recipe } from "./types";
+import {
+  EMPTY_DOCUMENT,
+  type GraphDocument,
+  type OpEntry,
+  type PageData,
+  type Point,
+  type Recipe,
+} from "./types";
 
 /** A graph file whose structure the engine has accepted, though not perhaps its meaning. */
 export type ParsedFile = Partial<Omit<GraphDocument, "ops" | "ui">> & {
@@ -44,25 +51,55 @@ function readPageData(ui: unknown): PageData {
   };
 }
 
+const isNumbers = (value: unknown) => Array.isArray(value) && value.every(Number.isFinite);
+
+/** Whether the inspector has fields for it. It may still be wrong for its tensor. */
+function hasForm(mapping: unknown): boolean {
+  if (!isRecord(mapping)) return false;
+  const { kind, splits, tiles } = mapping;
+  const isRanges = (ranges: unknown) => Array.isArray(ranges) && ranges.every(isNumbers);
+  if (kind === "intervals") return Array.isArray(tiles) && tiles.every(isRanges);
+  return kind === "grid" ? isNumbers(splits) : kind === "linear" || kind === "tile";
+}
+
+/** Whether the editor can show all of a faulty graph, so that its controls can mend it. */
+export function canBeMended(graph: GraphDocument): boolean {
+  const names = tensorNames(graph);
+  const known = new Set(names);
+  const mappings = [
+    ...graph.tensors.flatMap(({ mapping }) => mapping ?? []),
+    ...Object.values(graph.mappings ?? {}),
+  ];
+  return (
+    known.size === names.length &&
+    [...graph.outputs, ...Object.keys(graph.mappings ?? {})].every((name) => known.has(name)) &&
+    graph.ops.flatMap(operandsOf).every((operand) => typeof operand === "string") &&
+    mappings.every(hasForm)
+  );
+}
+
+/** The engine takes an optional key that is null as absent. */
+const withoutNulls = <T extends object>(entry: T) =>
+  Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null)) as T;
+
 /** Makes a document of a file by writing down the names that the engine gave to ops and results. */
 export function adopt(file: ParsedFile, validation: Validation): GraphDocument {
-  const named = new Map(validation.ops.map((op) => [op.index, op]));
   const taken = new Set<string>();
-  const ops = (file.ops ?? []).map((op, index): OpEntry => {
-    const known = named.get(index);
-    const name = freshName(op.name ?? known?.name ?? op.op, taken);
+  const ops = (file.ops ?? []).map(withoutNulls).map((op, index): OpEntry => {
+    const known = validation.ops[index];
+    const name = freshName(known?.name ?? op.op, taken);
     taken.add(name);
-    const given = op.outputs ?? [];
-    const outputs = [...given, ...(known?.outputs.slice(given.length) ?? [])];
-    return { ...op, name, inputs: op.inputs ?? {}, outputs };
+    // The engine names no result of an op that it refused.
+    const named = known?.outputs.length ? known.outputs : op.outputs?.length ? op.outputs : [""];
+    const outputs = named.map((output, at) => output || `${name}_out${at || ""}`);
+    return { ...op, name, inputs: withoutNulls(op.inputs ?? {}), outputs };
   });
   return {
-    format: "tilescope-graph",
-    version: 1,
-    ...file,
-    tensors: file.tensors ?? [],
+    ...EMPTY_DOCUMENT,
+    ...withoutNulls(file),
+    tensors: (file.tensors ?? []).map(withoutNulls),
     ops,
-    outputs: file.outputs ?? [],
+    session: file.session ? withoutNulls(file.session) : undefined,
     ui: readPageData(file.ui),
   };
 }

@@ -1,4 +1,4 @@
-import type { DType, Mapping, SessionOptions } from "tilescope";
+import type { DType, Recipe as GeneratedValues, Mapping, SessionOptions } from "tilescope";
 
 // The document is a graph file, with every op and result named so that edits can refer to them.
 // Keys that the page has no use for pass through it untouched.
@@ -34,12 +34,7 @@ export interface OpEntry {
 }
 
 /** How to make a tensor's values. */
-export type Recipe =
-  | { kind: "normal"; mean?: number; std?: number; seed?: number }
-  | { kind: "uniform"; low?: number; high?: number; seed?: number }
-  | { kind: "ramp"; start?: number; step?: number }
-  | { kind: "constant"; value: number }
-  | { kind: "values"; values: (number | string)[] };
+export type Recipe = GeneratedValues | { kind: "values"; values: (number | string)[] };
 
 export interface Point {
   x: number;

@@ -18,6 +18,8 @@ class Connection {
       restartEngine({ code: "internal", message: message || "its script could not be loaded" }),
     );
     this.started = this.send("start", []);
+    // The next call tries afresh.
+    this.started.catch((error) => connection === this && restartEngine(error));
   }
 
   send<T>(method: keyof EngineApi, parameters: unknown[]): Promise<T> {

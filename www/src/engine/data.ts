@@ -1,6 +1,6 @@
 // Turns recipes into values, with the engine's generators.
 
-import { generateTensor, type HostTensor } from "tilescope";
+import { generateTensor, type HostTensorLike } from "tilescope";
 import { GENERATORS, recipeOf } from "../document/recipes";
 import type { GraphDocument, Recipe, SourceEntry } from "../document/types";
 import { withEntry } from "../lib/collections";
@@ -11,7 +11,7 @@ import { asProblem, EngineFailure } from "./failure";
 /** A weight's values are written into the graph file, which must stay a workable size. */
 const LARGEST_GENERATED_WEIGHT = 2 ** 22;
 
-function make({ name, dtype, shape }: SourceEntry, recipe: Recipe): HostTensor {
+function make({ name, dtype, shape }: SourceEntry, recipe: Recipe): HostTensorLike {
   try {
     if (recipe.kind !== "values") {
       return generateTensor({ dtype, shape }, { ...GENERATORS[recipe.kind], ...recipe });
@@ -19,14 +19,14 @@ function make({ name, dtype, shape }: SourceEntry, recipe: Recipe): HostTensor {
     const wide = dtype.endsWith("int64");
     const exact = (value: number | string) =>
       wide && /^-?\d+$/.test(String(value)) ? BigInt(value) : Number(value);
-    return { dtype, shape, data: recipe.values.map(exact) } as unknown as HostTensor;
+    return { dtype, shape, data: recipe.values.map(exact) };
   } catch (error) {
     const { code, message } = asProblem(error);
     throw new EngineFailure({ code, message: `${name}: ${message}`, place: { tensor: name } });
   }
 }
 
-export function inputsFor(graph: GraphDocument): Record<string, HostTensor> {
+export function inputsFor(graph: GraphDocument): Record<string, HostTensorLike> {
   const inputs = graph.tensors.flatMap((entry) => {
     const recipe = entry.kind === "input" && recipeOf(graph, entry);
     return recipe ? [[entry.name, make(entry, recipe)]] : [];

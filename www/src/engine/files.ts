@@ -1,5 +1,15 @@
-import { describeModel, type LoadOptions, load, type Problem, validate } from "tilescope";
-import { adopt, type ParsedFile } from "../document/adopt";
+import {
+  describeModel,
+  Ir,
+  type LoadOptions,
+  load,
+  type Problem,
+  Session,
+  type SessionOptions,
+  validate,
+} from "tilescope";
+import { adopt, canBeMended, type ParsedFile } from "../document/adopt";
+import { setOptions } from "../document/edits";
 import type { GraphDocument } from "../document/types";
 import { withWeights } from "./data";
 import { asProblem } from "./failure";
@@ -19,8 +29,7 @@ function parseJson(bytes: Uint8Array): ParsedFile | undefined {
   }
 }
 
-/** Throws if the file is neither a model nor a graph that the editor can show. */
-export function openFile(bytes: Uint8Array, options: LoadOptions): Opened {
+function read(bytes: Uint8Array, options: LoadOptions): Opened {
   const written = parseJson(bytes);
   try {
     const ir = load(bytes, options);
@@ -30,11 +39,32 @@ export function openFile(bytes: Uint8Array, options: LoadOptions): Opened {
     return { graph: adopt(file, validate(file)), problems: [], notices: [...ir.notices] };
   } catch (error) {
     if (!written || asProblem(error).code === "internal") throw error;
-    const validation = validate(written);
-    const { problems } = validation;
-    if (problems.length === 0 || problems.some(({ code }) => code === "invalid_file")) throw error;
-    return { graph: adopt(written, validation), problems, notices: [] };
+    const validation = validate(bytes);
+    const { tensors, ops, problems } = validation;
+    const hasStructure = tensors.length + ops.length > 0;
+    if (
+      !hasStructure ||
+      problems.length === 0 ||
+      problems.some(({ code }) => code === "invalid_option")
+    )
+      throw error;
+    const graph = adopt(written, validation);
+    if (!canBeMended(graph)) throw error;
+    return { graph, problems, notices: [] };
   }
+}
+
+/** Throws if the file is neither a model nor a graph that the editor can show. */
+export function openFile(
+  bytes: Uint8Array,
+  options: LoadOptions,
+  machine?: SessionOptions,
+): Opened {
+  const opened = read(bytes, options);
+  const graph = machine ? setOptions(opened.graph, machine) : opened.graph;
+  // The page has no control for some options, so they are checked now, by compiling nothing.
+  new Session(new Ir(), { ...graph.session, plans: undefined }).dispose();
+  return { ...opened, graph };
 }
 
 const LONGEST_LINE = 100;

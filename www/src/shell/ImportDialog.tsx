@@ -1,6 +1,6 @@
 import { type SubmitEvent, useState } from "react";
 import { Button, Dialog, Heading, Modal, ModalOverlay } from "react-aria-components";
-import type { HostTensor, LoadOptions } from "tilescope";
+import type { HostTensorLike, LoadOptions } from "tilescope";
 import { asProblem } from "../engine/failure";
 import { bytesOf } from "../lib/bytes";
 import { formatList } from "../lib/format";
@@ -26,12 +26,9 @@ async function optionsFrom(
     .map(({ name }) => [name, answerFor(name, form, parseSizes)]);
   const constants = inputs
     .filter((input) => input.decidesShape)
-    .map(({ name, dtype, shape }): [string, HostTensor] => {
+    .map(({ name, dtype, shape }): [string, HostTensorLike] => {
       const data = answerFor(name, form, parseIntegers);
-      return [
-        name,
-        { dtype, shape: shape.length === 0 ? [] : [data.length], data } as unknown as HostTensor,
-      ];
+      return [name, { dtype, shape: shape.length === 0 ? [] : [data.length], data }];
     });
   const files = await Promise.all(
     missingFiles.map(async (name) => [name, await bytesOf(form.get(`file ${name}`) as File)]),

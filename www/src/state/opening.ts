@@ -2,7 +2,6 @@
 
 import type { LoadOptions, SessionOptions } from "tilescope";
 import { create } from "zustand";
-import { setOptions } from "../document/edits";
 import type { Example } from "../document/examples";
 import type { GraphDocument } from "../document/types";
 import { engine, type Reply } from "../engine/client";
@@ -54,9 +53,12 @@ export const reportUnopened = (name: string, error: unknown) =>
 
 /** Throws if the engine refuses the file. */
 export async function openWith(file: ModelFile, options: LoadOptions) {
-  const { graph: read, problems, notices } = await engine("open", file.bytes, options);
-  const titled = { ...read, ui: { ...read.ui, title: read.ui.title ?? stem(file.name) } };
-  const graph = file.options ? setOptions(titled, file.options) : titled;
+  const {
+    graph: read,
+    problems,
+    notices,
+  } = await engine("open", file.bytes, options, file.options);
+  const graph = { ...read, ui: { ...read.ui, title: read.ui.title ?? stem(file.name) } };
   if (problems.length > 0) {
     showAlert({
       title: `Could not open ${file.name}`,

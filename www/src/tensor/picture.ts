@@ -1,6 +1,6 @@
 // Fetches the visible part of a tensor from the engine, already reduced to pixels.
 
-import type { Answer } from "tilescope";
+import type { Answer, Query } from "tilescope";
 import {
   AMOUNT_RAMP,
   type OwnerColours,
@@ -28,13 +28,7 @@ export interface Picture {
   request: PictureRequest;
   image: OffscreenCanvas;
   /** The owner of each pixel of `image`, and how many cells a pixel stands for. */
-  owners: {
-    width: number;
-    height: number;
-    rowStep: number;
-    columnStep: number;
-    data: ArrayLike<number>;
-  };
+  owners: Answer<Extract<Query, { kind: "owners" }>>;
   values?: ArrayLike<number>;
   /** What the colours mean: one or the other. */
   colours?: OwnerColours;
@@ -62,8 +56,7 @@ export function requestFor(
 
 /** Signed values diverge from zero. Values of one sign run from the least to the greatest. */
 function scaleFor({ min, max }: Statistics): ValueScale {
-  const [low, high] =
-    Number.isFinite(min) && Number.isFinite(max) ? [Number(min), Number(max)] : [0, 0];
+  const [low, high] = Number.isNaN(min) ? [0, 0] : [min, max];
   const reach = Math.max(-low, high);
   if (low < 0 && high > 0) return { ramp: SIGNED_RAMP, range: [-reach, reach] };
   if (low < high) return { ramp: AMOUNT_RAMP, range: [low, high] };

@@ -38,8 +38,7 @@ export function MappingFacts({ summary: { elements, tilesUsed, shape } }: { summ
 
 export function ValueFacts({ statistics }: { statistics: NonNullable<Summary["statistics"]> }) {
   const { count, min, max, mean, std, nans, infinities, zeros } = statistics;
-  const figure = (value: number | null) =>
-    nans + infinities < count && formatValue(Number(value), 4);
+  const figure = (value: number) => nans + infinities < count && formatValue(value, 4);
   const tally = (found: number) => found > 0 && formatCount(found);
   return (
     <Facts
