@@ -44,7 +44,7 @@ function addTensor(
   const { graph, scope } = currentContext(kind);
   const request = toJson({ name, scope, kind, dtype, shape, mapping }, "invalid_graph", kind);
   const bytes = values?.data.byteLength;
-  const info = graph.stored.useWithWeights((engine) => engine.addTensor(request, values), bytes);
+  const info = graph.stored.withWeights((engine) => engine.addTensor(request, values), bytes);
   return new Tensor(graph, info);
 }
 

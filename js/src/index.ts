@@ -35,6 +35,7 @@ export type { HostTensor, HostTensorLike } from "./host.js";
 export type { Graph, GraphFile } from "./ir.js";
 export { Ir } from "./ir.js";
 export type { Run } from "./run.js";
+export { createSeeds } from "./seeds.js";
 export { Session } from "./session.js";
 export { Tensor } from "./tensor.js";
 export { withGradients };

@@ -89,7 +89,7 @@ export class Ir {
 
   /** The graph file, so that `JSON.stringify(ir)` is its text. */
   toJSON(): GraphFile {
-    return JSON.parse(this.#mainGraph.stored.useWithWeights((graph) => graph.text()));
+    return JSON.parse(this.#mainGraph.stored.withWeights((graph) => graph.text()));
   }
 }
 

@@ -25,7 +25,7 @@ export class Session {
   /** Compiles a snapshot of `ir`, even one that does not fit. Options override its file's. */
   constructor(ir: Ir, options: SessionOptions = {}) {
     const json = toJson(options, "invalid_option", "the session options");
-    this.#engine = storedGraphOf(ir, "new Session").useWithWeights((graph) =>
+    this.#engine = storedGraphOf(ir, "new Session").withWeights((graph) =>
       call((engine) => new engine.EngineSession(graph, json)),
     );
   }
@@ -104,20 +104,8 @@ export class Session {
     } catch (error) {
       // A trap leaves this session half-way through a call. Other sessions are untouched.
       const { code, cause, message } = error as TilescopeError;
-      if (code === "internal" && cause) {
-        abandonTrapped(engine);
-        this.#close(`make a new session: in this one, ${message}`);
-      }
+      if (code === "internal" && cause) this.#close(`make a new session: in this one, ${message}`);
       throw error;
     }
-  }
-}
-
-/** It is still borrowed, so freeing it fails. Trying stops the collector from failing at it later. */
-function abandonTrapped(engine: EngineSession): void {
-  try {
-    engine.free();
-  } catch {
-    // Its memory is lost.
   }
 }

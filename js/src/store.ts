@@ -31,7 +31,7 @@ export class StoredGraph {
     return call(() => action(this.#graph));
   }
 
-  useWithWeights<T>(action: (graph: EngineIr) => T, addedBytes = 0): T {
+  withWeights<T>(action: (graph: EngineIr) => T, addedBytes = 0): T {
     return this.use((graph) => {
       if (this.#parked) graph.restoreWeights(this.#parked);
       this.#parked = undefined;

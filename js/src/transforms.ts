@@ -12,5 +12,5 @@ export function withGradients(
 ): Ir {
   const request = toJson(options, "invalid_option", "the options of withGradients");
   const stored = storedGraphOf(ir, "withGradients");
-  return stored.useWithWeights((graph) => Ir.adopt(graph.withGradients(request)));
+  return stored.withWeights((graph) => Ir.adopt(graph.withGradients(request)));
 }

@@ -1,0 +1,31 @@
+// The examples in the docs run, and give what their `// →` comments say.
+
+import { readFileSync } from "node:fs";
+import { init, validate } from "tilescope";
+import { expect, test } from "vitest";
+import { fromRoot } from "../../scripts/lib/process.mjs";
+import { execute } from "./support/cli.js";
+
+function examples(page, language) {
+  const text = readFileSync(fromRoot("docs", page), "utf8");
+  return [...text.matchAll(new RegExp(`^\`\`\`${language}\\r?\\n([^]*?)^\`\`\``, "gm"))].map(
+    ([, code]) => code,
+  );
+}
+
+test("api.md", async () => {
+  const code = examples("api.md", "js").join("\n");
+  const script = `
+    import assert from "node:assert/strict";
+    let checks = 0;
+    ${code.replaceAll(/^(.+); \/\/ → (.+)$/gm, "assert.deepEqual($1, $2); checks++;")}
+    console.log(checks);`;
+  const args = ["--input-type=module", "--eval", script];
+  const { stdout, stderr } = await execute(process.execPath, args, { cwd: fromRoot() });
+  expect([stderr, stdout.trim()]).toEqual(["", String(code.match(/→/g).length)]);
+});
+
+test("graph-file.md", async () => {
+  await init();
+  expect(examples("graph-file.md", "json").map((text) => validate(text).problems)).toEqual([[]]);
+});
