@@ -7,7 +7,7 @@ import { encodeModel } from "../../scripts/lib/onnx.mjs";
 import { readJson } from "../../scripts/lib/process.mjs";
 import { tilescope, tilescopeJson } from "./support/cli.js";
 import { folderWith } from "./support/folders.js";
-import { batchModel, graphFile, input, scaledAddGraph } from "./support/graphs.js";
+import { batchModel, externalWeight, graphFile, input, scaledAddGraph } from "./support/graphs.js";
 
 const graph = scaledAddGraph([64, 64]);
 const matmul = graphFile({
@@ -62,6 +62,12 @@ test("needs no weights, which run then asks for", async () => {
   expect((await tilescope(["compile", "g.json"], { cwd })).status).toBe(0);
   const { status, json } = await tilescopeJson(["run", "g.json"], { cwd });
   expect([status, json.error.code]).toEqual([2, "missing_data"]);
+});
+
+test("needs no external data", async () => {
+  const files = { "m.onnx": encodeModel(batchModel(externalWeight("gone.bin"))) };
+  const { status, json } = await compile(files, "m.onnx --dim batch=1");
+  expect([status, json.fits]).toEqual([0, true]);
 });
 
 test.each([

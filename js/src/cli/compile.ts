@@ -4,7 +4,7 @@ import { Status } from "./failure.js";
 import { writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
 import { sessionOptions } from "./machine.js";
-import { loadModel, readInputFiles, readModel } from "./model.js";
+import { loadShapes, readInputFiles, readModel } from "./model.js";
 import {
   formatCostliestOps,
   formatProfile,
@@ -18,7 +18,7 @@ import { allowsOutOfMemory, reportFiles, withSession } from "./session.js";
 export function compile(file: string, flags: ModelFlags & { print?: boolean }): Status {
   const options = sessionOptions(flags);
   const model = readModel(file);
-  const ir = loadModel(model, flags, readInputFiles(flags.input));
+  const ir = loadShapes(model, flags, readInputFiles(flags.input));
   return withSession(model, ir, options, (session) => {
     const profile = session.profile();
     const program = flags.print ? session.program() : undefined;

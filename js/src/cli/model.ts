@@ -7,6 +7,7 @@ import {
   type Ir,
   type LoadOptions,
   load,
+  type ModelDescription,
   readTensor,
   withGradients,
 } from "../index.js";
@@ -16,7 +17,7 @@ import type { GraphFlags } from "./flags.js";
 
 export type Tensors = Map<string, HostTensor>;
 
-export interface Model extends ReturnType<typeof describeModel> {
+export interface Model extends ModelDescription {
   file: string;
   bytes: Uint8Array;
 }
@@ -92,6 +93,16 @@ export function loadModel(model: Model, flags: GraphFlags, given: Tensors = new 
     throw new CliError("invalid_input", `${model.file} has no input "${stranger}"; ${known}`);
   }
   return ir;
+}
+
+/** Leaves external data unread, and so lets it be absent or huge, unless it decides a shape. */
+export function loadShapes(model: Model, flags: GraphFlags, given: Tensors): Ir {
+  try {
+    return loadModel({ ...model, externalFiles: [] }, flags, given);
+  } catch (error) {
+    if (model.externalFiles.length === 0) throw error;
+    return loadModel(model, flags, given);
+  }
 }
 
 /** The file's inputs in order, bound or not, then those that gradients added. */
