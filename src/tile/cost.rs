@@ -28,7 +28,12 @@ impl Cycles {
 
     pub fn add_repeated(self, step: Self, repeats: u64) -> Self {
         let sum = |part: fn(&Self) -> u64| part(&self) + part(&step) * repeats;
-        Self::new(sum(|cycles| cycles.compute), sum(|cycles| cycles.exchange), sum(|cycles| cycles.sync), sum(|cycles| cycles.host))
+        Self::new(
+            sum(|cycles| cycles.compute),
+            sum(|cycles| cycles.exchange),
+            sum(|cycles| cycles.sync),
+            sum(|cycles| cycles.host),
+        )
     }
 
     pub(super) fn of_host_copy(target: &Target, bytes: u64) -> Self {

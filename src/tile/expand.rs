@@ -52,7 +52,9 @@ pub fn moves(route: &Route, emit: &mut dyn FnMut(Move)) -> Result<()> {
     match route {
         Route::Copy { from, to } => {
             let mut destinations = Vec::new();
-            to.split(&Block::whole(to.shape()), |variable, fragment| destinations.extend(variable.zip(Some(fragment))))?;
+            to.split(&Block::whole(to.shape()), |variable, fragment| {
+                destinations.extend(variable.zip(Some(fragment)))
+            })?;
             destinations.into_iter().try_for_each(|(variable, Fragment { block, tile, local })| {
                 gather(from, &block, &Site { variable, tile, map: local }, emit)
             })
@@ -71,7 +73,11 @@ pub fn moves(route: &Route, emit: &mut dyn FnMut(Move)) -> Result<()> {
             let Some(map) = delivery.message else { return };
             emit(Move {
                 size: delivery.output.block.size,
-                from: Some(Site { variable: merge.partials.variables[*component], tile: delivery.from_tile, map: delivery.partial }),
+                from: Some(Site {
+                    variable: merge.partials.variables[*component],
+                    tile: delivery.from_tile,
+                    map: delivery.partial,
+                }),
                 to: Site { variable: merge.messages[*component], tile: delivery.output.tile, map },
             });
         }),
@@ -120,13 +126,20 @@ impl Binder<'_> {
         Task { tile, regions, outputs: outputs.iter().map(buffer).collect() }
     }
 
-    fn block_task(&self, work: &Placement, fragments: &[Fragment], inputs: &[Input], outputs: &Outputs) -> Result<Task> {
+    fn block_task(
+        &self,
+        work: &Placement,
+        fragments: &[Fragment],
+        inputs: &[Input],
+        outputs: &Outputs,
+    ) -> Result<Task> {
         let tile = fragments[0].tile;
         let mut operands: Vec<Vec<Access>> = vec![Vec::new(); fragments.len()];
         let mut add = |slots: &Slots, home: &dyn Fn(usize) -> (Option<VariableId>, Affine)| -> Result<()> {
             for ((fragment, &slot), operands) in fragments.iter().zip(&slots.of_need).zip(&mut operands) {
                 let (variable, map) = home(slot);
-                let variable = variable.ok_or_else(|| refusal!(Internal, "tile {tile} needs a message that it was not given"))?;
+                let variable =
+                    variable.ok_or_else(|| refusal!(Internal, "tile {tile} needs a message that it was not given"))?;
                 let map = map.rebased(&slots.blocks[slot].start, &fragment.block.start);
                 operands.push(self.access(Site { variable, tile, map }, &fragment.block.size)?);
             }
@@ -141,7 +154,8 @@ impl Binder<'_> {
                 for view in views {
                     for (fragment, operands) in fragments.iter().zip(&mut operands) {
                         let found = view.locate(&fragment.block).filter(|(_, found)| found.tile == tile);
-                        let (variable, found) = found.ok_or_else(|| refusal!(Internal, "an output is not on tile {tile}, which computes it"))?;
+                        let (variable, found) = found
+                            .ok_or_else(|| refusal!(Internal, "an output is not on tile {tile}, which computes it"))?;
                         operands.push(self.access(Site { variable, tile, map: found.local }, &fragment.block.size)?);
                     }
                 }
@@ -149,9 +163,15 @@ impl Binder<'_> {
             }
             Outputs::Partials { variables, projection } => {
                 let slots = partial_slots(projection, fragments);
-                let starts: Vec<u64> = slots.blocks.iter().scan(0, |end, slot| Some(std::mem::replace(end, *end + slot.elements()))).collect();
+                let starts: Vec<u64> = slots
+                    .blocks
+                    .iter()
+                    .scan(0, |end, slot| Some(std::mem::replace(end, *end + slot.elements())))
+                    .collect();
                 for &variable in variables {
-                    add(&slots, &|slot| (Some(variable), Affine::dense(&slots.blocks[slot].size).shifted(starts[slot])))?;
+                    add(&slots, &|slot| {
+                        (Some(variable), Affine::dense(&slots.blocks[slot].size).shifted(starts[slot]))
+                    })?;
                 }
                 variables.clone()
             }
@@ -171,7 +191,8 @@ impl Binder<'_> {
     fn merge_tasks(&self, merge: &Merge) -> Result<Vec<Task>> {
         let mut deliveries = Vec::new();
         merge.for_each_delivery(|delivery| deliveries.push(delivery))?;
-        let mut tasks: Vec<Task> = merge.layout.shares().map(|(tile, _)| self.task(tile, &merge.outputs, Vec::new())).collect();
+        let mut tasks: Vec<Task> =
+            merge.layout.shares().map(|(tile, _)| self.task(tile, &merge.outputs, Vec::new())).collect();
         for delivery in deliveries {
             let Fragment { block, tile, local } = delivery.output;
             let (sources, from) = match &delivery.message {
@@ -179,9 +200,11 @@ impl Binder<'_> {
                 None => (&merge.partials.variables, &delivery.partial),
             };
             let sites = sources.iter().map(|id| (id, from)).chain(merge.outputs.iter().map(|id| (id, &local)));
-            let operands = sites.map(|(&variable, map)| self.access(Site { variable, tile, map: map.clone() }, &block.size));
+            let operands =
+                sites.map(|(&variable, map)| self.access(Site { variable, tile, map: map.clone() }, &block.size));
             let operands = operands.collect::<Result<_>>()?;
-            let region = Region { size: block.size, operands, index: merge.partials.projection.moved(&block.start), halo: None };
+            let region =
+                Region { size: block.size, operands, index: merge.partials.projection.moved(&block.start), halo: None };
             if let Some(share) = merge.layout.share_index(tile) {
                 tasks[share].regions.push(self.arrange(region, &local));
             }
@@ -194,7 +217,8 @@ impl Binder<'_> {
         if self.keeps_axes {
             return region;
         }
-        let mut maps: Vec<&mut Affine> = region.operands.iter_mut().map(|access| &mut access.map).chain([&mut region.index]).collect();
+        let mut maps: Vec<&mut Affine> =
+            region.operands.iter_mut().map(|access| &mut access.map).chain([&mut region.index]).collect();
         let size = &mut region.size;
         let reorder = |size: &mut Dims, maps: &mut [&mut Affine], order: &[usize]| {
             *size = permuted(size, order);

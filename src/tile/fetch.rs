@@ -166,13 +166,19 @@ impl Tally {
         let mut sent = vec![0; self.kept.len()];
         if self.received.iter().any(|&received| received > 0) {
             let whole = distinct(&Block::whole(&view.shape), |axis| view.is_broadcast_along(axis));
-            view.split(&whole, |variable, held| sent[held.tile as usize] += variable.map_or(0, |_| held.block.elements()))?;
+            view.split(&whole, |variable, held| {
+                sent[held.tile as usize] += variable.map_or(0, |_| held.block.elements())
+            })?;
             let supply = u128::from(sent.iter().sum::<u64>());
             let demand = u128::from(self.received.iter().chain(&self.kept).sum::<u64>());
             for (held, kept) in sent.iter_mut().zip(&self.kept) {
                 *held = ((u128::from(*held) * demand / supply) as u64).saturating_sub(*kept).min(*held);
             }
         }
-        Ok(Traffic { received: PerTile::new(&self.received), copied: PerTile::new(&self.copied), sent: PerTile::new(&sent) })
+        Ok(Traffic {
+            received: PerTile::new(&self.received),
+            copied: PerTile::new(&self.copied),
+            sent: PerTile::new(&sent),
+        })
     }
 }

@@ -185,14 +185,20 @@ pub fn merge_axes(shape: &mut Dims, maps: &mut [&mut Affine], mut pinned: Option
 ///
 /// `pitches` gives, for each map, the flat distances at which its layout starts a new row.
 /// An axis that ran across such rows would be cut into one box per row.
-pub fn simplify(shape: &mut Dims, maps: &mut [&mut Affine], pitches: &[&[u64]], pinned: Option<usize>) -> Option<usize> {
+pub fn simplify(
+    shape: &mut Dims,
+    maps: &mut [&mut Affine],
+    pitches: &[&[u64]],
+    pinned: Option<usize>,
+) -> Option<usize> {
     let mut pinned = merge_axes(shape, maps, pinned);
     let mut axis = 0;
     while axis < shape.len() {
         let size = shape[axis];
         let row_length = maps.iter().zip(pitches).find_map(|(map, pitches)| {
             let stride = map.strides[axis].unsigned_abs();
-            let lengths = pitches.iter().filter(|&&pitch| stride > 0 && pitch % stride == 0).map(|pitch| pitch / stride);
+            let lengths =
+                pitches.iter().filter(|&&pitch| stride > 0 && pitch % stride == 0).map(|pitch| pitch / stride);
             lengths.into_iter().find(|&length| 1 < length && length < size && size.is_multiple_of(length))
         });
         let Some(length) = row_length.filter(|_| pinned != Some(axis)) else {

@@ -123,7 +123,11 @@ impl Layout {
         let mut tiles = vec![0; blocks.len()];
         let cell_order = Affine::dense(&counts);
         for (tile, block) in blocks {
-            let cell: Dims = cuts.iter().zip(&block.start).map(|(axis, start)| axis.partition_point(|cut| cut < start) as u64).collect();
+            let cell: Dims = cuts
+                .iter()
+                .zip(&block.start)
+                .map(|(axis, start)| axis.partition_point(|cut| cut < start) as u64)
+                .collect();
             tiles[cell_order.at(&cell) as usize] = *tile;
         }
         Some(Self::new(cuts, tiles))

@@ -60,10 +60,18 @@ impl Mapping {
         match self {
             Self::Grid { splits } => {
                 let (rank, found) = (spec.rank(), splits.len());
-                ensure!(found == rank, InvalidMapping, "a grid needs one split for each of the {rank} axes of {spec}, found {found}");
+                ensure!(
+                    found == rank,
+                    InvalidMapping,
+                    "a grid needs one split for each of the {rank} axes of {spec}, found {found}"
+                );
                 for (axis, (&split, &size)) in splits.iter().zip(&spec.shape).enumerate() {
                     let most = size.max(1);
-                    ensure!((1..=most).contains(&split), InvalidMapping, "axis {axis} of {spec} can be split into 1 to {most} parts, found {split}");
+                    ensure!(
+                        (1..=most).contains(&split),
+                        InvalidMapping,
+                        "axis {axis} of {spec} can be split into 1 to {most} parts, found {split}"
+                    );
                 }
                 Ok(())
             }
@@ -76,7 +84,11 @@ impl Mapping {
         self.check(spec)?;
         let exists = |role: &str, tile: u64| {
             let last = tiles - 1;
-            ensure!(tile < tiles.into(), InvalidMapping, "the mapping {role} tile {tile}, but the target has tiles 0 to {last}");
+            ensure!(
+                tile < tiles.into(),
+                InvalidMapping,
+                "the mapping {role} tile {tile}, but the target has tiles 0 to {last}"
+            );
             Ok(())
         };
         Ok(match self {
@@ -91,7 +103,11 @@ impl Mapping {
             }
             Self::Grid { splits } => {
                 let blocks = elements(splits);
-                ensure!(blocks <= tiles.into(), InvalidMapping, "the grid {splits:?} needs {blocks} tiles, but the target has {tiles}");
+                ensure!(
+                    blocks <= tiles.into(),
+                    InvalidMapping,
+                    "the grid {splits:?} needs {blocks} tiles, but the target has {tiles}"
+                );
                 let cuts = spec.shape.iter().zip(splits).map(|(&size, &split)| even_cuts(size, split, 1));
                 Layout::new(cuts.collect(), (0..blocks as u32).collect())
             }
@@ -109,7 +125,11 @@ fn sorted_runs(tiles: &[Vec<[u64; 2]>], elements: u64) -> Result<Vec<(u64, u64, 
     let mut runs = Vec::new();
     for (tile, intervals) in tiles.iter().enumerate() {
         for &[begin, end] in intervals {
-            ensure!(begin <= end && end <= elements, InvalidMapping, "the interval [{begin}, {end}) of tile {tile} is not a range of the tensor's {elements} elements");
+            ensure!(
+                begin <= end && end <= elements,
+                InvalidMapping,
+                "the interval [{begin}, {end}) of tile {tile} is not a range of the tensor's {elements} elements"
+            );
             runs.extend((begin < end).then_some((begin, end, tile as u32)));
         }
     }
@@ -119,7 +139,11 @@ fn sorted_runs(tiles: &[Vec<[u64; 2]>], elements: u64) -> Result<Vec<(u64, u64, 
         if begin < covered {
             bail!(InvalidMapping, "the intervals map element {begin} twice, on tiles {last_tile} and {tile}");
         }
-        ensure!(begin == covered, InvalidMapping, "the intervals leave the elements [{covered}, {begin}) without a tile");
+        ensure!(
+            begin == covered,
+            InvalidMapping,
+            "the intervals leave the elements [{covered}, {begin}) without a tile"
+        );
         (covered, last_tile) = (end, tile);
     }
     Ok(runs)

@@ -107,7 +107,12 @@ impl Merge {
                     *filled += elements;
                     Affine::dense(&output.block.size).shifted(*filled - elements)
                 });
-                visit(Delivery { from_tile, partial: partials.rebased(&slot.start, &output.block.start), message, output });
+                visit(Delivery {
+                    from_tile,
+                    partial: partials.rebased(&slot.start, &output.block.start),
+                    message,
+                    output,
+                });
             })
         })
     }

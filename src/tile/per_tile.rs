@@ -20,7 +20,9 @@ impl PerTile {
 
     /// The tiles whose value is not zero, with that value.
     pub fn iter(&self) -> impl Iterator<Item = (usize, u64)> {
-        self.runs.iter().flat_map(|&(first, count, value)| (first..first + count).map(move |tile| (tile as usize, value)))
+        self.runs
+            .iter()
+            .flat_map(|&(first, count, value)| (first..first + count).map(move |tile| (tile as usize, value)))
     }
 
     pub fn sum(&self) -> u64 {

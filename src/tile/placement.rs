@@ -59,7 +59,8 @@ impl Placement {
         let mut simple = ordered.clone();
         simplify(&mut simple.shape, &mut [&mut simple.map], &[self.layout.row_pitches()], None);
         let blocks: Vec<_> = simple.fragments()?.into_iter().map(|fragment| (fragment.tile, fragment.block)).collect();
-        let layout = Layout::from_blocks(&simple.shape, &blocks).or_else(|| Layout::from_runs_of(&simple.shape, &blocks));
+        let layout =
+            Layout::from_blocks(&simple.shape, &blocks).or_else(|| Layout::from_runs_of(&simple.shape, &blocks));
         Ok(layout.map(|layout| Self::dense(&ordered.shape, layout).permute(&inverse_permutation(&memory_order))))
     }
 }

@@ -33,13 +33,18 @@ impl Program {
     }
 
     fn print_step(&self, f: &mut Formatter<'_>, index: usize, step: &Step) -> Result {
-        let list = |variables: Vec<VariableId>| variables.iter().map(VariableId::to_string).collect::<Vec<_>>().join(" ");
+        let list =
+            |variables: Vec<VariableId>| variables.iter().map(VariableId::to_string).collect::<Vec<_>>().join(" ");
         let (reads, writes) = (list(step.reads()), list(step.writes()));
         let name = step.op.map_or_else(|| step.name.clone(), |op| format!("{}: {}", self.ops[op].name, step.name));
         match &step.action {
             Action::HostWrite { .. } => write!(f, "{index} host write {name:?}: {writes}")?,
             Action::HostRead { .. } => write!(f, "{index} host read {name:?}: {reads}")?,
-            Action::Exchange(_) => write!(f, "{index} exchange {name:?}: {reads} -> {writes}, {} bytes between tiles", step.exchange_bytes())?,
+            Action::Exchange(_) => write!(
+                f,
+                "{index} exchange {name:?}: {reads} -> {writes}, {} bytes between tiles",
+                step.exchange_bytes()
+            )?,
             Action::Compute(compute) => {
                 let (vertex, tiles) = (compute.vertex.name(), compute.classes.tiles().count());
                 let noun = if tiles == 1 { "tile" } else { "tiles" };

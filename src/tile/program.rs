@@ -36,7 +36,10 @@ pub struct OpLabel {
 pub enum Item {
     /// A position in [`Program::steps`].
     Step(usize),
-    Repeat { count: u64, body: Vec<Item> },
+    Repeat {
+        count: u64,
+        body: Vec<Item>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
@@ -87,8 +90,14 @@ pub struct Step {
 }
 
 pub enum Action {
-    HostWrite { input: usize, view: View },
-    HostRead { output: usize, view: View },
+    HostWrite {
+        input: usize,
+        view: View,
+    },
+    HostRead {
+        output: usize,
+        view: View,
+    },
     /// No transfer writes what another of the same step reads or writes.
     Exchange(Vec<Transfer>),
     Compute(Compute),
@@ -101,11 +110,20 @@ pub struct Transfer {
 }
 
 pub enum Route {
-    Copy { from: View, to: View },
+    Copy {
+        from: View,
+        to: View,
+    },
     /// Brings each tile what it lacks of an input for its part of `work`.
-    Fetch { work: Placement, input: Input },
+    Fetch {
+        work: Placement,
+        input: Input,
+    },
     /// Brings one component of a reduction's partials to the tiles that combine them.
-    Merge { merge: Rc<Merge>, component: usize },
+    Merge {
+        merge: Rc<Merge>,
+        component: usize,
+    },
 }
 
 pub struct Compute {
@@ -116,7 +134,11 @@ pub struct Compute {
 
 pub enum Tasks {
     /// Each tile works on its own boxes of `work`.
-    Blocks { work: Placement, inputs: Vec<Input>, outputs: Outputs },
+    Blocks {
+        work: Placement,
+        inputs: Vec<Input>,
+        outputs: Outputs,
+    },
     Merge(Rc<Merge>),
 }
 
@@ -135,17 +157,22 @@ impl Step {
             Action::Exchange(transfers) => {
                 let sources = |transfer: &Transfer| -> Vec<VariableId> {
                     match &transfer.route {
-                        Route::Copy { from: view, .. } | Route::Fetch { input: Input { view, .. }, .. } => view.variables().collect(),
+                        Route::Copy { from: view, .. } | Route::Fetch { input: Input { view, .. }, .. } => {
+                            view.variables().collect()
+                        }
                         Route::Merge { merge, component } => vec![merge.partials.variables[*component]],
                     }
                 };
                 transfers.iter().flat_map(sources).collect()
             }
             Action::Compute(Compute { tasks: Tasks::Blocks { inputs, .. }, .. }) => {
-                let in_place = inputs.iter().filter(|input| input.is_read_in_place).flat_map(|input| input.view.variables());
+                let in_place =
+                    inputs.iter().filter(|input| input.is_read_in_place).flat_map(|input| input.view.variables());
                 in_place.chain(inputs.iter().filter_map(|input| input.message)).collect()
             }
-            Action::Compute(Compute { tasks: Tasks::Merge(merge), .. }) => [&merge.partials.variables[..], &merge.messages].concat(),
+            Action::Compute(Compute { tasks: Tasks::Merge(merge), .. }) => {
+                [&merge.partials.variables[..], &merge.messages].concat()
+            }
         }
     }
 
@@ -162,7 +189,9 @@ impl Step {
                 transfers.iter().filter_map(destination).collect()
             }
             Action::Compute(compute) => match &compute.tasks {
-                Tasks::Blocks { outputs: Outputs::Views(views), .. } => views.iter().flat_map(View::variables).collect(),
+                Tasks::Blocks { outputs: Outputs::Views(views), .. } => {
+                    views.iter().flat_map(View::variables).collect()
+                }
                 Tasks::Blocks { outputs: Outputs::Partials { variables, .. }, .. } => variables.clone(),
                 Tasks::Merge(merge) => merge.outputs.clone(),
             },

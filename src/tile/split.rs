@@ -40,15 +40,21 @@ struct Corner {
 
 impl<'a, Cuts: AsRef<[u64]>> Splitter<'a, Cuts> {
     fn new(pitches: &'a [u64], cuts: &'a [Cuts], size: &[u64], map: &Affine) -> Self {
-        let strides: Dims = size.iter().zip(&map.strides).map(|(&size, stride)| if size > 1 { stride.unsigned_abs() } else { 0 }).collect();
+        let strides: Dims = size
+            .iter()
+            .zip(&map.strides)
+            .map(|(&size, stride)| if size > 1 { stride.unsigned_abs() } else { 0 })
+            .collect();
         let mut rest = strides.clone();
-        let digits = pitches.iter().map(|&pitch| rest.iter_mut().map(|rest| take_digit(rest, pitch)).collect()).collect();
+        let digits =
+            pitches.iter().map(|&pitch| rest.iter_mut().map(|rest| take_digit(rest, pitch)).collect()).collect();
         Self { pitches, cuts, strides, digits, fragments_left: MAX_FRAGMENTS }
     }
 
     fn corner(&self, mut flat: u64) -> Corner {
         let at: Dims = self.pitches.iter().map(|&pitch| take_digit(&mut flat, pitch)).collect();
-        let range = self.cuts.iter().zip(&at).map(|(cuts, at)| cuts.as_ref().partition_point(|cut| cut <= at) - 1).collect();
+        let range =
+            self.cuts.iter().zip(&at).map(|(cuts, at)| cuts.as_ref().partition_point(|cut| cut <= at) - 1).collect();
         Corner { at, range }
     }
 
@@ -70,7 +76,11 @@ impl<'a, Cuts: AsRef<[u64]>> Splitter<'a, Cuts> {
         loop {
             let corner = self.corner(flat);
             let Some((axis, taken)) = self.first_cut(&part.size, &corner) else {
-                ensure!(self.fragments_left > 0, TooLarge, "a mapping cuts a tensor into more than {MAX_FRAGMENTS} pieces");
+                ensure!(
+                    self.fragments_left > 0,
+                    TooLarge,
+                    "a mapping cuts a tensor into more than {MAX_FRAGMENTS} pieces"
+                );
                 self.fragments_left -= 1;
                 emit(self, part, &corner);
                 return Ok(());
@@ -130,12 +140,16 @@ impl Layout {
         let cells = self.cells_on(tile);
         let mut count = 0;
         if cells.len() > MAX_CLIPPED_CELLS {
-            self.split(block, map, |fragment| count += if fragment.tile == tile { fragment.block.elements() } else { 0 })?;
+            self.split(block, map, |fragment| {
+                count += if fragment.tile == tile { fragment.block.elements() } else { 0 }
+            })?;
             return Ok(count);
         }
         let (low, high) = map.moved(&block.start).bounds(&block.size);
         for cell in cells {
-            let flat = |at: &dyn Fn(usize) -> u64| (0..self.cuts.len()).map(|axis| at(axis) * self.pitches[axis]).sum::<u64>() as i64;
+            let flat = |at: &dyn Fn(usize) -> u64| {
+                (0..self.cuts.len()).map(|axis| at(axis) * self.pitches[axis]).sum::<u64>() as i64
+            };
             if high < flat(&|axis| cell.start[axis]) || low > flat(&|axis| cell.end(axis) - 1) {
                 continue;
             }
@@ -150,13 +164,24 @@ impl Layout {
     }
 
     /// Gives a part of `whole` its local addresses, and turns reversed axes round again.
-    fn fragment(&self, splitter: &Splitter<'_, Vec<u64>>, whole: &Block, map: &Affine, mut block: Block, corner: &Corner) -> Fragment {
+    fn fragment(
+        &self,
+        splitter: &Splitter<'_, Vec<u64>>,
+        whole: &Block,
+        map: &Affine,
+        mut block: Block,
+        corner: &Corner,
+    ) -> Fragment {
         let mut local = Affine { offset: 0, strides: smallvec![0; block.size.len()] };
         let (mut cell, mut cell_pitch, mut pitch) = (0, 1, 1);
         for (axis, cuts) in self.cuts.iter().enumerate().rev() {
             let range = corner.range[axis];
             local.offset += (corner.at[axis] - cuts[range]) as i64 * pitch;
-            local.strides.iter_mut().zip(&splitter.digits[axis]).for_each(|(stride, &digit)| *stride += digit as i64 * pitch);
+            local
+                .strides
+                .iter_mut()
+                .zip(&splitter.digits[axis])
+                .for_each(|(stride, &digit)| *stride += digit as i64 * pitch);
             pitch *= (cuts[range + 1] - cuts[range]) as i64;
             cell += range * cell_pitch;
             cell_pitch *= cuts.len() - 1;

@@ -49,13 +49,21 @@ impl Target {
     }
 
     pub fn builtin() -> Vec<Self> {
-        let mk1 = Self { name: "mk1".into(), tiles: 1216, bytes_per_tile: 256 * 1024, clock_hz: 1_600_000_000, matrix_units: 8, ..Self::mk2() };
+        let mk1 = Self {
+            name: "mk1".into(),
+            tiles: 1216,
+            bytes_per_tile: 256 * 1024,
+            clock_hz: 1_600_000_000,
+            matrix_units: 8,
+            ..Self::mk2()
+        };
         vec![mk1, Self::mk2(), Self { name: "bow".into(), clock_hz: 1_850_000_000, ..Self::mk2() }]
     }
 
     /// Reads a built-in's name, or an object whose missing fields come from the one it names.
     pub fn from_json(target: &Value) -> Result<Self> {
-        let named = |name: Option<&str>| Self::builtin().into_iter().find(|builtin| Some(builtin.name.as_str()) == name);
+        let named =
+            |name: Option<&str>| Self::builtin().into_iter().find(|builtin| Some(builtin.name.as_str()) == name);
         let Value::Object(fields) = target else {
             let Some(builtin) = named(target.as_str()) else {
                 bail!(InvalidOption, "the target must be \"mk1\", \"mk2\", \"bow\" or a target object, found {target}");
@@ -88,7 +96,9 @@ impl Target {
             ("mixedMatrixUnits", self.mixed_matrix_units, 1, 1024),
         ];
         match limits.into_iter().find(|(_, value, least, most)| value < least || value > most) {
-            Some((field, value, least, most)) => Err(refusal!(InvalidOption, "{field} must be from {least} to {most}, found {value}").at_path(field)),
+            Some((field, value, least, most)) => {
+                Err(refusal!(InvalidOption, "{field} must be from {least} to {most}, found {value}").at_path(field))
+            }
             None => {
                 ensure!(!self.name.is_empty(), InvalidOption, "the target's name must not be empty");
                 Ok(())

@@ -23,7 +23,12 @@ impl Program {
             let (name, layout) = (&variable.name, &variable.layout);
             let on_target = layout.shares().filter(|(tile, _)| *tile < self.target.tiles);
             let mapped: u64 = on_target.map(|(_, elements)| elements).sum();
-            ensure!(mapped == layout.elements(), Internal, "\"{name}\" has {mapped} of {} elements on a tile", layout.elements());
+            ensure!(
+                mapped == layout.elements(),
+                Internal,
+                "\"{name}\" has {mapped} of {} elements on a tile",
+                layout.elements()
+            );
         }
         let mut written: Vec<bool> = self.variables.iter().map(|variable| variable.layout.elements() == 0).collect();
         self.uploads.iter().flat_map(|upload| upload.view.variables()).for_each(|id| written[id.index()] = true);
@@ -54,17 +59,31 @@ impl Program {
             Action::Compute(compute) => {
                 let tasks = expand::tasks(self, compute, &|_, _| 0)?;
                 let expected = compute.classes.tiles().map(|(tile, _)| tile as u32);
-                ensure!(tasks.iter().map(|task| task.tile).eq(expected), Internal, "the two stages disagree on the busy tiles");
+                ensure!(
+                    tasks.iter().map(|task| task.tile).eq(expected),
+                    Internal,
+                    "the two stages disagree on the busy tiles"
+                );
                 let Tasks::Blocks { work, outputs: Outputs::Views(views), .. } = &compute.tasks else { return Ok(()) };
                 // A broadcast output is accumulated into, by the one tile that was just checked to hold it.
                 for view in views.iter().filter(|view| !view.pieces()[0].map.broadcasts(view.shape())) {
                     let mut writes = Writes::default();
                     for fragment in work.fragments()? {
                         if let Some((variable, found)) = view.locate(&fragment.block) {
-                            writes.add(self, &Site { variable, tile: found.tile, map: found.local }, &found.block.size)?;
+                            writes.add(
+                                self,
+                                &Site { variable, tile: found.tile, map: found.local },
+                                &found.block.size,
+                            )?;
                         }
                     }
-                    ensure!(writes.count == view.elements(), Internal, "{} of {} outputs are written", writes.count, view.elements());
+                    ensure!(
+                        writes.count == view.elements(),
+                        Internal,
+                        "{} of {} outputs are written",
+                        writes.count,
+                        view.elements()
+                    );
                 }
                 Ok(())
             }
@@ -94,7 +113,8 @@ impl Program {
             Route::Merge { merge, component } => size_of(merge.messages[*component]),
         };
         ensure!(writes.count == expected, Internal, "{} of {expected} elements are written", writes.count);
-        let agree = super::PerTile::new(&received) == transfer.traffic.received && super::PerTile::new(&copied) == transfer.traffic.copied;
+        let agree = super::PerTile::new(&received) == transfer.traffic.received
+            && super::PerTile::new(&copied) == transfer.traffic.copied;
         ensure!(agree, Internal, "the two stages disagree on the bytes that tiles receive");
         Ok(())
     }
@@ -115,7 +135,8 @@ impl Writes {
         if variable.layout.elements() > MAX_ELEMENTS_MARKED {
             return Ok(());
         }
-        let marks = self.marks.entry(site.tile).or_insert_with(|| vec![false; variable.layout.elements_on(site.tile) as usize]);
+        let marks =
+            self.marks.entry(site.tile).or_insert_with(|| vec![false; variable.layout.elements_on(site.tile) as usize]);
         let mut twice = false;
         for_each_coordinate(size, |at| twice |= std::mem::replace(&mut marks[site.map.at(at) as usize], true));
         ensure!(!twice, Internal, "an element of \"{}\" on tile {} has two writers", variable.name, site.tile);

@@ -49,7 +49,11 @@ impl View {
     }
 
     fn single(dtype: DType, shape: &[u64], source: Option<Source>, map: Affine) -> Self {
-        Self { dtype, shape: Dims::from_slice(shape), pieces: smallvec![Piece { block: Block::whole(shape), source, map }] }
+        Self {
+            dtype,
+            shape: Dims::from_slice(shape),
+            pieces: smallvec![Piece { block: Block::whole(shape), source, map }],
+        }
     }
 
     pub fn dtype(&self) -> DType {
@@ -121,7 +125,11 @@ impl View {
         let added = shape.len() - self.shape.len();
         let mut pieces = self.pieces.clone();
         for piece in &mut pieces {
-            let mut spread = Piece { block: Block::whole(shape), source: piece.source.take(), map: Affine { offset: piece.map.offset, strides: smallvec![0; shape.len()] } };
+            let mut spread = Piece {
+                block: Block::whole(shape),
+                source: piece.source.take(),
+                map: Affine { offset: piece.map.offset, strides: smallvec![0; shape.len()] },
+            };
             for axis in (0..self.shape.len()).filter(|&axis| self.shape[axis] != 1) {
                 spread.block.start[added + axis] = piece.block.start[axis];
                 spread.block.size[added + axis] = piece.block.size[axis];
@@ -135,7 +143,9 @@ impl View {
     /// The view under another shape, if strides can express that.
     pub fn reshape(&self, shape: &[u64]) -> Option<Self> {
         match &self.pieces[..] {
-            [piece] => Some(Self::single(self.dtype, shape, piece.source.clone(), piece.map.reshaped(&self.shape, shape)?)),
+            [piece] => {
+                Some(Self::single(self.dtype, shape, piece.source.clone(), piece.map.reshaped(&self.shape, shape)?))
+            }
             _ => (self.shape() == shape).then(|| self.clone()),
         }
     }
@@ -178,7 +188,9 @@ impl View {
             (*at, flat_index) = (flat_index % *at, flat_index / *at);
         }
         let piece = self.pieces.iter().find(|piece| piece.block.contains(&element));
-        piece.and_then(|piece| Some(piece.source.as_ref()?.layout.owner(piece.map.at(&element.start) as u64))).unwrap_or(0)
+        piece
+            .and_then(|piece| Some(piece.source.as_ref()?.layout.owner(piece.map.at(&element.start) as u64)))
+            .unwrap_or(0)
     }
 
     /// The same elements in the same order, in the shape that cuts into the fewest fragments.
@@ -192,7 +204,9 @@ impl View {
     pub fn split(&self, block: &Block, mut emit: impl FnMut(Option<VariableId>, Fragment)) -> Result<()> {
         for piece in &self.pieces {
             match (piece.block.intersect(block), &piece.source) {
-                (Some(part), Some(source)) => source.layout.split(&part, &piece.map, |fragment| emit(Some(source.variable), fragment))?,
+                (Some(part), Some(source)) => {
+                    source.layout.split(&part, &piece.map, |fragment| emit(Some(source.variable), fragment))?
+                }
                 (Some(block), None) => emit(None, Fragment { block, tile: 0, local: piece.map.clone() }),
                 (None, _) => {}
             }
@@ -215,7 +229,11 @@ impl View {
     /// The view with its variables forgotten: views with equal geometry move data alike.
     pub(super) fn geometry(&self) -> Self {
         let mut geometry = self.clone();
-        geometry.pieces.iter_mut().filter_map(|piece| piece.source.as_mut()).for_each(|source| source.variable = VariableId::new(0));
+        geometry
+            .pieces
+            .iter_mut()
+            .filter_map(|piece| piece.source.as_mut())
+            .for_each(|source| source.variable = VariableId::new(0));
         geometry
     }
 }
@@ -223,15 +241,22 @@ impl View {
 /// Applies [`simplify`] to views and further maps of one shape; gives the new pinned axis.
 ///
 /// Views of several pieces keep their shape, and so then do the others.
-pub(super) fn simplify_together(views: &mut [&mut View], maps: &mut [&mut Affine], pitches: &[&[u64]], pinned: Option<usize>) -> Option<usize> {
+pub(super) fn simplify_together(
+    views: &mut [&mut View],
+    maps: &mut [&mut Affine],
+    pitches: &[&[u64]],
+    pinned: Option<usize>,
+) -> Option<usize> {
     if views.iter().any(|view| view.pieces.len() > 1) {
         return pinned;
     }
     let mut shape = views[0].shape.clone();
-    let layouts: Vec<_> = views.iter().map(|view| view.pieces[0].source.as_ref().map(|source| source.layout.clone())).collect();
+    let layouts: Vec<_> =
+        views.iter().map(|view| view.pieces[0].source.as_ref().map(|source| source.layout.clone())).collect();
     let of_views = layouts.iter().map(|layout| layout.as_deref().map_or(&[][..], Layout::row_pitches));
     let pitches: Vec<&[u64]> = of_views.chain(pitches.iter().copied()).collect();
-    let mut all: Vec<&mut Affine> = views.iter_mut().map(|view| &mut view.pieces[0].map).chain(maps.iter_mut().map(|map| &mut **map)).collect();
+    let mut all: Vec<&mut Affine> =
+        views.iter_mut().map(|view| &mut view.pieces[0].map).chain(maps.iter_mut().map(|map| &mut **map)).collect();
     let pinned = simplify(&mut shape, &mut all, &pitches, pinned);
     for view in views {
         view.pieces[0].block = Block::whole(&shape);

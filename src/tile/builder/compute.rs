@@ -111,23 +111,40 @@ impl Builder {
             Ok((Rc::new(whole.unwrap_or(partials)), is_whole))
         })?;
         let name = if is_whole { name } else { format!("{name} partials") };
-        let variables: Vec<VariableId> = components.iter().map(|&dtype| self.declare(&name, dtype, layout.clone(), Category::Temporary)).collect();
+        let variables: Vec<VariableId> =
+            components.iter().map(|&dtype| self.declare(&name, dtype, layout.clone(), Category::Temporary)).collect();
         if is_whole {
             let views = |shape: &[u64], map: Affine| -> Vec<View> {
                 let placement = Placement { shape: shape.into(), map, layout: layout.clone() };
-                variables.iter().zip(components).map(|(&id, &dtype)| View::of_variable(id, dtype, placement.clone())).collect()
+                variables
+                    .iter()
+                    .zip(components)
+                    .map(|(&id, &dtype)| View::of_variable(id, dtype, placement.clone()))
+                    .collect()
             };
             self.add(prepared, Outputs::Views(views(&work.shape, projection)))?;
             return Ok(Reduced::Whole(views(kept, Affine::dense(kept))));
         }
         self.add(prepared, Outputs::Partials { variables: variables.clone(), projection: projection.clone() })?;
-        Ok(Reduced::Partials(Partials { work, projection, outputs: elements(kept), variables, count: layout.elements() }))
+        Ok(Reduced::Partials(Partials {
+            work,
+            projection,
+            outputs: elements(kept),
+            variables,
+            count: layout.elements(),
+        }))
     }
 
     /// Exchanges partials and combines them on the tiles of `result`.
     ///
     /// `result` is row-major, with a whole number of groups of the outputs; see [`Merge`].
-    pub fn merge(&mut self, name: &str, vertex: Rc<dyn Vertex>, partials: Partials, result: &Placement) -> Result<Vec<View>> {
+    pub fn merge(
+        &mut self,
+        name: &str,
+        vertex: Rc<dyn Vertex>,
+        partials: Partials,
+        result: &Placement,
+    ) -> Result<Vec<View>> {
         let (groups, tiles) = (result.layout.elements() / partials.outputs, self.program.target.tiles);
         let key = (partials.work.clone(), partials.projection.clone(), groups, result.layout.clone());
         let (message, traffic, classes) = remember(&mut self.summaries.merges, key, || {
@@ -136,11 +153,16 @@ impl Builder {
         })?;
         let dtypes: Vec<DType> = partials.variables.iter().map(|&id| self.program.variable(id).dtype).collect();
         let received = format!("{name} partials received");
-        let messages = dtypes.iter().map(|&dtype| self.declare(&received, dtype, message.clone(), Category::Message)).collect();
+        let messages =
+            dtypes.iter().map(|&dtype| self.declare(&received, dtype, message.clone(), Category::Message)).collect();
         let views: Vec<View> = dtypes.iter().map(|&dtype| self.variable(name, dtype, result)).collect();
         let outputs = views.iter().flat_map(View::variables).collect();
         let merge = Rc::new(Merge { partials, groups, layout: result.layout.clone(), messages, outputs });
-        let transfer = |(component, &dtype)| Transfer { route: Route::Merge { merge: merge.clone(), component }, dtype, traffic: traffic.clone() };
+        let transfer = |(component, &dtype)| Transfer {
+            route: Route::Merge { merge: merge.clone(), component },
+            dtype,
+            traffic: traffic.clone(),
+        };
         self.exchange(&format!("send {name} partials"), dtypes.iter().enumerate().map(transfer).collect());
         self.push_compute(&format!("combine {name} partials"), Compute { vertex, tasks: Tasks::Merge(merge), classes });
         Ok(views)
@@ -169,7 +191,8 @@ impl Builder {
         }
         let classes = remember(&mut self.summaries.classes, set.work.clone(), || {
             let by_tile = prepared.fragments()?.chunk_by(|a, b| a.tile == b.tile);
-            let sizes = |work: &[Fragment]| (work[0].tile, work.iter().map(|fragment| fragment.block.size.clone()).collect());
+            let sizes =
+                |work: &[Fragment]| (work[0].tile, work.iter().map(|fragment| fragment.block.size.clone()).collect());
             Ok(Rc::new(Classes::new(tiles, by_tile.map(sizes))))
         })?;
         let ComputeSet { name, vertex, work, .. } = prepared.set;

@@ -10,8 +10,8 @@ pub use compute::{ComputeSet, Reduced};
 
 use super::view::simplify_together;
 use super::{
-    Action, Category, Cycles, Item, Layout, OpLabel, Placement, Program, Route, Step, Target, Traffic, Transfer, Upload,
-    Variable, VariableId, View, fetch,
+    Action, Category, Cycles, Item, Layout, OpLabel, Placement, Program, Route, Step, Target, Traffic, Transfer,
+    Upload, Variable, VariableId, View, fetch,
 };
 use crate::error::{Result, refusal};
 use crate::tensor::{DType, HostTensor};
@@ -27,6 +27,13 @@ pub struct Builder {
     summaries: compute::Summaries,
 }
 
+#[must_use = "the steps before the repeat are lost unless it is ended"]
+pub struct OpenRepeat {
+    count: u64,
+    outer_repeats: u64,
+    outer_body: Vec<Item>,
+}
+
 fn remember<K: Hash + Eq, V: Clone>(cache: &mut HashMap<K, V>, key: K, make: impl FnOnce() -> Result<V>) -> Result<V> {
     if let Some(known) = cache.get(&key) {
         return Ok(known.clone());
@@ -39,7 +46,14 @@ fn remember<K: Hash + Eq, V: Clone>(cache: &mut HashMap<K, V>, key: K, make: imp
 impl Builder {
     pub fn new(target: Target) -> Self {
         Self {
-            program: Program { target, ops: Vec::new(), variables: Vec::new(), steps: Vec::new(), body: Vec::new(), uploads: Vec::new() },
+            program: Program {
+                target,
+                ops: Vec::new(),
+                variables: Vec::new(),
+                steps: Vec::new(),
+                body: Vec::new(),
+                uploads: Vec::new(),
+            },
             prologue: Vec::new(),
             op: None,
             repeats: 1,
@@ -80,7 +94,8 @@ impl Builder {
         for id in view.variables() {
             let variable = &mut self.program.variables[id.index()];
             if variable.category == Category::Temporary {
-                (variable.name, variable.tensor, variable.category) = (tensor.to_owned(), Some(tensor.to_owned()), category);
+                (variable.name, variable.tensor, variable.category) =
+                    (tensor.to_owned(), Some(tensor.to_owned()), category);
                 variable.op = variable.op.filter(|_| category == Category::Result);
             }
         }
@@ -89,7 +104,11 @@ impl Builder {
     /// A constant of the current op, such as a scale.
     pub fn constant(&mut self, name: &str, data: HostTensor, tile: u32) -> View {
         let spec = data.spec().clone();
-        let view = self.variable(name, spec.dtype, &Placement::dense(&spec.shape, Layout::from_runs([(spec.elements(), tile)])));
+        let view = self.variable(
+            name,
+            spec.dtype,
+            &Placement::dense(&spec.shape, Layout::from_runs([(spec.elements(), tile)])),
+        );
         view.variables().for_each(|id| self.program.variables[id.index()].category = Category::Constant);
         self.upload(name, &view, Some(data));
         view
@@ -118,7 +137,8 @@ impl Builder {
         }
         let (mut from, mut to) = (from.clone(), to.clone());
         simplify_together(&mut [&mut from, &mut to], &mut [], &[], None);
-        let destination = to.placement().ok_or_else(|| refusal!(Internal, "a copy must write one piece of one variable"))?;
+        let destination =
+            to.placement().ok_or_else(|| refusal!(Internal, "a copy must write one piece of one variable"))?;
         let tiles = self.program.target.tiles;
         let traffic = remember(&mut self.copies, (from.geometry(), destination.clone()), || {
             Ok(Rc::new(fetch::copy_traffic(&from, &destination.fragments()?, tiles)?))
@@ -127,15 +147,17 @@ impl Builder {
         Ok(())
     }
 
-    /// Runs the steps that `body` adds `count` times.
-    pub fn repeat<T>(&mut self, count: u64, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = std::mem::take(&mut self.program.body);
+    /// Makes the steps that follow, up to [`Self::end_repeat`], run `count` times.
+    pub fn begin_repeat(&mut self, count: u64) -> OpenRepeat {
+        let outer_repeats = self.repeats;
         self.repeats *= count;
-        let result = body(self);
-        self.repeats /= count;
-        let body = std::mem::replace(&mut self.program.body, outer);
+        OpenRepeat { count, outer_repeats, outer_body: std::mem::take(&mut self.program.body) }
+    }
+
+    pub fn end_repeat(&mut self, OpenRepeat { count, outer_repeats, outer_body }: OpenRepeat) {
+        let body = std::mem::replace(&mut self.program.body, outer_body);
         self.program.body.push(Item::Repeat { count, body });
-        result
+        self.repeats = outer_repeats;
     }
 
     pub fn finish(self) -> Program {

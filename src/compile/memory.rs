@@ -1,0 +1,101 @@
+//! How many bytes each tile needs, without the gaps that addresses leave.
+
+use std::collections::HashMap;
+
+use super::{Lifetime, Liveness};
+use crate::tile::{Action, Program, Variable, View};
+
+// Poplar's code generator is closed, so these sizes are estimates.
+const VERTEX_CODE_BYTES: u64 = 320;
+const CONTROL_BYTES_PER_STEP: u64 = 8;
+const STATE_BYTES_PER_FIELD: u64 = 4;
+const EXCHANGE_CODE_BYTES: u64 = 24;
+const HOST_EXCHANGE_CODE_BYTES: u64 = 96;
+
+/// All figures are by tile.
+pub struct Memory {
+    /// Code, stack and vertex state.
+    pub overhead: Vec<u64>,
+    /// Weights and constants.
+    pub always_live: Vec<u64>,
+    /// The most at any step, with the two above.
+    pub peak: Vec<u64>,
+    /// The first step at which the tile holds that much.
+    pub peak_step: Vec<usize>,
+}
+
+fn shares_in_bytes(variable: &Variable) -> impl Iterator<Item = (usize, u64)> {
+    variable.layout.shares().map(|(tile, elements)| (tile as usize, elements * variable.dtype.bytes()))
+}
+
+impl Memory {
+    pub fn of(program: &Program, liveness: &Liveness) -> Self {
+        let overhead = overhead(program);
+        let mut always_live = vec![0; overhead.len()];
+        let (mut born, mut dying) = (vec![Vec::new(); program.steps.len()], vec![Vec::new(); program.steps.len()]);
+        for (id, lifetime) in liveness.iter() {
+            let variable = program.variable(id);
+            if lifetime == Lifetime::ALWAYS {
+                shares_in_bytes(variable).for_each(|(tile, bytes)| always_live[tile] += bytes);
+            } else {
+                born[lifetime.first].push(variable);
+                dying[lifetime.last].push(variable);
+            }
+        }
+        let mut live: Vec<u64> =
+            overhead.iter().zip(&always_live).map(|(overhead, weights)| overhead + weights).collect();
+        let (mut peak, mut peak_step) = (live.clone(), vec![0; live.len()]);
+        for (step, (born, dying)) in born.into_iter().zip(dying).enumerate() {
+            for (tile, bytes) in born.into_iter().flat_map(shares_in_bytes) {
+                live[tile] += bytes;
+                if live[tile] > peak[tile] {
+                    (peak[tile], peak_step[tile]) = (live[tile], step);
+                }
+            }
+            dying.into_iter().flat_map(shares_in_bytes).for_each(|(tile, bytes)| live[tile] -= bytes);
+        }
+        Self { overhead, always_live, peak, peak_step }
+    }
+
+    /// The bytes on each tile during one step.
+    pub fn at_step(&self, program: &Program, liveness: &Liveness, step: usize) -> Vec<u64> {
+        let mut live = self.overhead.clone();
+        for (id, _) in liveness.iter().filter(|(_, lifetime)| lifetime.contains(step)) {
+            shares_in_bytes(program.variable(id)).for_each(|(tile, bytes)| live[tile] += bytes);
+        }
+        live
+    }
+}
+
+fn overhead(program: &Program) -> Vec<u64> {
+    let (target, tiles) = (&program.target, program.target.tiles as usize);
+    let mut bytes = vec![target.reserved_bytes_per_tile + CONTROL_BYTES_PER_STEP * program.steps.len() as u64; tiles];
+    let mut holds_code: HashMap<String, Vec<bool>> = HashMap::new();
+    let layouts_of = |view: &View| view.variables().map(|id| &program.variable(id).layout).collect::<Vec<_>>();
+    for step in &program.steps {
+        match &step.action {
+            Action::HostWrite { view, .. } | Action::HostRead { view, .. } => {
+                layouts_of(view)
+                    .into_iter()
+                    .flat_map(|layout| layout.shares())
+                    .for_each(|(tile, _)| bytes[tile as usize] += HOST_EXCHANGE_CODE_BYTES);
+            }
+            Action::Exchange(transfers) => {
+                let ends = transfers
+                    .iter()
+                    .flat_map(|transfer| transfer.traffic.received.iter().chain(transfer.traffic.sent.iter()));
+                ends.for_each(|(tile, _)| bytes[tile] += EXCHANGE_CODE_BYTES);
+            }
+            Action::Compute(compute) => {
+                let holds_code = holds_code.entry(compute.vertex.name()).or_insert_with(|| vec![false; tiles]);
+                // Each box has a pointer for each variable, and a size.
+                let state = STATE_BYTES_PER_FIELD * (step.reads().len() + step.writes().len() + 1) as u64;
+                for (tile, boxes) in compute.classes.tiles() {
+                    let is_new = !std::mem::replace(&mut holds_code[tile], true);
+                    bytes[tile] += state * boxes.len() as u64 + if is_new { VERTEX_CODE_BYTES } else { 0 };
+                }
+            }
+        }
+    }
+    bytes
+}

@@ -1,0 +1,68 @@
+//! From an op graph to a tile program, with each variable's lifetime and each tile's memory.
+//!
+//! This is the first stage of compiling. It needs shapes only, and no weights.
+
+mod allocate;
+mod liveness;
+mod lower_graph;
+mod memory;
+mod place;
+
+use std::collections::HashMap;
+
+pub use allocate::Allocation;
+pub use liveness::{Lifetime, Liveness};
+pub use memory::Memory;
+
+use crate::error::{Result, refusal};
+use crate::graph::{Aliases, Graph, TensorId};
+use crate::lower::{Plan, Settings};
+use crate::ops;
+use crate::tile::{Program, Target, View};
+
+pub struct Compiled {
+    pub program: Program,
+    pub liveness: Liveness,
+    pub memory: Memory,
+    /// By op name.
+    pub plans: HashMap<String, Plan>,
+    /// By tensor: its view, and the number of steps by which it has its value.
+    tensors: Vec<(View, usize)>,
+}
+
+pub fn compile(graph: &Graph, target: Target, settings: Settings) -> Result<Compiled> {
+    let is_planned =
+        |name: &str| graph.find_node(name).is_some_and(|id| std::ptr::eq(graph.node(id).schema, &ops::MATMUL));
+    if let Some(name) = settings.plans.keys().find(|name| !is_planned(name)) {
+        return Err(refusal!(InvalidOption, "plans names \"{name}\", which is no matmul of the graph")
+            .at_path(format!("plans.{name}")));
+    }
+    let aliases = Aliases::of(graph);
+    aliases.check_order(graph)?;
+    let lower_graph::Lowered { program, plans, tensors } = lower_graph::lower(graph, &aliases, target, settings)?;
+    let liveness = Liveness::of(&program);
+    Ok(Compiled { memory: Memory::of(&program, &liveness), program, liveness, plans, tensors })
+}
+
+impl Compiled {
+    pub fn view(&self, tensor: TensorId) -> &View {
+        &self.tensors[tensor.index()].0
+    }
+
+    /// The step that completes a tensor's value, if any does. Its memory may be reused after that.
+    pub fn last_write(&self, tensor: TensorId) -> Option<usize> {
+        let (view, ready) = &self.tensors[tensor.index()];
+        view.variables().filter_map(|variable| self.liveness.last_write_before(variable, *ready)).max()
+    }
+
+    /// Gives every variable its address on every tile.
+    pub fn allocate(&self) -> Allocation {
+        Allocation::of(&self.program, &self.liveness, 0..self.program.target.tiles)
+    }
+
+    /// Checks the program's invariants, and that no two live variables overlap.
+    pub fn verify(&self) -> Result<()> {
+        self.program.verify()?;
+        self.allocate().verify(&self.program)
+    }
+}

@@ -1,0 +1,82 @@
+//! What an op sees while autodiff passes through it.
+
+use serde_json::Value;
+
+use super::{Graph, Handle, Node, OpCall, OpSchema, TensorId};
+use crate::error::Result;
+use crate::tensor::Spec;
+
+pub struct Backward<'a> {
+    graph: &'a mut Graph,
+    forward: &'a Node,
+    output_gradients: Vec<Option<Handle>>,
+    wanted: &'a [bool],
+    contributions: Vec<(TensorId, Handle)>,
+}
+
+impl<'a> Backward<'a> {
+    /// Differentiates one op. `wanted` says, by tensor, which gradients are needed.
+    ///
+    /// Gives each wanted operand's share of its gradient.
+    pub fn through(
+        graph: &'a mut Graph,
+        forward: &'a Node,
+        output_gradients: Vec<Option<Handle>>,
+        wanted: &'a [bool],
+    ) -> Result<Vec<(TensorId, Handle)>> {
+        let mut backward = Self { graph, forward, output_gradients, wanted, contributions: Vec::new() };
+        forward.op.gradient(&mut backward)?;
+        Ok(backward.contributions)
+    }
+
+    pub fn input(&self, position: usize) -> Handle {
+        self.graph.handle(self.forward.inputs[position])
+    }
+
+    pub fn optional_input(&self, position: usize) -> Option<Handle> {
+        self.forward.inputs.get(position).map(|&id| self.graph.handle(id))
+    }
+
+    pub fn output(&self, position: usize) -> Handle {
+        self.graph.handle(self.forward.outputs[position])
+    }
+
+    pub fn spec(&self, tensor: Handle) -> Spec {
+        self.graph.tensor(tensor.id).spec.clone()
+    }
+
+    /// The forward op's attributes, for a gradient op that takes the same.
+    pub fn attributes(&self) -> Value {
+        Value::Object(self.forward.attributes.clone())
+    }
+
+    /// The gradient of an output, if anything depends on it.
+    pub fn output_gradient(&self, position: usize) -> Option<Handle> {
+        self.output_gradients[position]
+    }
+
+    /// The gradient of the result of an op that has only one.
+    pub fn dy(&self) -> Handle {
+        self.output_gradient(0).expect("autodiff visits only ops with a gradient on some output")
+    }
+
+    /// Passes a gradient to an operand. `make` runs only if that gradient is needed.
+    pub fn give(&mut self, position: usize, make: impl FnOnce(&mut Self) -> Result<Handle>) -> Result<()> {
+        if let Some(&input) = self.forward.inputs.get(position).filter(|input| self.wanted[input.index()]) {
+            let gradient = make(self)?;
+            self.contributions.push((input, gradient));
+        }
+        Ok(())
+    }
+
+    pub fn op(&mut self, schema: &'static OpSchema, operands: &[Handle], attributes: Value) -> Result<Handle> {
+        self.add(OpCall::new(schema, operands, attributes))
+    }
+
+    /// Adds an op that takes its scope, place and source line from the forward op.
+    pub fn add(&mut self, call: OpCall) -> Result<Handle> {
+        let scope = Some(format!("{}.grad", self.forward.name));
+        let call = OpCall { scope, location: self.forward.location, source: self.forward.source.clone(), ..call };
+        Ok(self.graph.add_op(call)?[0])
+    }
+}

@@ -1,0 +1,53 @@
+//! Names for tensors and ops that were not given an exact one.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Graph;
+
+#[derive(Clone, Default)]
+pub(super) struct Names {
+    /// PopXL has one counter for all names: `x`, `x__t0`, `y`, `y__t1`.
+    clashes: u64,
+    next_op_number: HashMap<String, u64>,
+    reserved_tensors: HashSet<String>,
+    reserved_ops: HashSet<String>,
+}
+
+fn scoped(scope: Option<&str>, name: &str) -> String {
+    match scope {
+        Some(scope) if !scope.is_empty() => format!("{scope}/{name}"),
+        _ => name.to_owned(),
+    }
+}
+
+impl Graph {
+    /// Keeps generated names clear of tensor and op names that a file will use later.
+    pub fn reserve_names(&mut self, tensors: impl IntoIterator<Item = String>, ops: impl IntoIterator<Item = String>) {
+        self.names.reserved_tensors.extend(tensors);
+        self.names.reserved_ops.extend(ops);
+    }
+
+    /// A tensor id that is still free, made as PopXL makes it.
+    pub fn unique_name(&mut self, scope: Option<&str>, name: &str) -> String {
+        let base = scoped(scope, name);
+        let mut candidate = base.clone();
+        while self.tensor_ids.contains_key(&candidate) || self.names.reserved_tensors.contains(&candidate) {
+            candidate = format!("{base}__t{}", self.names.clashes);
+            self.names.clashes += 1;
+        }
+        candidate
+    }
+
+    /// The first of `mul`, `mul_1`, `mul_2`, … that is still free.
+    pub(super) fn unique_op_name(&mut self, scope: Option<&str>, kind: &str) -> String {
+        let base = scoped(scope, kind);
+        let number = self.names.next_op_number.entry(base.clone()).or_default();
+        loop {
+            let candidate = if *number == 0 { base.clone() } else { format!("{base}_{number}") };
+            if !self.node_ids.contains_key(&candidate) && !self.names.reserved_ops.contains(&candidate) {
+                return candidate;
+            }
+            *number += 1;
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What every op can do: infer its outputs, lower itself, and give its gradient.
+
+use super::Backward;
+use crate::error::{Result, bail};
+use crate::lower::Lowering;
+use crate::tensor::Spec;
+use crate::tile::{Placement, View};
+
+/// One entry for each operand of a schema. Indexing is for the required ones.
+#[derive(Debug, Clone)]
+pub struct Operands<T>(Vec<Option<T>>);
+
+impl<T> Operands<T> {
+    pub fn new(operands: Vec<Option<T>>) -> Self {
+        Self(operands)
+    }
+
+    pub fn get(&self, position: usize) -> Option<&T> {
+        self.0.get(position)?.as_ref()
+    }
+
+    pub fn present(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().flatten()
+    }
+
+    /// The operands that were given, each with its position in the schema.
+    pub fn positions(&self) -> impl Iterator<Item = (usize, &T)> {
+        self.0.iter().enumerate().filter_map(|(position, operand)| Some((position, operand.as_ref()?)))
+    }
+
+    pub fn map<U>(&self, mut convert: impl FnMut(&T) -> U) -> Operands<U> {
+        Operands(self.0.iter().map(|operand| operand.as_ref().map(&mut convert)).collect())
+    }
+}
+
+impl<T> std::ops::Index<usize> for Operands<T> {
+    type Output = T;
+
+    fn index(&self, position: usize) -> &T {
+        self.get(position).expect("a graph checks required operands when the op is added")
+    }
+}
+
+/// Where an op would like to find an operand that has no place yet.
+pub enum Preference {
+    Indifferent,
+    Placed(Placement),
+    /// Like another operand of the same shape, or else as the result's consumers would like.
+    Elementwise,
+    /// As the result's consumers would like, once its axes are put in this order.
+    ThroughPermutation(Vec<usize>),
+    /// As the result's consumers would like, element for element in row-major order.
+    ThroughReshape,
+}
+
+pub trait Op {
+    /// Checks the operands and gives the outputs' types and shapes.
+    fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>>;
+
+    /// Adds the op's steps to the tile program, and gives a view of each output.
+    fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>>;
+
+    fn preference(&self, _lowering: &mut Lowering, _inputs: &Operands<Spec>, _operand: usize) -> Result<Preference> {
+        Ok(Preference::Indifferent)
+    }
+
+    /// Adds ops that turn the gradients of the outputs into those of the operands.
+    fn gradient(&self, _backward: &mut Backward<'_>) -> Result<()> {
+        bail!(NoGradient, "this op has no gradient")
+    }
+}

@@ -1,0 +1,78 @@
+//! Element-wise steps. Their vertices sit where the output is, and other inputs come to them.
+
+use std::cmp::Reverse;
+
+use super::Lowering;
+use crate::error::{Result, refusal};
+use crate::tensor::DType;
+use crate::tile::{ComputeSet, Placement, Spread, View};
+use crate::vertex::Map;
+
+impl Lowering {
+    /// Where the user wants the op's result, or else where `view` is.
+    pub fn result_like(&mut self, view: &View) -> Result<Placement> {
+        self.wanted_as(view.shape()).map_or_else(|| self.like(view), Ok)
+    }
+
+    /// Where the user wants the op's result, if that can be seen in this shape.
+    pub fn wanted_as(&self, shape: &[u64]) -> Option<Placement> {
+        let is_as_large = |wanted: &&Placement| wanted.layout.elements() == shape.iter().product::<u64>();
+        self.wanted.as_ref().filter(is_as_large)?.reshape(shape)
+    }
+
+    /// PopLibs' choice for an element-wise result: like the best-spread input that is not broadcast.
+    pub fn elementwise_placement(&mut self, inputs: &[View], dtype: DType, shape: &[u64]) -> Result<Placement> {
+        if let Some(wanted) = self.wanted_as(shape) {
+            return Ok(wanted);
+        }
+        let mut candidates = Vec::new();
+        for placement in inputs.iter().filter_map(|input| input.broadcast(shape).placement()) {
+            candidates.extend(placement.compact()?);
+        }
+        let best = candidates
+            .into_iter()
+            .min_by_key(|placement| (placement.layout.most_on_a_tile(), Reverse(placement.layout.shares().len())));
+        Ok(best.unwrap_or_else(|| self.spread(Spread { minimum: 0, ..Spread::linear(dtype) }, shape)))
+    }
+
+    /// Evaluates a map of one result into a new variable.
+    pub fn map(&mut self, map: Map, inputs: &[View], dtype: DType, placement: &Placement) -> Result<View> {
+        let output = self.builder.variable(map.name, dtype, placement);
+        self.map_into(map, inputs, std::slice::from_ref(&output))?;
+        Ok(output)
+    }
+
+    /// Evaluates a map into a new variable that is placed like its first input.
+    pub fn map_alike(&mut self, map: Map, inputs: &[View], dtype: DType) -> Result<View> {
+        let placement = self.like(&inputs[0])?;
+        self.map(map, inputs, dtype, &placement)
+    }
+
+    /// Evaluates a map into views that are all placed alike, and may be among the inputs.
+    pub fn map_into(&mut self, map: Map, inputs: &[View], outputs: &[View]) -> Result<()> {
+        if outputs[0].elements() == 0 {
+            return Ok(());
+        }
+        let work =
+            outputs[0].placement().ok_or_else(|| refusal!(Internal, "a map must write one piece of one variable"))?;
+        self.builder.compute(ComputeSet::new(map.name, map, work, inputs), outputs)
+    }
+
+    /// Overwrites `view` with a map of itself, as the first input, and of `others`.
+    pub fn update(&mut self, map: Map, view: &View, others: &[View]) -> Result<()> {
+        let view = std::slice::from_ref(view);
+        self.map_into(map, &[view, others].concat(), view)
+    }
+
+    pub fn fill(&mut self, value: f64, dtype: DType, placement: &Placement) -> Result<View> {
+        self.map(Map::new("fill", dtype, &[value.into()]), &[], dtype, placement)
+    }
+
+    /// The view in another type, on the same tiles; the view itself if it has that type.
+    pub fn cast(&mut self, view: &View, dtype: DType) -> Result<View> {
+        if view.dtype() == dtype {
+            return Ok(view.clone());
+        }
+        self.map_alike(Map::cast(view.dtype(), dtype), std::slice::from_ref(view), dtype)
+    }
+}

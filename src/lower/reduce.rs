@@ -1,0 +1,98 @@
+//! Reductions: each tile reduces what it holds, and the partials are combined across tiles.
+
+use std::rc::Rc;
+
+use super::Lowering;
+use crate::error::Result;
+use crate::tensor::DType;
+use crate::tensor::shape::elements;
+use crate::tile::{ComputeSet, Placement, Reduced, Spread, Vertex, View};
+use crate::vertex::{Expr, MergeMoments, Moments, Sum};
+
+/// With more partials than this for each output, they are first combined in groups.
+const MAX_PARTIALS_PER_OUTPUT: u64 = 64;
+
+/// Expressions for the mean and the biased variance, over the inputs that hold the moments.
+pub struct Statistics {
+    pub inputs: Vec<View>,
+    pub mean: Expr,
+    pub variance: Expr,
+}
+
+impl Lowering {
+    /// Sums each of `terms` over the axes where `kept` is 1, into accumulators of type `partials`.
+    ///
+    /// The inputs broadcast to `shape`, and the terms are evaluated in `dtype`'s arithmetic.
+    pub fn sum(&mut self, sum: Summation<'_>) -> Result<Vec<View>> {
+        let Summation { inputs, shape, kept, terms, dtype, partials } = sum;
+        let components = vec![partials; terms.len()];
+        if elements(shape) == 0 {
+            return self.no_terms(kept, &components);
+        }
+        let set = ComputeSet::new("sum", Sum::new(dtype, terms), self.work_for(inputs, shape), inputs);
+        let combine = Sum::new(partials, &(0..terms.len()).map(Expr::input).collect::<Vec<_>>());
+        self.reduce(set, Rc::new(combine), kept, &components)
+    }
+
+    /// The mean and variance of `view` over the axes where `kept` is 1, free of cancellation.
+    pub fn statistics(&mut self, view: &View, kept: &[u64]) -> Result<Statistics> {
+        let (dtype, inputs) = (view.dtype().arithmetic(), std::slice::from_ref(view));
+        let inputs = if view.elements() == 0 {
+            self.no_terms(kept, &[dtype; 4])?
+        } else {
+            let set = ComputeSet::new("moments", Moments(view.dtype()), self.work_for(inputs, view.shape()), inputs);
+            self.reduce(set, Rc::new(MergeMoments(dtype)), kept, &[dtype; 4])?
+        };
+        let [count, pivot, offset, squares] = Expr::inputs();
+        Ok(Statistics { inputs, mean: pivot + offset, variance: squares / count })
+    }
+
+    fn no_terms(&mut self, kept: &[u64], components: &[DType]) -> Result<Vec<View>> {
+        let placement = self.linear(components[0], kept);
+        components.iter().map(|&dtype| self.fill(0.0, dtype, &placement)).collect()
+    }
+
+    /// Reduces where the first full-sized input is, so that it need not move.
+    fn work_for(&mut self, inputs: &[View], shape: &[u64]) -> Placement {
+        let mut placements = inputs.iter().filter_map(|input| input.broadcast(shape).placement());
+        placements
+            .find(|placement| !placement.map.broadcasts(shape))
+            .unwrap_or_else(|| self.linear(inputs[0].dtype(), shape))
+    }
+
+    fn reduce(
+        &mut self,
+        mut set: ComputeSet,
+        combine: Rc<dyn Vertex>,
+        kept: &[u64],
+        components: &[DType],
+    ) -> Result<Vec<View>> {
+        let (name, grain) = (set.name.clone(), Spread::linear(components[0]).grain);
+        let mut shape = kept.to_vec();
+        loop {
+            let partials = match self.builder.reduce(set, &shape, components)? {
+                Reduced::Whole(views) => return views.iter().map(|view| self.reshape(view, kept)).collect(),
+                Reduced::Partials(partials) => partials,
+            };
+            let per_output = partials.count.div_ceil(partials.outputs);
+            if per_output <= MAX_PARTIALS_PER_OUTPUT {
+                let result = self.spread(Spread { grain, minimum: 4 * grain }, kept);
+                return self.builder.merge(&name, combine, partials, &result);
+            }
+            let groups = self.spread(Spread { grain, minimum: grain }, &[per_output.isqrt(), partials.outputs]);
+            shape = vec![1, partials.outputs];
+            let inputs = self.builder.merge(&name, combine.clone(), partials, &groups)?;
+            set = ComputeSet { name: name.clone(), vertex: combine.clone(), work: groups, inputs, halo: None };
+        }
+    }
+}
+
+/// The arguments of [`Lowering::sum`].
+pub struct Summation<'a> {
+    pub inputs: &'a [View],
+    pub shape: &'a [u64],
+    pub kept: &'a [u64],
+    pub terms: &'a [Expr],
+    pub dtype: DType,
+    pub partials: DType,
+}

@@ -1,0 +1,86 @@
+//! The ops. Each file holds a family's schemas, inference, lowering and gradients.
+
+mod binary;
+mod cast;
+mod checks;
+mod group_norm;
+mod group_norm_grad;
+mod lrn;
+mod matmul;
+mod random;
+mod reduce;
+mod scaled_add;
+mod scaled_sum;
+mod slice;
+mod variance;
+mod views;
+
+pub use binary::{ADD, DIV, MUL, SUB};
+pub use cast::CAST;
+pub use group_norm::{GROUP_NORM, LAYER_NORM};
+pub use lrn::LRN;
+pub use matmul::MATMUL;
+pub use random::{RANDOM_NORMAL, RANDOM_UNIFORM, SPLIT_RANDOM_SEED};
+pub use reduce::{MEAN, SUM};
+pub use scaled_add::{SCALED_ADD, SCALED_ADD_IN_PLACE};
+pub use slice::SLICE;
+pub use variance::{INV_STD_DEV_TO_VARIANCE, VARIANCE_TO_INV_STD_DEV};
+pub use views::{RESHAPE, TRANSPOSE};
+
+use crate::error::{Result, bail, refusal};
+use crate::graph::OpSchema;
+
+/// Every op, in the order of the palette and the reference.
+pub static REGISTRY: &[&OpSchema] = &[
+    &GROUP_NORM,
+    &LAYER_NORM,
+    &LRN,
+    &VARIANCE_TO_INV_STD_DEV,
+    &INV_STD_DEV_TO_VARIANCE,
+    &SCALED_ADD,
+    &SCALED_ADD_IN_PLACE,
+    &ADD,
+    &SUB,
+    &MUL,
+    &DIV,
+    &CAST,
+    &MATMUL,
+    &SUM,
+    &MEAN,
+    &RESHAPE,
+    &TRANSPOSE,
+    &SLICE,
+    &RANDOM_UNIFORM,
+    &RANDOM_NORMAL,
+    &SPLIT_RANDOM_SEED,
+    &group_norm_grad::GROUP_NORM_GRAD,
+    &group_norm_grad::GROUP_NORM_WEIGHT_GRAD,
+    &lrn::LRN_GRAD,
+    &scaled_sum::SCALED_SUM,
+    &slice::SLICE_GRAD,
+    &variance::VARIANCE_CONVERSION_GRAD,
+];
+
+pub fn find(name: &str) -> Result<&'static OpSchema> {
+    REGISTRY.iter().copied().find(|schema| schema.name == name).ok_or_else(|| {
+        let known: Vec<&str> = REGISTRY.iter().filter(|schema| !schema.internal).map(|schema| schema.name).collect();
+        refusal!(UnknownOp, "unknown op \"{name}\"; the ops are: {}", known.join(", "))
+    })
+}
+
+/// What most schemas have in common.
+const DIFFERENTIABLE: OpSchema = OpSchema {
+    name: "",
+    summary: "",
+    category: "",
+    operands: &[],
+    attributes: &[],
+    outputs: &[],
+    differentiable: true,
+    in_place: false,
+    internal: false,
+    build: |_| bail!(Internal, "the op's schema does not say how to build it"),
+};
+
+/// What the schemas of the ops that autodiff adds have in common.
+const GRADIENT: OpSchema = OpSchema { category: "Gradients", differentiable: false, internal: true, ..DIFFERENTIABLE };

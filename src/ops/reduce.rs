@@ -1,0 +1,107 @@
+//! Sums and means over any axes.
+
+use std::rc::Rc;
+
+use super::scaled_sum::Share;
+use super::views::reshaped;
+use super::{DIFFERENTIABLE, checks};
+use crate::error::Result;
+use crate::graph::{
+    AttributeSchema, AttributeType, Attributes, Backward, Fallback, Op, OpSchema, OperandSchema, Operands, OutputSchema,
+};
+use crate::lower::{Lowering, Summation};
+use crate::tensor::Spec;
+use crate::tensor::shape::resolve_axes;
+use crate::tile::View;
+use crate::vertex::{Expr, Map};
+
+const REDUCTION: OpSchema = OpSchema {
+    category: "Reductions",
+    operands: &[OperandSchema::required("t", "A tensor of numbers.")],
+    attributes: &[
+        AttributeSchema::optional("axis", AttributeType::Ints, "The axes to reduce; all of them if left out."),
+        AttributeSchema::with_default("keepdims", Fallback::Bool(false), "Keeps each reduced axis, with one element."),
+    ],
+    ..DIFFERENTIABLE
+};
+
+pub static SUM: OpSchema = OpSchema {
+    name: "sum",
+    summary: "Adds up elements along some axes.",
+    outputs: &[OutputSchema::new("sum_out", "The sums, in t's type.")],
+    build: |attributes| Reduce::build(attributes, false),
+    ..REDUCTION
+};
+
+pub static MEAN: OpSchema = OpSchema {
+    name: "mean",
+    summary: "Averages elements along some axes.",
+    outputs: &[OutputSchema::new("mean_out", "The means, in t's type.")],
+    build: |attributes| Reduce::build(attributes, true),
+    ..REDUCTION
+};
+
+struct Reduce {
+    axes: Option<Vec<i64>>,
+    keeps_axes: bool,
+    is_mean: bool,
+}
+
+struct Shapes {
+    /// The operand's shape with 1 on the reduced axes.
+    kept: Vec<u64>,
+    result: Vec<u64>,
+    terms: u64,
+}
+
+impl Reduce {
+    fn build(attributes: &Attributes<'_>, is_mean: bool) -> Result<Rc<dyn Op>> {
+        Ok(Rc::new(Self { axes: attributes.optional_ints("axis")?, keeps_axes: attributes.bool("keepdims")?, is_mean }))
+    }
+
+    fn shapes(&self, shape: &[u64]) -> Result<Shapes> {
+        let all = 0..shape.len();
+        let axes = self
+            .axes
+            .as_ref()
+            .map_or_else(|| Ok(all.clone().collect()), |axes| resolve_axes("axis", axes, shape.len()))?;
+        let kept: Vec<u64> = all.clone().map(|axis| if axes.contains(&axis) { 1 } else { shape[axis] }).collect();
+        let result = all.filter(|axis| self.keeps_axes || !axes.contains(axis)).map(|axis| kept[axis]).collect();
+        Ok(Shapes { kept, result, terms: axes.iter().map(|&axis| shape[axis]).product() })
+    }
+}
+
+impl Op for Reduce {
+    fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
+        checks::numeric("t", &inputs[0])?;
+        Ok(vec![Spec::new(inputs[0].dtype, self.shapes(&inputs[0].shape)?.result)])
+    }
+
+    fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
+        let (t, dtype) = (&inputs[0], inputs[0].dtype());
+        let Shapes { kept, result, terms } = self.shapes(t.shape())?;
+        // The mean of small integers is in range even where their sum is not.
+        let partials = if self.is_mean && !dtype.is_float() { dtype.arithmetic() } else { lowering.partials(dtype) };
+        let inputs = std::slice::from_ref(t);
+        let sums = lowering.sum(Summation {
+            inputs,
+            shape: t.shape(),
+            kept: &kept,
+            terms: &[Expr::input(0)],
+            dtype,
+            partials,
+        })?;
+        let reduced = if self.is_mean {
+            lowering.map_alike(Map::new("divide", partials, &[Expr::input(0) / terms as f64]), &sums, dtype)?
+        } else {
+            lowering.cast(&sums[0], dtype)?
+        };
+        Ok(vec![lowering.reshape(&reduced, &result)?])
+    }
+
+    fn gradient(&self, backward: &mut Backward<'_>) -> Result<()> {
+        let Shapes { kept, terms, .. } = self.shapes(&backward.spec(backward.input(0)).shape)?;
+        let dy = reshaped(backward, backward.dy(), &kept)?;
+        Share::of(dy).scaled(if self.is_mean { 1.0 / terms as f64 } else { 1.0 }).give(backward, 0)
+    }
+}

@@ -1,0 +1,148 @@
+//! Reports from a compiled program. All but the overflows need shapes only.
+
+mod inspect;
+mod summary;
+mod tensors;
+mod traffic;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+pub use inspect::{Inspector, OverflowReport, StepKind, StepReport, TileReport, VariableUse};
+pub use tensors::TensorReport;
+pub use traffic::{Activity, Transfers};
+
+use crate::compile::Compiled;
+use crate::graph::Ir;
+use crate::lower::Plan;
+use crate::tile::{Cycles, Target};
+
+/// How many of the fullest tile's variables a profile lists.
+const LARGEST_LISTED: usize = 8;
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Profile {
+    #[ts(type = "\"tilescope-profile\"")]
+    pub format: &'static str,
+    pub version: u32,
+    pub target: Target,
+    /// Whether the fullest tile is within its memory, under this mapping.
+    pub fits: bool,
+    /// The verdict in words.
+    pub summary: String,
+    pub notices: Vec<String>,
+    pub cycles: Cycles,
+    pub memory: MemoryProfile,
+    /// Bytes received from other tiles in one run, host transfers aside.
+    pub exchange_bytes: u64,
+    pub step_count: usize,
+    pub ops: Vec<OpProfile>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    Fits,
+    /// The total fits the chip, but some tile is over its memory.
+    Unbalanced,
+    TooLarge,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct MemoryProfile {
+    pub verdict: Verdict,
+    /// True when the weights alone exceed the chip, so that no mapping could fit.
+    pub certain: bool,
+    /// What is left on the fullest tile; negative when it is over.
+    pub margin_bytes: i64,
+    pub max_tile_bytes: u64,
+    pub total_bytes: u64,
+    pub fullest_tile: u32,
+    /// The step at which the fullest tile is fullest.
+    pub peak_step: usize,
+    /// The largest variables on that tile at that step.
+    pub largest: Vec<VariableUse>,
+    /// Each tile's peak without address gaps. It includes the next two.
+    pub bytes_by_tile: Vec<u64>,
+    /// An estimate of code, stack and vertex state.
+    pub overhead_bytes_by_tile: Vec<u64>,
+    pub always_live_bytes_by_tile: Vec<u64>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct OpProfile {
+    pub name: String,
+    pub op: &'static str,
+    pub cycles: u64,
+    pub exchange_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Plan>,
+}
+
+impl Profile {
+    pub fn new(ir: &Ir, compiled: &Compiled) -> Self {
+        let program = &compiled.program;
+        let idle = |op: &crate::tile::OpLabel| OpProfile {
+            name: op.name.clone(),
+            op: op.kind,
+            cycles: 0,
+            exchange_bytes: 0,
+            plan: compiled.plans.get(&op.name).copied(),
+        };
+        let mut ops: Vec<OpProfile> = program.ops.iter().map(idle).collect();
+        let mut cycles = Cycles::default();
+        for step in &program.steps {
+            cycles = cycles.add_repeated(step.cycles, step.repeats);
+            if let Some(op) = step.op {
+                ops[op].cycles += step.cycles.total * step.repeats;
+                ops[op].exchange_bytes += step.exchange_bytes() * step.repeats;
+            }
+        }
+        let memory = MemoryProfile::new(&Inspector::new(&ir.graph, compiled));
+        Self {
+            format: "tilescope-profile",
+            version: 1,
+            target: program.target.clone(),
+            fits: memory.verdict == Verdict::Fits,
+            summary: summary::verdict(program, &memory),
+            notices: summary::notices(ir, program),
+            cycles,
+            memory,
+            exchange_bytes: ops.iter().map(|op| op.exchange_bytes).sum(),
+            step_count: program.steps.len(),
+            ops,
+        }
+    }
+}
+
+impl MemoryProfile {
+    fn new(inspector: &Inspector<'_>) -> Self {
+        let Compiled { program: crate::tile::Program { target, .. }, memory, .. } = inspector.compiled;
+        let max_tile_bytes = memory.peak.iter().copied().max().unwrap_or(0);
+        let fullest = memory.peak.iter().position(|&bytes| bytes == max_tile_bytes).unwrap_or(0);
+        let (total_bytes, chip_bytes) = (memory.peak.iter().sum(), target.bytes_per_tile * u64::from(target.tiles));
+        let mut largest = inspector.variables_on(fullest as u32, memory.peak_step[fullest], None);
+        largest.truncate(LARGEST_LISTED);
+        Self {
+            verdict: match max_tile_bytes <= target.bytes_per_tile {
+                true => Verdict::Fits,
+                false if total_bytes <= chip_bytes => Verdict::Unbalanced,
+                false => Verdict::TooLarge,
+            },
+            certain: memory.always_live.iter().sum::<u64>() > chip_bytes,
+            margin_bytes: target.bytes_per_tile as i64 - max_tile_bytes as i64,
+            max_tile_bytes,
+            total_bytes,
+            fullest_tile: fullest as u32,
+            peak_step: memory.peak_step[fullest],
+            largest,
+            bytes_by_tile: memory.peak.clone(),
+            overhead_bytes_by_tile: memory.overhead.clone(),
+            always_live_bytes_by_tile: memory.always_live.clone(),
+        }
+    }
+}

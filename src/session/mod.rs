@@ -1,0 +1,76 @@
+//! The engine's front door: compile a graph once, then run and inspect it.
+
+mod options;
+mod run;
+
+use std::collections::HashMap;
+
+pub use options::Options;
+pub use run::Watch;
+
+use crate::compile::{Compiled, compile};
+use crate::error::Result;
+use crate::graph::{Graph, Ir, TensorId};
+use crate::profile::{Inspector, Profile};
+use crate::sim::Simulator;
+use crate::tensor::HostTensor;
+use crate::tensor::float16::Overflow;
+
+pub struct Session {
+    graph: Graph,
+    compiled: Compiled,
+    profile: Profile,
+    overflow: Overflow,
+    allow_out_of_memory: bool,
+    /// Made at the first run, so that a profile costs no tile memory.
+    simulator: Option<Simulator>,
+    state: run::State,
+    probed: HashMap<TensorId, HostTensor>,
+}
+
+impl Session {
+    /// Compiles a snapshot of `ir`. This succeeds for a graph that does not fit.
+    ///
+    /// Options that are not set come from the `session` of the graph's file.
+    pub fn new(ir: &Ir, options: Options) -> Result<Self> {
+        let defaults = ir.session.as_ref().map(Options::from_json).transpose()?;
+        let options = options.or(defaults.unwrap_or_default());
+        let compiled = compile(&ir.graph, options.target()?, options.settings()?)?;
+        // Every Rust test thereby runs the verifier on every program that it compiles.
+        if cfg!(debug_assertions) {
+            compiled.verify()?;
+        }
+        Ok(Self {
+            profile: Profile::new(ir, &compiled),
+            graph: ir.graph.clone(),
+            compiled,
+            overflow: options.overflow(),
+            allow_out_of_memory: options.allow_out_of_memory.unwrap_or(false),
+            simulator: None,
+            state: run::State::Idle,
+            probed: HashMap::new(),
+        })
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    pub fn compiled(&self) -> &Compiled {
+        &self.compiled
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// The tile program as text.
+    pub fn program(&self) -> String {
+        self.compiled.program.to_string()
+    }
+
+    /// Detail on steps, tiles and mappings, none of which needs a run.
+    pub fn inspector(&self) -> Inspector<'_> {
+        Inspector::new(&self.graph, &self.compiled)
+    }
+}

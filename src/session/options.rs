@@ -1,0 +1,96 @@
+//! The options of a session, as files and callers give them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::error::{Result, ensure, refusal};
+use crate::lower::{Numerics, PinnedPlan, Settings};
+use crate::tensor::DType;
+use crate::tensor::float16::Overflow;
+use crate::tile::Target;
+
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(rename = "SessionOptions", optional_fields)]
+pub struct Options {
+    /// A built-in target, or the fields that differ from the one it names (Mk2 otherwise).
+    #[ts(type = "\"mk1\" | \"mk2\" | \"bow\" | Partial<import(\"./Target.js\").Target>", optional)]
+    pub target: Option<Value>,
+    /// Tiles per IPU; the target's own by default.
+    pub tiles: Option<u32>,
+    pub ipus: Option<u32>,
+    pub numerics: Option<Numerics>,
+    /// The type of the accumulators of float16 ops.
+    #[ts(type = "\"float16\" | \"float32\"", optional)]
+    pub partials: Option<DType>,
+    /// What a float16 overflow gives; by default what `numerics` implies.
+    pub overflow: Option<Overflow>,
+    /// The share of a tile that a plan's temporaries may take.
+    pub available_memory_proportion: Option<f64>,
+    /// Splits to use instead of the planner's, by op name.
+    pub plans: Option<BTreeMap<String, PinnedPlan>>,
+    pub allow_out_of_memory: Option<bool>,
+}
+
+impl Options {
+    pub fn from_json(options: &Value) -> Result<Self> {
+        ensure!(options.is_object(), InvalidOption, "the session options must be an object");
+        serde_path_to_error::deserialize(options).map_err(|error| {
+            let path = error.path().to_string();
+            refusal!(InvalidOption, "session option {path}: {}", error.inner()).at_path(path)
+        })
+    }
+
+    /// These options, with `defaults` for those that are not set.
+    pub fn or(self, defaults: Self) -> Self {
+        Self {
+            target: self.target.or(defaults.target),
+            tiles: self.tiles.or(defaults.tiles),
+            ipus: self.ipus.or(defaults.ipus),
+            numerics: self.numerics.or(defaults.numerics),
+            partials: self.partials.or(defaults.partials),
+            overflow: self.overflow.or(defaults.overflow),
+            available_memory_proportion: self.available_memory_proportion.or(defaults.available_memory_proportion),
+            plans: self.plans.or(defaults.plans),
+            allow_out_of_memory: self.allow_out_of_memory.or(defaults.allow_out_of_memory),
+        }
+    }
+
+    pub fn target(&self) -> Result<Target> {
+        let ipus = self.ipus.unwrap_or(1);
+        ensure!(ipus > 0, InvalidOption, "session option ipus must be at least 1, found 0");
+        ensure!(ipus == 1, Unsupported, "session option ipus: only one IPU can be simulated, found {ipus}");
+        let mut target = self.target.as_ref().map_or_else(|| Ok(Target::mk2()), Target::from_json)?;
+        target.tiles = self.tiles.unwrap_or(target.tiles);
+        target.check()?;
+        Ok(target)
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let partials = self.partials.unwrap_or(DType::Float32);
+        let is_allowed = matches!(partials, DType::Float16 | DType::Float32);
+        ensure!(is_allowed, InvalidOption, "session option partials must be float16 or float32, found {partials}");
+        let proportion = self.available_memory_proportion.unwrap_or(0.6);
+        ensure!(
+            (0.0..=1.0).contains(&proportion),
+            InvalidOption,
+            "session option availableMemoryProportion must be from 0 to 1, found {proportion}"
+        );
+        Ok(Settings {
+            numerics: self.numerics.unwrap_or_default(),
+            partials,
+            available_memory_proportion: proportion,
+            plans: self.plans.clone().unwrap_or_default(),
+        })
+    }
+
+    pub fn overflow(&self) -> Overflow {
+        self.overflow.unwrap_or(match self.numerics.unwrap_or_default() {
+            Numerics::Accurate => Overflow::Infinity,
+            Numerics::Popart => Overflow::Saturate,
+        })
+    }
+}

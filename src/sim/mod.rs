@@ -1,0 +1,197 @@
+//! Executes a tile program, superstep by superstep. It knows nothing of ops.
+//!
+//! Each tile has its own stretch of one arena, as long as the most that it ever holds. A vertex
+//! is handed that stretch alone, and only the copies of an exchange cross from one to another.
+
+mod copies;
+mod host;
+mod memory;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use copies::CopyList;
+use host::HostCopy;
+pub use host::{Host, MemoryHost};
+use memory::TileMemories;
+
+use crate::compile::Allocation;
+use crate::error::{Result, ensure, refusal};
+use crate::tensor::HostTensor;
+use crate::tensor::float16::Overflow;
+use crate::tile::{Action, Context, FirstOverflow, Program, Step, Task, Vertex, View, expand};
+
+/// WebAssembly has 4 GiB in all. Native builds keep to the same limit, so that they agree.
+const MAX_BYTES: u64 = 3 << 30;
+
+/// A step with every address resolved.
+enum Executable {
+    HostWrite(usize, HostCopy),
+    HostRead(usize, HostCopy),
+    Exchange(CopyList),
+    Compute(Rc<dyn Vertex>, Vec<Task>),
+}
+
+pub struct Simulator {
+    memories: TileMemories,
+    steps: Vec<Executable>,
+    schedule: Vec<(usize, u64)>,
+    position: usize,
+    context: Context,
+    /// By step.
+    overflows: Vec<FirstOverflow>,
+    /// Where in the arena a run changes variables that outlive it, and what was there before.
+    persistent: Vec<Range<usize>>,
+    saved: Vec<u8>,
+    /// Holds a tensor whose pieces are too short to go to or from the host one by one.
+    staging: Vec<u64>,
+}
+
+impl Simulator {
+    /// Expands every step, and uploads the variables and constants.
+    pub fn new(program: &Program, allocation: Allocation, overflow: Overflow) -> Result<Self> {
+        if let Some(upload) = program.uploads.iter().find(|upload| upload.data.is_none()) {
+            return Err(refusal!(MissingData, "it has no data, so the graph can be compiled but not run")
+                .in_tensor(&upload.name));
+        }
+        let mut memories = TileMemories::new(allocation)?;
+        let mut staging = Vec::new();
+        for (view, data) in program.uploads.iter().filter_map(|upload| Some((&upload.view, upload.data.as_ref()?))) {
+            let mut host = MemoryHost { inputs: vec![data.bytes()], outputs: Vec::new() };
+            HostCopy::new(&memories, view, true, &mut staging)?.write(memories.bytes_mut(), &mut host, 0, &mut staging);
+        }
+        let steps = program
+            .steps
+            .iter()
+            .map(|step| expand_step(program, step, &memories, &mut staging))
+            .collect::<Result<_>>()?;
+        let mut updated: Vec<_> = program
+            .steps
+            .iter()
+            .flat_map(Step::writes)
+            .filter(|&id| program.variable(id).category.is_always_live())
+            .collect();
+        updated.sort_unstable();
+        updated.dedup();
+        Ok(Self {
+            persistent: updated.into_iter().flat_map(|id| memories.ranges(program, id)).collect(),
+            memories,
+            steps,
+            schedule: program.schedule(),
+            position: 0,
+            context: Context { overflow, ..Context::default() },
+            overflows: vec![FirstOverflow::default(); program.steps.len()],
+            saved: Vec::new(),
+            staging,
+        })
+    }
+
+    /// Refuses to hold more than the host can.
+    pub fn check_host_bytes(what: &str, bytes: u64) -> Result<()> {
+        ensure!(
+            bytes <= MAX_BYTES,
+            TooLarge,
+            "{what} would take {bytes} bytes of this computer's memory, and a run may take {MAX_BYTES}"
+        );
+        Ok(())
+    }
+
+    pub fn start(&mut self) {
+        self.position = 0;
+        self.overflows.fill(FirstOverflow::default());
+        self.saved.clear();
+        for range in &self.persistent {
+            self.saved.extend_from_slice(&self.memories.bytes_mut()[range.clone()]);
+        }
+    }
+
+    /// Puts the variables back as they were at [`Self::start`].
+    pub fn cancel(&mut self) {
+        let mut saved = &self.saved[..];
+        for range in &self.persistent {
+            let bytes;
+            (bytes, saved) = saved.split_at(range.len());
+            self.memories.bytes_mut()[range.clone()].copy_from_slice(bytes);
+        }
+        self.position = 0;
+    }
+
+    pub fn position(&self) -> u64 {
+        self.position as u64
+    }
+
+    pub fn length(&self) -> u64 {
+        self.schedule.len() as u64
+    }
+
+    /// The position just after the last execution of a step.
+    pub fn position_after(&self, step: usize) -> u64 {
+        self.schedule.iter().rposition(|&(scheduled, _)| scheduled == step).map_or(0, |position| position as u64 + 1)
+    }
+
+    /// Executes the next step, if there is one.
+    pub fn step(&mut self, host: &mut dyn Host) {
+        let Some(&(step, iteration)) = self.schedule.get(self.position) else { return };
+        self.position += 1;
+        match &self.steps[step] {
+            Executable::HostWrite(input, copy) => {
+                copy.write(self.memories.bytes_mut(), host, *input, &mut self.staging)
+            }
+            Executable::HostRead(output, copy) => {
+                copy.read(self.memories.bytes_mut(), host, *output, &mut self.staging)
+            }
+            Executable::Exchange(copies) => copies.run_within(self.memories.bytes_mut()),
+            Executable::Compute(vertex, tasks) => {
+                (self.context.iteration, self.context.overflows) = (iteration, self.overflows[step]);
+                for task in tasks {
+                    self.context.tile = task.tile;
+                    vertex.run(self.memories.tile_mut(task.tile), task, &mut self.context);
+                }
+                self.overflows[step] = self.context.overflows;
+            }
+        }
+    }
+
+    /// A probe: what a view's addresses hold now. It changes nothing on the tiles.
+    pub fn read(&mut self, view: &View) -> Result<HostTensor> {
+        let mut host =
+            MemoryHost { inputs: Vec::new(), outputs: vec![memory::zeroed("a tensor's value", view.spec().bytes())?] };
+        HostCopy::new(&self.memories, view, false, &mut self.staging)?.read(
+            self.memories.bytes_mut(),
+            &mut host,
+            0,
+            &mut self.staging,
+        );
+        HostTensor::new(view.spec(), host.outputs.remove(0))
+    }
+
+    /// The float16 overflows of the current or last run, by step.
+    pub fn overflows(&self) -> &[FirstOverflow] {
+        &self.overflows
+    }
+}
+
+fn expand_step(program: &Program, step: &Step, memories: &TileMemories, staging: &mut Vec<u64>) -> Result<Executable> {
+    Ok(match &step.action {
+        Action::HostWrite { input, view } => {
+            Executable::HostWrite(*input, HostCopy::new(memories, view, true, staging)?)
+        }
+        Action::HostRead { output, view } => {
+            Executable::HostRead(*output, HostCopy::new(memories, view, false, staging)?)
+        }
+        Action::Exchange(transfers) => {
+            let mut copies = CopyList::default();
+            for transfer in transfers {
+                expand::moves(&transfer.route, &mut |moved| {
+                    let locate = |site| memories.locate(site, transfer.dtype);
+                    copies.push(moved.size, moved.from.map(locate), locate(moved.to), transfer.dtype);
+                })?;
+            }
+            Executable::Exchange(copies.checked()?)
+        }
+        Action::Compute(compute) => Executable::Compute(
+            compute.vertex.clone(),
+            expand::tasks(program, compute, &|variable, tile| memories.allocation.address(variable, tile))?,
+        ),
+    })
+}

@@ -1,0 +1,5 @@
+//! Passes from graph to graph. Each gives a new graph, which shares its weights with the old.
+
+mod autodiff;
+
+pub use autodiff::with_gradients;

@@ -1,0 +1,113 @@
+//! Elementary functions on four lanes, built from + − × ÷ and the square root alone.
+
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+use bytemuck::cast;
+use wide::{f32x4, i32x4};
+
+use super::number::convert;
+
+/// `exp` stays among the normal numbers for arguments up to this size.
+const EXP_RANGE: f32 = 80.0;
+
+/// Horner's rule, from the highest coefficient down.
+#[inline]
+fn polynomial<const N: usize>(x: f32x4, coefficients: [f32; N]) -> f32x4 {
+    coefficients[1..].iter().fold(f32x4::splat(coefficients[0]), |sum, &coefficient| sum * x + coefficient)
+}
+
+/// The logarithm of positive, normal numbers.
+#[inline]
+pub fn ln(x: f32x4) -> f32x4 {
+    // x = m × 2^e with m between √½ and √2, and ln m = 2 atanh((m − 1) / (m + 1)).
+    let exponent: i32x4 = (cast::<_, i32x4>(x) - i32x4::splat(FRAC_1_SQRT_2.to_bits() as i32)) >> 23;
+    let mantissa: f32x4 = cast(cast::<_, i32x4>(x) - (exponent << 23));
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let series = polynomial(ratio * ratio, [2.0 / 9.0, 2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0]);
+    exponent.round_float() * LN_2 + ratio * series
+}
+
+/// The exponential of arguments within [`EXP_RANGE`].
+#[inline]
+fn exp(x: f32x4) -> f32x4 {
+    // Adding 1.5 × 2^23 leaves the nearest integer in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    // The leading bits of ln 2, few enough for the product with that integer to be exact.
+    const LN_2_HIGH: f32 = 355.0 / 512.0;
+    const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
+    let shifted = x * LOG2_E + ROUNDER;
+    let doublings = shifted - ROUNDER;
+    let rest = x - doublings * LN_2_HIGH - doublings * LN_2_LOW;
+    let series = polynomial(rest, [1.0 / 5040.0, 1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0]);
+    cast(cast::<_, i32x4>(series) + (cast::<_, i32x4>(shifted) << 23))
+}
+
+/// Sine and cosine of angles within ±π/4.
+#[inline]
+pub fn sin_cos(angle: f32x4) -> (f32x4, f32x4) {
+    let square = angle * angle;
+    let sine = angle * polynomial(square, [1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0]);
+    (sine, polynomial(square, [1.0 / 40_320.0, -1.0 / 720.0, 1.0 / 24.0, -0.5, 1.0]))
+}
+
+fn power_lanes(bases: [f32; 4], exponent: f32) -> [f32; 4] {
+    let lanes = f32x4::from(bases);
+    let logarithm = ln(lanes) * exponent;
+    let is_plain = lanes.simd_ge(f32x4::splat(f32::MIN_POSITIVE))
+        & lanes.simd_le(f32x4::splat(f32::MAX))
+        & logarithm.abs().simd_le(f32x4::splat(EXP_RANGE));
+    let mut powers = exp(logarithm).to_array();
+    if !is_plain.all() {
+        for lane in (0..4).filter(|lane| is_plain.to_bitmask() & (1 << lane) == 0) {
+            powers[lane] = libm::powf(bases[lane], exponent);
+        }
+    }
+    powers
+}
+
+/// Raises each base to one exponent. A result never depends on its neighbours.
+pub fn powers(bases: &[f32], exponent: f32, powers: &mut [f32]) {
+    match exponent {
+        -1.0 => convert(bases, powers, |base| 1.0 / base),
+        -0.75 => convert(bases, powers, |base| 1.0 / (base.sqrt() * base.sqrt().sqrt())),
+        -0.5 => convert(bases, powers, |base| 1.0 / base.sqrt()),
+        _ => {
+            let ((quads, last), (results, last_results)) = (bases.as_chunks::<4>(), powers.as_chunks_mut::<4>());
+            convert(quads, results, |bases| power_lanes(bases, exponent));
+            convert(last, last_results, |base| power_lanes([base; 4], exponent)[0]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn powers_match_float64_over_the_whole_range() {
+        let ordinary = (-1260..1270).map(|tenths| 2f32.powf(tenths as f32 / 10.0));
+        let bases: Vec<f32> = ordinary.chain([0.0, 1.0, -2.0, 1e-42, f32::INFINITY, f32::NAN]).collect();
+        for exponent in [-3.0, -1.75, -1.0, -0.75, -0.6, -0.5, 0.0, 0.3, 2.0] {
+            let mut found = vec![0.0; bases.len()];
+            powers(&bases, exponent, &mut found);
+            for (&base, found) in bases.iter().zip(found) {
+                let expected = f64::from(base).powf(exponent.into()) as f32;
+                // The logarithm's rounding error is magnified by its size.
+                let tolerance = f32::EPSILON * (3.0 + 1.5 * expected.ln().abs()) * expected;
+                let agrees =
+                    found == expected || (found - expected).abs() <= tolerance || (found.is_nan() && expected.is_nan());
+                assert!(agrees, "{base}^{exponent}: {found} against {expected}");
+            }
+        }
+    }
+
+    #[test]
+    fn sine_and_cosine_are_good_to_the_last_places() {
+        for step in -1000..=1000 {
+            let angle = std::f32::consts::FRAC_PI_4 * step as f32 / 1000.0;
+            let (sine, cosine) = sin_cos(f32x4::splat(angle));
+            assert!((f64::from(sine.to_array()[0]) - f64::from(angle).sin()).abs() < 1.2e-7);
+            assert!((f64::from(cosine.to_array()[0]) - f64::from(angle).cos()).abs() < 1.2e-7);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! What one tile runs: each kernel beside its cycle estimate.
+//!
+//! Kernels use four lanes, a fixed order of summation, no fused multiply-add and no platform
+//! maths library, so that they give the same bits on every host.
+
+mod chunk;
+mod evaluate;
+mod formula;
+mod map;
+mod math;
+mod matmul;
+mod moments;
+mod number;
+mod philox;
+mod random;
+mod rate;
+mod sum;
+mod window;
+
+pub use formula::{Expr, Formula};
+pub use map::{Map, PassCopy};
+pub use matmul::MatMul;
+pub use moments::{MergeMoments, Moments};
+pub use random::{Distribution, Random};
+pub use rate::Rate;
+pub use sum::Sum;
+pub use window::WindowSum;
