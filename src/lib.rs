@@ -26,4 +26,12 @@ pub mod profile;
 
 pub mod session;
 
+pub mod format;
+
+pub mod picture;
+
+pub mod recipe;
+
+pub mod wasm;
+
 pub use error::{Code, Error, Result};

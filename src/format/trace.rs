@@ -26,12 +26,13 @@ pub fn chrome_trace(session: &Session) -> Value {
     let mut now = 0;
     for steps in session.inspector().steps().chunk_by(|a, b| a.op == b.op) {
         if let Some(op) = &steps[0].op {
-            let cycles: u64 = steps.iter().map(|step| step.cycles).sum();
+            let cycles: u64 = steps.iter().map(|step| step.cycles * step.repeats).sum();
             events.push(span(OPS_TRACK, op, json!("op"), [now, now + cycles], json!({ "cycles": cycles })));
         }
         for step in steps {
-            events.push(span(STEPS_TRACK, &step.name, json!(step.kind), [now, now + step.cycles], json!(step)));
-            now += step.cycles;
+            let end = now + step.cycles * step.repeats;
+            events.push(span(STEPS_TRACK, &step.name, json!(step.kind), [now, end], json!(step)));
+            now = end;
         }
     }
     json!({ "traceEvents": events, "displayTimeUnit": "ns" })
