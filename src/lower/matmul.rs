@@ -8,7 +8,7 @@ use crate::error::{Result, ensure};
 use crate::tensor::DType;
 use crate::tensor::shape::elements;
 use crate::tile::{ComputeSet, Layout, Placement, Reduced, View, even_cuts, for_each_coordinate};
-use crate::vertex::{Expr, PassCopy, Sum};
+use crate::vertex::{Expr, MatMul, PassCopy, Sum};
 
 /// Keeps the index of a multiply-add, and the cycles on one tile, exact as JavaScript numbers.
 const MAX_MULTIPLY_ADDS: u64 = 1 << 51;
@@ -154,7 +154,7 @@ impl Lowering {
                 stacked
             }
         };
-        let result = self.builder.variable("matmul", dtype, &result_stack);
+        let result = self.builder.variable("product", dtype, &result_stack);
         let outer = self.builder.begin_repeat(plan.serial);
         let slice = self.builder.variable("rhs slice", dtype, &grid.matrix([INNER, COLUMNS]));
         let into_slice = with_unit_axis(self, &slice, 1)?;
@@ -175,9 +175,9 @@ impl Lowering {
         let (dtype, result) = (lhs.dtype(), grid.matrix([ROWS, COLUMNS]));
         let partials = self.partials(dtype);
         let operands = [with_unit_axis(self, lhs, 0)?, with_unit_axis(self, rhs, 2)?];
-        let set = ComputeSet::new("matmul", crate::vertex::MatMul { dtype, partials }, grid.work(), &operands);
+        let set = ComputeSet::new("multiply", MatMul { dtype, partials }, grid.work(), &operands);
         if grid.parts(INNER) == 1 {
-            let product = self.builder.variable("matmul", dtype, &result);
+            let product = self.builder.variable("product", dtype, &result);
             let output = with_unit_axis(self, &product, 1)?;
             self.builder.compute(set, &[output])?;
             return Ok(product);
@@ -186,7 +186,7 @@ impl Lowering {
         let sums = match self.builder.reduce(set, &kept, &[partials])? {
             Reduced::Whole(sums) => sums,
             Reduced::Partials(split) => {
-                self.builder.merge("matmul", Rc::new(Sum::new(partials, &[Expr::input(0)])), split, &result)?
+                self.builder.merge("product", Rc::new(Sum::new(partials, &[Expr::input(0)])), split, &result)?
             }
         };
         let sums = self.reshape(&sums[0], &result.shape)?;

@@ -59,6 +59,12 @@ impl Prepared {
     }
 }
 
+/// Numbers the components of a reduction, if it has several.
+fn named(name: &str, components: &[DType]) -> impl Iterator<Item = (String, DType)> {
+    let numbered = move |number| if components.len() > 1 { format!("{name} {number}") } else { name.to_owned() };
+    (1..).map(numbered).zip(components.iter().copied())
+}
+
 impl ComputeSet {
     pub fn new(name: &str, vertex: impl Vertex + 'static, work: Placement, inputs: &[View]) -> Self {
         Self { name: name.to_owned(), vertex: Rc::new(vertex), work, inputs: inputs.to_vec(), halo: None }
@@ -111,8 +117,9 @@ impl Builder {
             Ok((Rc::new(whole.unwrap_or(partials)), is_whole))
         })?;
         let name = if is_whole { name } else { format!("{name} partials") };
-        let variables: Vec<VariableId> =
-            components.iter().map(|&dtype| self.declare(&name, dtype, layout.clone(), Category::Temporary)).collect();
+        let variables: Vec<VariableId> = named(&name, components)
+            .map(|(name, dtype)| self.declare(&name, dtype, layout.clone(), Category::Temporary))
+            .collect();
         if is_whole {
             let views = |shape: &[u64], map: Affine| -> Vec<View> {
                 let placement = Placement { shape: shape.into(), map, layout: layout.clone() };
@@ -153,9 +160,10 @@ impl Builder {
         })?;
         let dtypes: Vec<DType> = partials.variables.iter().map(|&id| self.program.variable(id).dtype).collect();
         let received = format!("{name} partials received");
-        let messages =
-            dtypes.iter().map(|&dtype| self.declare(&received, dtype, message.clone(), Category::Message)).collect();
-        let views: Vec<View> = dtypes.iter().map(|&dtype| self.variable(name, dtype, result)).collect();
+        let messages = named(&received, &dtypes)
+            .map(|(name, dtype)| self.declare(&name, dtype, message.clone(), Category::Message))
+            .collect();
+        let views: Vec<View> = named(name, &dtypes).map(|(name, dtype)| self.variable(&name, dtype, result)).collect();
         let outputs = views.iter().flat_map(View::variables).collect();
         let merge = Rc::new(Merge { partials, groups, layout: result.layout.clone(), messages, outputs });
         let transfer = |(component, &dtype)| Transfer {
