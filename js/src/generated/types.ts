@@ -1,0 +1,343 @@
+// Written by scripts/generate.mjs from the Rust source. Do not edit.
+
+/**
+ * All figures are by tile.
+ */
+export type Activity = {
+/**
+ * Estimated cycles of computing, copying and receiving; not of waiting, nor of host transfers.
+ */
+cycles: Array<number>,
+/**
+ * Bytes that reach other tiles, counted once for each receiver.
+ */
+sentBytes: Array<number>, receivedBytes: Array<number>, };
+
+export type AttributeSchema = { name: string, type: AttributeType, required: boolean, default: Fallback | null, help: string, };
+
+export type AttributeType = "int" | "float" | "bool" | "dtype" | "ints";
+
+/**
+ * Estimated cycles of the modelled machine.
+ */
+export type Cycles = {
+/**
+ * The sum of the other four.
+ */
+total: number, compute: number, exchange: number, sync: number, host: number, };
+
+export type DType = "float16" | "float32" | "float64" | "int8" | "int16" | "int32" | "int64" | "uint8" | "uint16" | "uint32" | "uint64" | "bool";
+
+/**
+ * A size, or the symbol that stands for one. `?` is a size with no name.
+ */
+export type Dimension = number | string;
+
+/**
+ * The kind of a refusal. These names are stable between releases.
+ */
+export type ErrorCode = "invalid_file" | "invalid_graph" | "unknown_op" | "unknown_tensor" | "invalid_attribute" | "shape_mismatch" | "type_mismatch" | "invalid_mapping" | "not_in_graph" | "placement_mismatch" | "ambiguous_order" | "no_gradient" | "invalid_option" | "invalid_input" | "missing_data" | "out_of_memory" | "too_large" | "unsupported" | "invalid_state" | "internal";
+
+/**
+ * The value of an attribute that is left out.
+ */
+export type Fallback = number | number | boolean | DType;
+
+export type Mapping = { "kind": "linear", offset?: number, } | { "kind": "tile", tile: number, } | { "kind": "grid", splits: Array<number>, } | { "kind": "intervals", tiles: Array<Array<[number, number]>>, };
+
+export type MemoryProfile = { verdict: Verdict,
+/**
+ * True when the weights alone exceed the chip, so that no mapping could fit.
+ */
+certain: boolean,
+/**
+ * What is left on the fullest tile; negative when it is over.
+ */
+marginBytes: number, maxTileBytes: number, totalBytes: number, fullestTile: number,
+/**
+ * The step at which the fullest tile is fullest.
+ */
+peakStep: number,
+/**
+ * The largest variables on that tile at that step.
+ */
+largest: Array<VariableUse>,
+/**
+ * Each tile's peak without address gaps. It includes the next two.
+ */
+bytesByTile: Array<number>,
+/**
+ * An estimate of code, stack and vertex state.
+ */
+overheadBytesByTile: Array<number>, alwaysLiveBytesByTile: Array<number>, };
+
+export type ModelDescription = { format: ModelFormat, inputs: Array<ModelInput>,
+/**
+ * The files that hold its weights, named as `externalData` must name them.
+ */
+externalFiles: Array<string>, };
+
+export type ModelFormat = "graph" | "onnx";
+
+export type ModelInput = { name: string, dtype: DType, shape: Array<Dimension>,
+/**
+ * Its values decide a shape, so it must be given in `constants`.
+ */
+decidesShape: boolean, };
+
+export type NamedSpec = { name: string, dtype: DType, shape: Array<number>, };
+
+export type Numerics = "accurate" | "popart";
+
+export type OpInfo = {
+/**
+ * Its place in the file's `ops`.
+ */
+index: number, name: string, op: string,
+/**
+ * All of its results, or only those that the file names if it could not be added.
+ */
+outputs: Array<string>, };
+
+export type OpProfile = { name: string, op: string, cycles: number, exchangeBytes: number, plan?: Plan, };
+
+export type OpSchema = { name: string, summary: string, category: string, operands: Array<OperandSchema>, attributes: Array<AttributeSchema>,
+/**
+ * An op with a varying number of outputs repeats the last.
+ */
+outputs: Array<OutputSchema>, differentiable: boolean,
+/**
+ * The op writes its first operand, and its output is an alias of that.
+ */
+inPlace: boolean,
+/**
+ * Made by autodiff rather than by users.
+ */
+internal: boolean, };
+
+export type OperandSchema = { name: string, optional: boolean, help: string, };
+
+export type OutputSchema = {
+/**
+ * The id that the tensor gets when none is given.
+ */
+name: string, help: string, };
+
+/**
+ * What a finite value too large for float16 becomes. An infinity always stays one.
+ */
+export type Overflow = "infinity" | "saturate" | "nan";
+
+export type OverflowReport = { op: string, count: number,
+/**
+ * Where the first one was: its tile, and its row-major index in the step that had it.
+ */
+tile: number, index: number, };
+
+/**
+ * Splits that the planner must use. It still searches for the others.
+ */
+export type PinnedPlan = { batch?: number, rows?: number, columns?: number, inner?: number, serial?: number, };
+
+/**
+ * Where a fault lies, as far as that is known.
+ */
+export type Place = { op?: string, opIndex?: number, tensor?: string,
+/**
+ * The field of a file or of the options, such as `ops[2].attrs`.
+ */
+path?: string,
+/**
+ * The line of the user's program that made the op, as `file:line`.
+ */
+source?: string, };
+
+/**
+ * Into how many parts each axis of [batch, rows, inner] × [batch, inner, columns] is cut.
+ */
+export type Plan = { batch: number, rows: number, columns: number,
+/**
+ * More than 1 makes partial sums, which tiles must exchange.
+ */
+inner: number,
+/**
+ * Passes of a loop over the columns, which trade cycles for memory.
+ */
+serial: number, };
+
+export type Problem = { code: ErrorCode, message: string, place: Place, };
+
+export type Profile = { format: "tilescope-profile", version: number, target: Target,
+/**
+ * Whether the fullest tile is within its memory, under this mapping.
+ */
+fits: boolean,
+/**
+ * The verdict in words.
+ */
+summary: string, notices: Array<string>, cycles: Cycles, memory: MemoryProfile,
+/**
+ * Bytes received from other tiles in one run, host transfers aside.
+ */
+exchangeBytes: number, stepCount: number, ops: Array<OpProfile>, };
+
+export type Query = { "kind": "steps", } | { "kind": "activity", step?: number, } | { "kind": "memory", step: number, } | { "kind": "tile", tile: number, step?: number, } | { "kind": "transfers", step: number, tile?: number, limit?: number, } | { "kind": "tensor", tensor: string, } | { "kind": "share", tensor: string, tile: number, } | { "kind": "overflows", } | { "kind": "statistics", tensor: string, bins?: number, } | { "kind": "element", tensor: string, index: Array<number>, } | { "kind": "owners", tensor: string, window: TensorWindow, } | { "kind": "values", tensor: string, window: TensorWindow, } | { "kind": "picture", tensor: string, window: TensorWindow, show: "owners" | "values", palette: Uint8Array | Uint8ClampedArray, range?: [number, number], };
+
+/**
+ * An integer type takes the nearest value that it can hold.
+ */
+export type Recipe = { "kind": "normal", mean?: number, std?: number, seed?: number, } | { "kind": "uniform", low?: number, high?: number, seed?: number, } | { "kind": "ramp", start?: number, step?: number, } | { "kind": "constant", value: number, };
+
+export type SessionOptions = {
+/**
+ * A built-in target, or the fields that differ from the one it names (Mk2 otherwise).
+ */
+target?: "mk1" | "mk2" | "bow" | Partial<Target>,
+/**
+ * Tiles per IPU; the target's own by default.
+ */
+tiles?: number, ipus?: number, numerics?: Numerics,
+/**
+ * The type of the accumulators of float16 ops.
+ */
+partials?: "float16" | "float32",
+/**
+ * What a float16 overflow gives; by default what `numerics` implies.
+ */
+overflow?: Overflow,
+/**
+ * The share of a tile that a plan's temporaries may take.
+ */
+availableMemoryProportion?: number,
+/**
+ * Splits to use instead of the planner's, by op name.
+ */
+plans?: { [key in string]: PinnedPlan }, allowOutOfMemory?: boolean, };
+
+/**
+ * `min`, `max`, `mean`, `std` and `histogram` cover the finite values; with none, the four are NaN.
+ */
+export type Statistics = { count: number, min: number, max: number, mean: number,
+/**
+ * The population's standard deviation.
+ */
+std: number, nans: number, infinities: number, zeros: number,
+/**
+ * Counts in equal bins from `min` to `max`.
+ */
+histogram: Array<number>, };
+
+export type StepKind = "hostWrite" | "hostRead" | "exchange" | "compute";
+
+export type StepReport = { index: number, kind: StepKind, name: string, op?: string,
+/**
+ * How often one run executes the step. The figures below are for one execution.
+ */
+repeats: number, cycles: number, exchangeBytes: number,
+/**
+ * The tiles that compute, are written to, or are read by the host.
+ */
+tiles: number, };
+
+export type Target = { name: string, tiles: number, bytesPerTile: number, clockHz: number,
+/**
+ * Threads that take turns on a tile; one instruction of each costs this many cycles.
+ */
+workers: number,
+/**
+ * What a tile can send, and receive, in one cycle.
+ */
+exchangeBytesPerCycle: number,
+/**
+ * The sync and latency of one exchange.
+ */
+syncCycles: number, hostBytesPerSecond: number,
+/**
+ * Stack and control code that every tile holds, whatever the program.
+ */
+reservedBytesPerTile: number,
+/**
+ * Output channels of the matrix unit for float32, and for float16 with float16 partials.
+ */
+matrixUnits: number,
+/**
+ * Output channels of the matrix unit for float16 with float32 partials.
+ */
+mixedMatrixUnits: number, };
+
+export type TensorInfo = { name: string, dtype: DType, shape: Array<number>, kind: TensorKind,
+/**
+ * The name of the op that makes it.
+ */
+producer?: string, };
+
+export type TensorKind = "input" | "variable" | "constant" | "result";
+
+export type TensorReport = { name: string, dtype: DType, shape: Array<number>,
+/**
+ * The mapping in words.
+ */
+layout: string,
+/**
+ * By tile.
+ */
+elements: Array<number>, tilesUsed: number, };
+
+export type TensorWindow = {
+/**
+ * Views the tensor in this shape, as a reshape would.
+ */
+shape?: Array<number>,
+/**
+ * The axes that make up the rows, slowest first.
+ */
+rowAxes: Array<number>, columnAxes: Array<number>,
+/**
+ * The index on each other axis, by axis; 0 by default.
+ */
+at?: Array<number>,
+/**
+ * The half-open range of rows; all by default. It is clipped to the tensor.
+ */
+rows?: [number, number], columns?: [number, number], maxWidth: number, maxHeight: number, };
+
+export type TileReport = { tile: number, step: number,
+/**
+ * The variables and the overhead together.
+ */
+bytes: number, overheadBytes: number,
+/**
+ * The largest first.
+ */
+variables: Array<VariableUse>, };
+
+export type TileSet = "compute" | "io";
+
+/**
+ * Pairs of tiles in one exchange, the largest first.
+ */
+export type Transfers = { from: Array<number>, to: Array<number>, bytes: Array<number>,
+/**
+ * The number of pairs, also those beyond the limit.
+ */
+total: number, };
+
+export type Validation = {
+/**
+ * The tensors whose type and shape could be found.
+ */
+tensors: Array<TensorInfo>,
+/**
+ * Every op of the file, in the file's order.
+ */
+ops: Array<OpInfo>, problems: Array<Problem>, };
+
+export type VariableCategory = "input" | "variable" | "constant" | "result" | "temporary" | "message";
+
+export type VariableUse = { name: string, tensor?: string, op?: string, category: VariableCategory, bytes: number,
+/**
+ * Counted from the start of the tile's data.
+ */
+address?: number, };
+
+export type Verdict = "fits" | "unbalanced" | "tooLarge";
