@@ -117,14 +117,16 @@ test("wires are drawn by dragging, refused if they loop, and cut with Delete", a
   await eventually(() => ui.field("t").inputValue()).toBe("mul_out");
 });
 
-test("wiring an earlier op to a later one reorders the file", async () => {
+test("an op can read a later op, but nothing that is made from its own result", async () => {
   const ui = await visit();
   await ui.add("mul");
   await ui.choose("rhs", "x");
   await ui.press("Op group_norm");
   await ui.choose("t", "mul_out");
   await textOf(ui.problems).toBe("Problems 0");
-  expect(JSON.parse(await ui.save()).ops.map(({ op }) => op)).toEqual(["mul", "group_norm"]);
+  await ui.press("Op mul");
+  const offered = await ui.field("rhs").locator("option").allInnerTexts();
+  expect(offered).toEqual(["not wired", "x", "weight", "bias"]);
 });
 
 test("an op is added and wired by keyboard alone", async () => {

@@ -4,15 +4,7 @@
 import type { Mapping, OpSchema, SessionOptions } from "tilescope";
 import { clamp, own, withEntry, withKeyRenamed } from "../lib/collections";
 import { elementCount } from "../lib/shape";
-import {
-  findOp,
-  findSource,
-  freshName,
-  inDependencyOrder,
-  nodeId,
-  opNames,
-  tensorNames,
-} from "./queries";
+import { findOp, findSource, freshName, nodeId, opNames, tensorNames } from "./queries";
 import { defaultRecipe, recipeOf } from "./recipes";
 import type {
   GraphDocument,
@@ -69,7 +61,11 @@ const dropUses = (graph: Graph, gone: string[]) =>
   mapUses(graph, (name) => (gone.includes(name) ? undefined : name));
 
 /** The new tensor is the last of `tensors`. It starts out like `like`, so that the two combine. */
-export function addSource(graph: Graph, kind: SourceEntry["kind"], like?: Partial<SourceEntry>) {
+export function addSource(
+  graph: Graph,
+  kind: SourceEntry["kind"],
+  like?: Pick<SourceEntry, "dtype" | "shape">,
+) {
   const stem = { input: "x", variable: "w", constant: "c" }[kind];
   const name = freshName(stem, new Set(tensorNames(graph)));
   const entry = { name, kind, dtype: like?.dtype ?? "float32", shape: like?.shape ?? [16, 64] };
@@ -145,13 +141,8 @@ export function rename(graph: Graph, subject: Subject, to: string): Graph {
 }
 
 /** Wires a tensor to an operand, or unwires the operand. The caller rules out cycles. */
-export function wire(graph: Graph, opName: string, operand: string, tensor?: string): Graph {
-  const wired = withOp(graph, opName, (op) => ({
-    ...op,
-    inputs: withEntry(op.inputs, operand, tensor),
-  }));
-  return { ...wired, ops: inDependencyOrder(wired.ops) };
-}
+export const wire = (graph: Graph, opName: string, operand: string, tensor?: string) =>
+  withOp(graph, opName, (op) => ({ ...op, inputs: withEntry(op.inputs, operand, tensor) }));
 
 export function setAttribute(
   graph: Graph,

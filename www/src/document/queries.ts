@@ -37,42 +37,20 @@ export function freshName(stem: string, taken: ReadonlySet<string>): string {
   return name;
 }
 
-/** For each op, the ops that must come before it. */
-function prerequisites(ops: readonly OpEntry[]): Map<OpEntry, OpEntry[]> {
-  const byName = new Map(ops.map((op) => [op.name, op]));
-  const byResult = new Map(ops.flatMap((op) => op.outputs.map((name) => [name, op] as const)));
-  return new Map(
-    ops.map((op) => [
-      op,
-      [
-        ...operandsOf(op).flatMap((name) => byResult.get(name) ?? []),
-        ...(op.after ?? []).flatMap((name) => byName.get(name) ?? []),
-      ],
-    ]),
-  );
-}
-
-/** The ops in an order that a file may have, changed no more than needed. */
-export function inDependencyOrder(ops: readonly OpEntry[]): OpEntry[] {
-  const before = prerequisites(ops);
-  const ordered: OpEntry[] = [];
-  const entered = new Set<OpEntry>();
-  const visit = (op: OpEntry) => {
-    if (entered.has(op)) return;
-    entered.add(op);
-    before.get(op)?.forEach(visit);
-    ordered.push(op);
-  };
-  ops.forEach(visit);
-  return ordered;
-}
-
 /** The tensors that cannot be operands of an op, because they are made by it or after it. */
 export function downstreamOf(graph: GraphDocument, opName: string): Set<string> {
-  const before = prerequisites(graph.ops);
-  const later = new Set<OpEntry>();
-  for (const op of inDependencyOrder(graph.ops)) {
-    if (op.name === opName || before.get(op)?.some((other) => later.has(other))) later.add(op);
+  const needs = graph.ops.flatMap((op) => [
+    ...operandsOf(op).map((name) => ({ op, on: nodeId({ kind: "tensor", name }) })),
+    ...(op.after ?? []).map((name) => ({ op, on: nodeId({ kind: "op", name }) })),
+  ]);
+  const waiting = Map.groupBy(needs, ({ on }) => on);
+  const later = new Set(graph.ops.filter(({ name }) => name === opName));
+  // Iterating a set also visits what is added on the way.
+  for (const { name, outputs } of later) {
+    const made = outputs.map((output) => nodeId({ kind: "tensor", name: output }));
+    for (const id of [nodeId({ kind: "op", name }), ...made]) {
+      for (const { op } of waiting.get(id) ?? []) later.add(op);
+    }
   }
   return new Set([...later].flatMap((op) => op.outputs));
 }

@@ -1,4 +1,4 @@
-import { type Remote, wrap } from "comlink";
+import { wrap } from "comlink";
 import { asProblem, carryProblemsAcross, EngineFailure } from "./failure";
 import type { EngineApi } from "./worker";
 
@@ -9,7 +9,7 @@ carryProblemsAcross();
 /** One worker's life. Ending it fails every call that still waits. */
 class Connection {
   readonly #worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
-  readonly #remote: Remote<EngineApi> = wrap(this.#worker);
+  readonly #remote = wrap<Record<keyof EngineApi, (...all: unknown[]) => unknown>>(this.#worker);
   readonly #waiting = new Set<(reason: Error) => void>();
   readonly started: Promise<Reply<"start">>;
 
@@ -25,7 +25,7 @@ class Connection {
   send<T>(method: keyof EngineApi, parameters: unknown[]): Promise<T> {
     const { promise, resolve, reject } = Promise.withResolvers<T>();
     this.#waiting.add(reject);
-    (this.#remote[method] as (...all: unknown[]) => Promise<T>)(...parameters)
+    (this.#remote[method](...parameters) as Promise<T>)
       .then(resolve, reject)
       .finally(() => this.#waiting.delete(reject));
     return promise;
@@ -61,7 +61,7 @@ export async function engine<Method extends keyof EngineApi>(
   const used = connection;
   try {
     await used.started;
-    return await used.send(method, parameters);
+    return await used.send<Reply<Method>>(method, parameters);
   } catch (error) {
     const problem = asProblem(error);
     if (problem.code === "internal" && used === connection) restartEngine(problem);

@@ -44,7 +44,7 @@ function storedValues(entry: SourceEntry, recipe: Recipe): (number | string)[] {
       place: { tensor: entry.name },
     });
   }
-  const values: ArrayLike<number | bigint> = make(entry, recipe).data;
+  const values = make(entry, recipe).data;
   return Array.from(values, (value) => (Number.isFinite(value) ? Number(value) : String(value)));
 }
 

@@ -82,7 +82,7 @@ export function MappingFields({ tensor, shape }: { tensor: string; shape: number
           placeholder="0"
           value={String(mapping.offset ?? "")}
           parse={optional(integerBetween(0, LAST_TILE))}
-          onCommit={(offset) => set({ ...mapping, offset })}
+          onCommit={(offset?: number) => set({ ...mapping, offset })}
         />
       )}
       {mapping?.kind === "tile" && (

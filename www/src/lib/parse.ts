@@ -52,7 +52,6 @@ export const parseElements = (text: string): (number | string)[] =>
   });
 
 /** An empty field means "not set". */
-export const optional =
-  <T>(parse: (text: string) => T) =>
-  (text: string) =>
-    text.trim() === "" ? undefined : parse(text);
+export function optional<T>(parse: (text: string) => T): (text: string) => T | undefined {
+  return (text) => (text.trim() === "" ? undefined : parse(text));
+}

@@ -93,7 +93,7 @@ export function MachineControls() {
           label="Tiles"
           value={String(tiles ?? "")}
           parse={optional(integerBetween(1, MOST_TILES))}
-          onCommit={(count) => set({ tiles: count })}
+          onCommit={(count?: number) => set({ tiles: count })}
         />
         <MenuTrigger>
           <IconButton icon="down" label="Common tile counts" />
