@@ -25,6 +25,9 @@ pub struct Window {
     pub columns: Option<[u64; 2]>,
     pub max_width: u64,
     pub max_height: u64,
+    /// For values: a sample is the largest in magnitude of the elements that it stands for, and one
+    /// that is not finite wins. This reads every element in the window.
+    pub peaks: Option<bool>,
 }
 
 /// `cells[[i, j]]` is the element `i * row_step` rows and `j * column_step` columns into a window.
@@ -41,6 +44,8 @@ struct Lines<'a> {
     first: u64,
     step: u64,
     count: u64,
+    /// The lines in the window, sampled or not.
+    length: u64,
 }
 
 impl<'a> Lines<'a> {
@@ -50,7 +55,11 @@ impl<'a> Lines<'a> {
         ensure!(first <= end, InvalidOption, "window: {name} must be [begin, end], found [{first}, {end}]");
         let length = end.min(size).saturating_sub(first);
         let step = length.div_ceil(most).max(1);
-        Ok(Self { axes, first, step, count: length.div_ceil(step) })
+        Ok(Self { axes, first, step, count: length.div_ceil(step), length })
+    }
+
+    fn unsampled(&self) -> Self {
+        Self { step: 1, count: self.length, ..*self }
     }
 
     /// Each line's share of a flat index.
@@ -65,9 +74,46 @@ impl<'a> Lines<'a> {
     }
 }
 
+/// A window that has been checked against a tensor.
+struct Plane<'a> {
+    shape: &'a [u64],
+    /// The flat index of the element in row 0 and column 0.
+    base: u64,
+    rows: Lines<'a>,
+    columns: Lines<'a>,
+}
+
 impl Window {
     /// Calls `read` with the flat index of each sampled element of a tensor of the given shape.
     pub fn sample<T>(&self, tensor_shape: &[u64], mut read: impl FnMut(u64) -> T) -> Result<Samples<T>> {
+        let Plane { shape, base, rows, columns } = self.plane(tensor_shape)?;
+        let (down, across) = (rows.offsets(shape), columns.offsets(shape));
+        let cells = Array2::from_shape_fn((down.len(), across.len()), |(i, j)| read(base + down[i] + across[j]));
+        Ok(Samples { cells, row_step: rows.step, column_step: columns.step })
+    }
+
+    /// As [`Window::sample`], but honours `peaks`.
+    pub fn sample_values(&self, tensor_shape: &[u64], read: impl Fn(u64) -> f64) -> Result<Samples<f64>> {
+        if self.peaks != Some(true) {
+            return self.sample(tensor_shape, read);
+        }
+        let Plane { shape, base, rows, columns } = self.plane(tensor_shape)?;
+        let across = columns.unsampled().offsets(shape);
+        let mut cells = Array2::<f64>::zeros((rows.count as usize, columns.count as usize));
+        for (row, down) in rows.unsampled().offsets(shape).into_iter().enumerate() {
+            let peaks = cells.row_mut(row / rows.step as usize);
+            for (peak, block) in peaks.into_iter().zip(across.chunks(columns.step as usize)) {
+                for value in block.iter().map(|offset| read(base + down + offset)) {
+                    if value.is_nan() || value.abs() > peak.abs() {
+                        *peak = value;
+                    }
+                }
+            }
+        }
+        Ok(Samples { cells, row_step: rows.step, column_step: columns.step })
+    }
+
+    fn plane<'a>(&'a self, tensor_shape: &'a [u64]) -> Result<Plane<'a>> {
         let shape = self.shape.as_deref().unwrap_or(tensor_shape);
         let has_all = elements(shape) == elements(tensor_shape);
         ensure!(has_all, InvalidOption, "window: a tensor of shape {tensor_shape:?} cannot be viewed as {shape:?}");
@@ -93,9 +139,7 @@ impl Window {
         let (height, width) = (rows.count, columns.count);
         let is_drawable = height.max(1).saturating_mul(width.max(1)) <= MAX_SAMPLES;
         ensure!(is_drawable, TooLarge, "window: {width} × {height} is more than {MAX_SAMPLES} samples");
-        let (down, across) = (rows.offsets(shape), columns.offsets(shape));
-        let cells = Array2::from_shape_fn((down.len(), across.len()), |(i, j)| read(base + down[i] + across[j]));
-        Ok(Samples { cells, row_step: rows.step, column_step: columns.step })
+        Ok(Plane { shape, base, rows, columns })
     }
 }
 

@@ -2,13 +2,14 @@
 
 use js_sys::{Float64Array, Int32Array, Reflect, Uint8ClampedArray};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use ts_rs::TS;
 use wasm_bindgen::prelude::*;
 use web_sys::ImageData;
 
 use super::to_js;
-use crate::error::{Code, Result, ensure, refusal};
+use crate::error::{Code, Result, bail, ensure, refusal};
+use crate::format::json::{convert, parse};
 use crate::picture::{Palette, Samples, Statistics, Window, flat_index};
 use crate::session::Session;
 use crate::tensor::HostTensor;
@@ -17,7 +18,8 @@ const DEFAULT_TRANSFERS: usize = 1000;
 const DEFAULT_BINS: usize = 32;
 
 #[derive(Deserialize, TS)]
-#[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+#[ts(tag = "kind")]
 pub enum Query {
     Steps {},
     #[ts(optional_fields)]
@@ -97,7 +99,7 @@ impl Values {
 
     fn sample(&mut self, session: &mut Session, name: &str, window: &Window) -> Result<Samples<f64>> {
         let tensor = self.get(session, name)?;
-        window.sample(&tensor.spec().shape, |index| tensor.value(index as usize))
+        window.sample_values(&tensor.spec().shape, |index| tensor.value(index as usize))
     }
 }
 
@@ -127,6 +129,13 @@ fn image(pixels: &[u8], width: usize) -> Result<JsValue> {
 }
 
 impl Query {
+    /// Serde loses the path of a fault in an enum with an inner tag, so the tag is moved outside.
+    pub(super) fn parse(text: &str) -> Result<Self> {
+        let mut fields: Map<String, Value> = parse(text.as_bytes(), Code::InvalidOption, "the query")?;
+        let Some(Value::String(kind)) = fields.remove("kind") else { bail!(InvalidOption, "the query needs a kind") };
+        convert(&json!({ kind: fields }), Code::InvalidOption, "the query")
+    }
+
     pub(super) fn answer(self, session: &mut Session, values: &mut Values) -> Result<JsValue> {
         match self {
             Self::Steps {} => to_js(&session.inspector().steps()),

@@ -299,7 +299,12 @@ at?: Array<number>,
 /**
  * The half-open range of rows; all by default. It is clipped to the tensor.
  */
-rows?: [number, number], columns?: [number, number], maxWidth: number, maxHeight: number, };
+rows?: [number, number], columns?: [number, number], maxWidth: number, maxHeight: number,
+/**
+ * For values: a sample is the largest in magnitude of the elements that it stands for, and one
+ * that is not finite wins. This reads every element in the window.
+ */
+peaks?: boolean, };
 
 export type TileReport = { tile: number, step: number,
 /**
