@@ -6,5 +6,12 @@ export default defineConfig({
   base: "./",
   plugins: [react()],
   worker: { format: "es" },
-  build: { outDir: "dist", emptyOutDir: true, target: "es2023", chunkSizeWarningLimit: 900 },
+  build: {
+    outDir: "dist",
+    emptyOutDir: true,
+    target: "es2023",
+    chunkSizeWarningLimit: 1024,
+    // React Flow carries directives for a compiler that this build does not use.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
+  },
 });

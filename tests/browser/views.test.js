@@ -9,7 +9,7 @@ const visit = setUpBrowser();
 const example = (name) => JSON.parse(readExample(`${name}.json`));
 
 const FIRST_TILE_COLOUR = [0x00, 0x72, 0xb2];
-const ALARM_COLOUR = [0xe5, 0x17, 0x7b];
+const ALARM_COLOUR = [0xd8, 0x12, 0x72];
 
 test("a first visit shows a graph that has run, with tensor and chip linked", async () => {
   const ui = await visit();

@@ -51,7 +51,8 @@ export function ChipCanvas({ figures, overLimit, arrows, tile, owner }: Props) {
           hoverTile(grid.tileAt(pointIn(event.currentTarget, event)), "chip")
         }
         onPointerLeave={() => hoverTile(undefined, "chip")}
-        onClick={(event) => {
+        onPointerUp={(event) => {
+          if (event.button !== 0) return;
           const clicked = grid.tileAt(pointIn(event.currentTarget, event));
           selectTile(clicked === tile ? undefined : clicked);
         }}

@@ -1,6 +1,6 @@
 import { useMemo, useState } from "react";
 import { largest } from "../lib/collections";
-import { exactBytes, formatCount } from "../lib/format";
+import { exactBytes, formatCount, plural } from "../lib/format";
 import { AMOUNT_RAMP } from "../lib/palettes";
 import { integerBetween, optional } from "../lib/parse";
 import { useCompiled, useStep, useTile } from "../state/results";
@@ -59,14 +59,14 @@ function Readout({ figures, overLimit }: { figures: ChipFigures; overLimit: Set<
 }
 
 function Finding({ figures: { heading, amounts, unit } }: { figures: ChipFigures }) {
-  const used = Array.from(amounts).filter((amount) => amount > 0).length;
-  const most = formatAmount(largest(amounts), unit);
+  const used = Array.from(amounts).filter((amount) => amount > 0);
+  const most = largest(used);
+  const bound = used.every((amount) => amount === most) ? "" : "up to ";
+  const tiles = `${formatCount(used.length)} of ${plural(amounts.length, "tile")}`;
+  const each = `${bound}${formatAmount(most, unit)}${used.length > 1 ? " each" : ""}`;
   return (
     <p className="finding">
-      <b>{heading}:</b>{" "}
-      {used === 0
-        ? "none"
-        : `${formatCount(used)} of ${formatCount(amounts.length)} tiles, ${used > 1 ? "at most " : ""}${most}${used > 1 ? " each" : ""}`}
+      <b>{heading}:</b> {used.length === 0 ? "none" : `${tiles}, ${each}`}
     </p>
   );
 }

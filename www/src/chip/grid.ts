@@ -1,7 +1,7 @@
 import type { Box, Size } from "../ui/canvas";
 
-const LARGEST_CELL = { width: 124, height: 56 };
-const MARGIN = 5;
+const LARGEST_CELL = { width: 160, height: 56 };
+const MARGIN = 4;
 /** A cell smaller than this has no room for its number, so its row is labelled instead. */
 const LABELLED_CELL = { width: 26, height: 14 };
 
@@ -25,7 +25,7 @@ export class ChipGrid {
       const wide = Math.max(room.width - gutter - 2 * MARGIN, 1) / this.columns;
       const high = Math.max(room.height - 2 * MARGIN, 1) / this.rows;
       const height = Math.min(high, wide, LARGEST_CELL.height);
-      return { width: Math.min(wide, height * 2.8, LARGEST_CELL.width), height };
+      return { width: Math.min(wide, height * 3.4, LARGEST_CELL.width), height };
     };
     const bare = pitchBeside(0);
     this.labelsCells = bare.width >= LABELLED_CELL.width && bare.height >= LABELLED_CELL.height;

@@ -4,7 +4,7 @@ import { own } from "../lib/collections";
 import { type GraphNode, positionKey, type Wire } from "./model";
 
 const NODE_GAP = 14;
-const RANK_GAP = 44;
+const RANK_GAP = 40;
 /** Dagre recurses, and is slow on the main thread, beyond about this many nodes. */
 const MOST_NODES_FOR_DAGRE = 300;
 
@@ -12,16 +12,24 @@ type Positions = Map<string, Point>;
 
 const sizeOf = ({ width = 0, height = 0 }: GraphNode) => ({ width, height });
 
+/** Dagre knows nothing of ports. An operand's first use decides its side, so no two rules clash. */
+function operandOrder(wires: Wire[]) {
+  const seen = new Set<string>();
+  return wires.flatMap(({ source, target }, index) => {
+    const previous = wires[index - 1];
+    const isFirstUse = !seen.has(source);
+    seen.add(source);
+    return isFirstUse && previous?.target === target
+      ? [{ left: previous.source, right: source }]
+      : [];
+  });
+}
+
 function byDagre(nodes: GraphNode[], wires: Wire[]): Positions {
   const graph = new Graph().setGraph({ nodesep: NODE_GAP, ranksep: RANK_GAP });
-  // Among equals dagre keeps the order of entry, so operands enter in the order of their ports.
-  const byId = new Map(nodes.map((node) => [node.id, node]));
-  for (const id of new Set([...wires.map(({ source }) => source), ...byId.keys()])) {
-    const node = byId.get(id);
-    if (node) graph.setNode(id, sizeOf(node));
-  }
+  for (const node of nodes) graph.setNode(node.id, sizeOf(node));
   for (const { source, target } of wires) graph.setEdge(source, target, {});
-  layout(graph);
+  layout(graph, { constraints: operandOrder(wires) });
   return new Map(
     nodes.map(({ id }) => {
       const { x, y, width, height } = graph.node(id);

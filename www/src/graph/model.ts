@@ -32,16 +32,24 @@ export type OpNode = Node<OpLabel, "op">;
 export type GraphNode = SourceNode | OpNode;
 export type Wire = Edge<{ op: string; operand: string; tensor: string }>;
 
-// Sizes are worked out here, not measured, so that the layout is right on the first frame.
-// graph.css uses the same heights and gap.
+// Sizes are worked out here, not read from the page, so that the layout is right on the first frame.
+// graph.css uses the same heights, gap and fonts.
 const TENSOR_HEIGHT = 40;
 const OP_HEIGHT = 118;
 const RESULT_GAP = 8;
-const NAME_LETTER = 7.3;
-const SMALL_LETTER = 6.1;
+
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+const { fontFamily } = getComputedStyle(document.documentElement);
+
+function textWidth(text: string, font: string) {
+  if (!ruler) return 0;
+  ruler.font = `${font} ${fontFamily}`;
+  // The page's figures are tabular, and so as wide as a zero.
+  return ruler.measureText(text.replace(/\d/g, "0")).width;
+}
 
 const widthOf = (least: number, ...lines: number[]) =>
-  Math.round(Math.min(Math.max(least, ...lines), 240));
+  Math.round(Math.min(Math.max(least, ...lines), 260));
 
 /** Handle ids are numbers, as React Flow puts them in CSS selectors and names may hold anything. */
 export const handleId = (index: number) => String(index);
@@ -61,8 +69,8 @@ export function describeGraph(
     const type = known && `${shortType(known.dtype)} [${known.shape.join(",")}]`;
     const isOutput = outputs.has(name);
     const tag = isOutput ? "output" : kind === "result" ? "" : kind;
-    const firstLine = name.length * NAME_LETTER + (tag ? tag.length * 5.6 + 8 : 0);
-    const width = widthOf(64, firstLine + 24, (type?.length ?? 0) * SMALL_LETTER + 24);
+    const firstLine = textWidth(name, "600 13px") + (tag ? textWidth(tag, "10.5px") + 5 : 0);
+    const width = widthOf(64, firstLine + 26, textWidth(type ?? "", "11px") + 26);
     return { name, type, kind: tag, isOutput, width, faulty: faulty.has(`tensor:${name}`) };
   }
 
@@ -100,9 +108,9 @@ export function describeGraph(
       .replaceAll('"', "");
     const cardWidth = widthOf(
       140,
-      entry.op.length * 7.9 + 32,
-      summary.length * SMALL_LETTER + 24,
-      ports.length * (Math.max(0, ...ports.map(({ name }) => name.length)) * SMALL_LETTER + 16),
+      textWidth(entry.op, "600 13.5px") + 44,
+      textWidth(summary, "11px") + 24,
+      ...ports.map(({ name }) => ports.length * (textWidth(name, "10px") + 16)),
     );
     const resultsWidth = results.reduce((sum, { width }) => sum + width + RESULT_GAP, -RESULT_GAP);
     const data = {

@@ -29,7 +29,7 @@ function AttributeField({ op, attribute }: { op: OpEntry; attribute: Attribute }
   const value = own(op.attrs, name);
   const unset = required ? "required" : asText(attribute.default) || "not set";
   const set = (to: unknown) => edit((graph) => setAttribute(graph, op.name, schema, name, to));
-  const labelled = { label: name, code: true, help };
+  const labelled = { label: name, help };
 
   if (type === "bool") {
     return <CheckField {...labelled} value={Boolean(value ?? attribute.default)} onChange={set} />;
@@ -65,7 +65,6 @@ function Operands({ op, operands }: { op: OpEntry; operands: OpSchema["operands"
     <SelectField
       key={name}
       label={name}
-      code
       help={help}
       value={asText(own(op.inputs, name))}
       options={[["", mayBeLeft ? "none" : "not wired"], ...choices]}
@@ -128,7 +127,7 @@ export function OpSection({ op }: { op: OpEntry }) {
   );
 }
 
-const describePlan = (plan: object) =>
-  Object.entries(plan)
-    .map(([axis, parts]) => `${axis} ${parts}`)
-    .join(", ");
+function describePlan(plan: object) {
+  const cuts = Object.entries(plan).filter(([, parts]) => parts > 1);
+  return cuts.map(([axis, parts]) => `${axis}\u00a0÷\u00a0${parts}`).join(", ") || "no split";
+}

@@ -51,7 +51,7 @@ export function StepSection({ step }: { step: Step }) {
           Takes: formatCycles(step.cycles),
           Repeats: step.repeats > 1 && formatCount(step.repeats),
           Moves: step.kind === "exchange" && <Bytes count={step.exchangeBytes} />,
-          Tiles: formatCount(step.tiles),
+          [step.kind === "exchange" ? "Receivers" : "Tiles"]: formatCount(step.tiles),
         }}
       />
       {step.kind === "exchange" && <Transfers step={step.index} />}

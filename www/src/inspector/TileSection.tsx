@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import type { Profile, TensorInfo } from "tilescope";
 import { tensorNames } from "../document/queries";
 import { exactBytes, formatBytes, formatCount, formatShare, plural } from "../lib/format";
@@ -59,7 +60,7 @@ export function TileSection({ tile, profile }: { tile: number; profile: Profile 
   const over = held.bytes > limit;
   const variables = held.variables.toSorted((a, b) => b.bytes - a.bytes);
   const rest = variables.splice(MOST_VARIABLES);
-  const row = (key: string, label: React.ReactNode, bytes: number, title?: string) => (
+  const row = (key: string, label: ReactNode, bytes: number, title?: string) => (
     <tr key={key}>
       <th scope="row" title={title}>
         {label}
@@ -103,7 +104,12 @@ export function TileSection({ tile, profile }: { tile: number; profile: Profile 
                 `${formatCount(rest.length)} more`,
                 rest.reduce((sum, { bytes }) => sum + bytes, 0),
               )}
-            {row("overhead", "Code, stack and vertex state", held.overheadBytes)}
+            {row(
+              "overhead",
+              "Overhead",
+              held.overheadBytes,
+              "An estimate of code, stack and vertex state",
+            )}
           </tbody>
           <tfoot>{row("total", "Total", held.bytes)}</tfoot>
         </table>

@@ -11,7 +11,8 @@ export const exactBytes = (bytes: number) => `${formatCount(bytes)} B`;
 export function formatBytes(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), BYTE_UNITS.length - 1);
   const scaled = bytes / 1024 ** power;
-  const digits = scaled.toLocaleString(LOCALE, { maximumFractionDigits: scaled < 100 ? 1 : 0 });
+  const digits =
+    Number.isInteger(scaled) || scaled >= 100 ? formatCount(scaled) : scaled.toFixed(1);
   return `${digits} ${BYTE_UNITS[power]}`;
 }
 

@@ -1,7 +1,7 @@
 import {
+  interpolateBlues,
   interpolateCividis,
   interpolateOranges,
-  interpolateRdBu,
   interpolateViridis,
 } from "d3-scale-chromatic";
 import { clamp } from "./collections";
@@ -39,14 +39,16 @@ export const NEAR_OWNERS = palette([
 ]);
 
 export const OWNER_RAMP = sampled(interpolateViridis);
-export const AMOUNT_RAMP = sampled(interpolateCividis);
+/** Without its ends, which would vanish on a dark page and glare on a light one. */
+export const AMOUNT_RAMP = sampled((share) => interpolateCividis(0.1 + 0.82 * share));
 /** Blue through white to orange, with zero on the middle entry. */
 export const SIGNED_RAMP = sampled((share) =>
-  share <= 0.5 ? interpolateRdBu(1 - share) : interpolateOranges((share - 0.5) * 1.7),
+  share <= 0.5 ? interpolateBlues((0.5 - share) * 1.7) : interpolateOranges((share - 0.5) * 1.7),
 );
 
 /** Outside every ramp: a tile over its limit, a value that is not finite. */
-export const ALARM = "#e5177b";
+export const ALARM = "#d81272";
+export const ALARM_COLOUR = parse(ALARM);
 
 export function entryOf(entries: Palette, index: number): Colour {
   const at = 4 * (index % (entries.length / 4));

@@ -2,13 +2,17 @@
 
 import type { OpSchema, Problem } from "tilescope";
 import * as edits from "../document/edits";
-import { downstreamOf, findOp, findSource, producerOf, tensorNames } from "../document/queries";
+import { downstreamOf, findOp, producerOf, tensorNames } from "../document/queries";
 import type { GraphDocument, SourceEntry, Subject } from "../document/types";
 import { largestBy } from "../lib/collections";
+import { elementCount, unflatten } from "../lib/shape";
 import { showAlert } from "./alerts";
 import { currentGraph, edit } from "./document";
 import { useResults } from "./results";
+import { inspectorOf } from "./useAnswer";
 import { NOTHING_SELECTED, select, selectStep, setView, shownTensor, useView } from "./view";
+
+const LARGEST_FLOAT16 = 65504;
 
 function selectedTensor() {
   const { subject } = useView.getState();
@@ -96,12 +100,26 @@ export function showValues(name: string | undefined, element?: number) {
 }
 
 /** Goes to the first element that overflowed, or else to the first output that is not finite. */
-export function showOverflow() {
+export async function showOverflow() {
   const graph = currentGraph();
-  const { overflows = [], outputs = [] } = useResults.getState().finished ?? {};
+  const { overflows = [], outputs = [], revision = 0 } = useResults.getState().finished ?? {};
   const [first] = overflows;
   const spoilt = outputs.find(({ nans, infinities }) => nans + infinities > 0);
   if (!first) return showValues(spoilt?.tensor ?? graph.outputs[0]);
-  const tensor = findOp(graph, first.op)?.outputs[0] ?? findSource(graph, first.op)?.name;
-  showValues(tensor, first.index ?? undefined);
+
+  const name = findOp(graph, first.op)?.outputs[0];
+  const result = compiled()?.tensors.find((tensor) => tensor.name === name);
+  const index =
+    result && first.index < elementCount(result.shape) && unflatten(first.index, result.shape);
+  const element =
+    result && index
+      ? await inspectorOf(revision)({ kind: "element", tensor: result.name, index }).catch(
+          () => undefined,
+        )
+      : undefined;
+  // The index may be that of a temporary inside the op. Then only the tile is known.
+  const found =
+    element?.tile === first.tile && !(Math.abs(element.value ?? Number.NaN) < LARGEST_FLOAT16);
+  showValues(name, found ? first.index : undefined);
+  if (!found) setView({ tile: first.tile });
 }

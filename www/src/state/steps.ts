@@ -26,7 +26,7 @@ export function describeStep({ kind, name, tiles, exchangeBytes, repeats }: Step
     compute: `${name}, on ${where}`,
     exchange:
       exchangeBytes > 0
-        ? `${name}, ${formatBytes(exchangeBytes)} among ${where}`
+        ? `${name}, ${formatBytes(exchangeBytes)} to ${where}`
         : `${name}, copied within each tile`,
   };
   return repeats > 1 ? `${phrases[kind]}, ${plural(repeats, "time")}` : phrases[kind];

@@ -138,7 +138,7 @@ export function TensorGrid({ summary }: { summary: Summary }) {
           onPointerDown={camera.press}
           onPointerMove={(event) => setPreviewed(camera.drag(event) ? undefined : cellUnder(event))}
           onPointerLeave={() => setPreviewed(undefined)}
-          onClick={(event) => camera.wasDragged() || choose(cellUnder(event))}
+          onPointerUp={(event) => camera.release() && choose(cellUnder(event))}
         />
       </div>
       <footer>

@@ -50,6 +50,7 @@ export function requestFor(
     columns,
     maxWidth: pixels(columns, x.cellSize),
     maxHeight: pixels(rows, y.cellSize),
+    peaks: true,
   };
   return { tensor, window, cell: { width: x.cellSize, height: y.cellSize } };
 }

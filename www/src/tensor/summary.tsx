@@ -28,12 +28,15 @@ export type Summary = NonNullable<ReturnType<typeof useSummary>["answer"]>;
 export function MappingFacts({ summary: { elements, tilesUsed, shape } }: { summary: Summary }) {
   const most = largest(elements);
   const least = elements.reduce((low, count) => (count > 0 ? Math.min(low, count) : low), most);
-  const mean = formatValue(elementCount(shape) / Math.max(tilesUsed, 1), 4);
-  const each =
-    least === most
-      ? formatCount(most)
-      : `${formatCount(least)} to ${formatCount(most)}, mean ${mean}`;
-  return <Facts inline of={{ on: plural(tilesUsed, "tile"), "elements each": each }} />;
+  const mean = formatValue(elementCount(shape) / Math.max(tilesUsed, 1), String(most).length + 1);
+  const each = `${least < most ? `${formatCount(least)} to ` : ""}${plural(most, "element")}`;
+  return (
+    <span className="finding-aside">
+      on {plural(tilesUsed, "tile")}
+      {tilesUsed > 1 && `, ${each} each`}
+      {least < most && `, mean ${mean}`}
+    </span>
+  );
 }
 
 export function ValueFacts({ statistics }: { statistics: NonNullable<Summary["statistics"]> }) {

@@ -68,6 +68,7 @@ export function useCamera(canvas: RefObject<HTMLCanvasElement | null>, arrangeme
       });
     },
     press(event: PointerEvent) {
+      if (event.button !== 0) return;
       const at = pointIn(event.currentTarget, event);
       press.current = { at, held: under(at), dragged: false };
       event.currentTarget.setPointerCapture(event.pointerId);
@@ -75,12 +76,17 @@ export function useCamera(canvas: RefObject<HTMLCanvasElement | null>, arrangeme
     /** Whether the move is part of a drag. */
     drag(event: PointerEvent): boolean {
       const began = press.current;
-      if (!began || event.buttons === 0) return false;
+      if (!began || event.buttons !== 1) return false;
       const at = pointIn(event.currentTarget, event);
       began.dragged ||= Math.hypot(at.x - began.at.x, at.y - began.at.y) > DRAG_PIXELS;
       if (began.dragged) setCamera(cameraHolding(frame, camera.zoom, began.held, at));
       return began.dragged;
     },
-    wasDragged: () => press.current?.dragged ?? false,
+    /** Whether the press was a click. A click event would round the pointer's position. */
+    release(): boolean {
+      const began = press.current;
+      press.current = undefined;
+      return began?.dragged === false;
+    },
   };
 }

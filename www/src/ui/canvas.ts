@@ -81,8 +81,8 @@ export function ring(context: CanvasRenderingContext2D, theme: Theme, box: Box, 
     context.roundRect(box.x - outset, box.y - outset, across, down, 2 + outset);
     context.stroke();
   };
-  stroke(theme.surface, 1, weight + 3);
-  stroke(theme.text, 1 + weight / 2, weight);
+  stroke(theme.surface, weight / 2 + 1, weight + 2);
+  stroke(theme.text, weight / 2 + 1, weight);
 }
 
 export function cross(context: CanvasRenderingContext2D, box: Box, colour: string) {

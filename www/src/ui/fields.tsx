@@ -13,8 +13,6 @@ const PAUSE_MS = 700;
 
 interface Labelled {
   label: string;
-  /** For names from the graph, such as operands and attributes. */
-  code?: boolean;
   help?: string;
 }
 
@@ -24,9 +22,9 @@ interface RowProps extends Labelled {
   children: ReactNode;
 }
 
-const Row = ({ id, label, code, help, error, children }: RowProps) => (
+const Row = ({ id, label, help, error, children }: RowProps) => (
   <div className="field">
-    <label htmlFor={id} className={code ? "code" : undefined}>
+    <label htmlFor={id} title={label.length > 12 ? label : undefined}>
       {label}
     </label>
     {children}
