@@ -136,9 +136,7 @@ test("an op is added and wired by keyboard alone", async () => {
   await keyboard.press("a");
   await ui.page.getByRole("searchbox").waitFor();
   await keyboard.type("mul");
-  await eventually(() =>
-    ui.page.getByRole("searchbox").getAttribute("aria-activedescendant"),
-  ).toMatch(/-mul$/);
+  await textOf(ui.page.locator("[role=menuitem][data-focused]")).toMatch(/^mul /);
   await keyboard.press("Enter");
   await ui.field("rhs").waitFor();
   for (
@@ -187,15 +185,21 @@ test("removing a tensor unwires its op, and undo restores the file", async () =>
   expect(await ui.button("Undo").isDisabled()).toBe(true);
 });
 
-test("a node stays where it is put", async () => {
+test("nodes stay where they are put, and a new one finds room", async () => {
   const ui = await visit();
   const node = ui.button("Tensor bias");
   const start = await node.boundingBox();
   await ui.drag(node, { x: start.x + start.width / 2, y: start.y - 10 });
   const moved = await node.boundingBox();
   expect(moved.y).toBeLessThan(start.y - 10);
+  const offset = async (other) => {
+    const [from, to] = [await node.boundingBox(), await ui.button(other).boundingBox()];
+    return { x: Math.round(to.x - from.x), y: Math.round(to.y - from.y) };
+  };
+  const before = await offset("Op group_norm");
   await ui.add("input");
-  expect(await node.boundingBox()).toEqual(moved);
+  expect(await offset("Op group_norm")).toEqual(before);
+  expect((await offset("Tensor x_1")).x).toBeGreaterThan(moved.width);
 });
 
 test("text that a field cannot take is explained, and changes nothing", async () => {

@@ -9,6 +9,7 @@ const visit = setUpBrowser();
 const example = (name) => JSON.parse(readExample(`${name}.json`));
 
 const FIRST_TILE_COLOUR = [0x00, 0x72, 0xb2];
+const TEXT_COLOUR = [0x17, 0x1b, 0x22];
 const ALARM_COLOUR = [0xd8, 0x12, 0x72];
 
 test("a first visit shows a graph that has run, with tensor and chip linked", async () => {
@@ -139,6 +140,19 @@ test("one NaN among four million elements shows without zooming", async () => {
   await eventually(() => ui.pixelsOf(ui.tensor, ALARM_COLOUR)).toBeGreaterThanOrEqual(4);
 });
 
+test("a tile's share shows even when it falls between the rows that are drawn", async () => {
+  const ui = await visit();
+  await ui.openExample("A tile out of memory");
+  await ui.press("Tensor x");
+  // x has about three tiles to a row, and about three rows to a pixel.
+  for (const tile of ["700", "703", "706"]) {
+    await ui.type("Go to tile", tile);
+    await eventually(() => ui.pixelsOf(ui.tensor, TEXT_COLOUR)).toBeGreaterThan(100);
+    await ui.type("Go to tile", "");
+    await eventually(() => ui.pixelsOf(ui.tensor, TEXT_COLOUR)).toBe(0);
+  }
+});
+
 test("a variable keeps its value from one run to the next", async () => {
   const ui = await visit();
   await ui.openExample("A weight updated in place");
@@ -174,14 +188,14 @@ test("a graph too large to run still has its profile and mapping", async () => {
 
 test("a long run shows its progress and can be cancelled", async () => {
   const ui = await visit();
-  const ops = Array.from({ length: 200 }, (_, n) => ({
+  const ops = Array.from({ length: 40 }, (_, n) => ({
     op: "matmul",
     inputs: { lhs: `t${n}`, rhs: "t0" },
     outputs: [`t${n + 1}`],
   }));
   const t0 = { name: "t0", kind: "input", dtype: "float32", shape: [1024, 1024] };
-  await ui.chooseFiles({ "long.json": graphFile({ tensors: [t0], ops, outputs: ["t200"] }) });
-  await textOf(ui.verdict).toMatch(/Running, step [\d,]+ of/);
+  await ui.chooseFiles({ "long.json": graphFile({ tensors: [t0], ops, outputs: ["t40"] }) });
+  await textOf(ui.verdict).toMatch(/overflows need a run Running, step [\d,]+ of/);
   await ui.press("Cancel");
   await textOf(ui.verdict).toMatch(/^Fits.*Not run/);
   await ui.openExample("Group norm on 16 tiles");

@@ -12,15 +12,28 @@ import { AlarmLegend, OwnerLegend, PagedTable, RampLegend, ROWS_PER_PAGE } from 
 import { SelectField, TextField } from "../ui/fields";
 import { Pane, Placeholder } from "../ui/Pane";
 import { ChipCanvas } from "./ChipCanvas";
-import { type ChipFigures, COLOURINGS, formatAmount, useChipFigures } from "./figures";
+import {
+  type ChipFigures,
+  COLOURINGS,
+  formatAmount,
+  useChipFigures,
+  useShowsActivity,
+} from "./figures";
 
 /** More arrows than this hide the tiles, so they are drawn only for a selected tile. */
 const MOST_ARROWS = 50;
 
 function useArrows(tile: number | undefined) {
   const step = useStep();
+  const showsActivity = useShowsActivity();
   const { answer } = useInspect(
-    step?.kind === "exchange" && { kind: "transfers", step: step.index, tile, limit: MOST_ARROWS },
+    showsActivity &&
+      step?.kind === "exchange" && {
+        kind: "transfers",
+        step: step.index,
+        tile,
+        limit: MOST_ARROWS,
+      },
   );
   return useMemo(() => {
     if (!answer || (tile === undefined && answer.total > MOST_ARROWS)) return [];

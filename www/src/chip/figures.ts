@@ -4,7 +4,7 @@ import { type OwnerColours, ownerColours } from "../lib/palettes";
 import { bytesPerElement } from "../lib/shape";
 import { type Step, useCompiled, useShownTensor, useStep } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
-import { type ChipColouring, useView } from "../state/view";
+import { type ChipColouring, useView, type View } from "../state/view";
 
 /** One figure for each tile, and how to read it. */
 export interface ChipFigures {
@@ -39,10 +39,20 @@ const ACTIVITIES = {
   received: { field: "receivedBytes", heading: "Bytes received", unit: "bytes" },
 } as const;
 
-function following(step: Step | undefined, showsMapping: boolean): ChipColouring {
-  if (step) return step.kind === "exchange" && step.exchangeBytes > 0 ? "received" : "cycles";
-  return showsMapping ? "owners" : "tensorBytes";
+function following({ topic, mode }: View, step: Step | undefined): ChipColouring {
+  if (topic === "memory") return "peakMemory";
+  if (topic === "traffic") return "received";
+  if (topic === "step" && step) return step.exchangeBytes > 0 ? "received" : "cycles";
+  return mode === "mapping" ? "owners" : "tensorBytes";
 }
+
+function useColouring() {
+  const step = useStep();
+  return useView((view) => view.colouring ?? following(view, step));
+}
+
+/** Arrows belong with the figures of their step, not over a tensor's. */
+export const useShowsActivity = () => useColouring() in ACTIVITIES;
 
 /** Peak memory stands in for a figure that does not apply, such as that of a missing tensor. */
 export function useChipFigures(): ChipFigures | undefined {
@@ -50,7 +60,7 @@ export function useChipFigures(): ChipFigures | undefined {
   const step = useStep();
   const tensor = useShownTensor();
   const near = useView((view) => view.ownersAreNear);
-  const colouring = useView((view) => view.colouring ?? following(step, view.mode === "mapping"));
+  const colouring = useColouring();
 
   const ofTensor = colouring === "owners" || colouring === "tensorBytes";
   const activity = colouring in ACTIVITIES && ACTIVITIES[colouring as keyof typeof ACTIVITIES];

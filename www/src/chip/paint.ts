@@ -84,7 +84,7 @@ function paintTile(context: Context, theme: Theme, { x, y, width, height }: Box,
     context.fill();
   } else {
     context.strokeStyle = theme.line;
-    context.lineWidth = height > 16 ? 1 : 0.5;
+    context.lineWidth = height > 16 ? 1 : 0.4;
     context.stroke();
   }
 }

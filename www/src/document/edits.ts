@@ -205,7 +205,6 @@ export const setOptions = (graph: Graph, options: SessionOptions): Graph => ({
   session: { ...graph.session, ...options },
 });
 
-export const place = (graph: Graph, positions: Record<string, Point>) =>
-  withPageData(graph, { positions: { ...graph.ui.positions, ...positions } });
-
-export const forgetPositions = (graph: Graph) => withPageData(graph, { positions: undefined });
+/** Undefined returns the graph to the automatic layout. */
+export const place = (graph: Graph, positions: Record<string, Point> | undefined) =>
+  withPageData(graph, { positions });

@@ -11,18 +11,20 @@ import scaledAddInPlace from "../../../examples/scaled-add-in-place.json?raw";
 import tileOutOfMemory from "../../../examples/tile-out-of-memory.json?raw";
 import varianceConversions from "../../../examples/variance-conversions.json?raw";
 import { fetchBytes } from "../lib/bytes";
+import { largestBy } from "../lib/collections";
 import type { GraphDocument } from "./types";
 
 export interface Example {
   title: string;
-  /** The ops that it shows. */
+  /** The op that it uses most. */
   about: string;
   read: () => Promise<Uint8Array>;
 }
 
 function example(text: string): Example {
   const { ui, ops }: GraphDocument = JSON.parse(text);
-  const about = [...new Set(ops.map(({ op }) => op))].slice(0, 2).join(", ");
+  const kinds = [...Map.groupBy(ops, ({ op }) => op)];
+  const [about = ""] = largestBy(kinds, ([, uses]) => uses.length) ?? [];
   return { title: ui.title ?? about, about, read: async () => new TextEncoder().encode(text) };
 }
 

@@ -2,30 +2,24 @@ import {
   Background,
   type Connection,
   type FinalConnectionState,
-  getViewportForBounds,
   type NodeChangeset,
   Panel,
   ReactFlow,
   useReactFlow,
 } from "@xyflow/react";
-import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
-import { forgetPositions, place } from "../document/edits";
+import { type KeyboardEvent, useMemo, useState } from "react";
+import { place } from "../document/edits";
 import { nodeId, producerOf } from "../document/queries";
 import type { Point } from "../document/types";
 import { remove, wire } from "../state/actions";
 import { edit, useGraph } from "../state/document";
 import { useResults } from "../state/results";
-import { select, useSubject, useView } from "../state/view";
+import { select, useSubject } from "../state/view";
 import { IconButton } from "../ui/buttons";
-import { useSize } from "../ui/canvas";
 import { layOut } from "./layout";
 import { describeGraph, type GraphNode, positionKey, tensorAt, type Wire } from "./model";
 import { NODE_TYPES } from "./nodes";
-
-const LEAST_ZOOM = 0.1;
-/** A graph that would be smaller than this is shown from its top, not whole. */
-const LEAST_READABLE_ZOOM = 0.5;
-const PADDING = { x: "14px", top: "16px", bottom: "44px" } as const;
+import { LEAST_ZOOM, useFraming } from "./useFraming";
 
 function useDrawing() {
   const graph = useGraph();
@@ -36,53 +30,6 @@ function useDrawing() {
     const { nodes, wires } = describeGraph(graph, schemas, validation, problems);
     return { nodes: layOut(nodes, wires, graph.ui.positions), wires };
   }, [graph, schemas, validation, problems]);
-}
-
-function boundsOf(nodes: GraphNode[]) {
-  const x = Math.min(...nodes.map(({ position }) => position.x));
-  const y = Math.min(...nodes.map(({ position }) => position.y));
-  const right = Math.max(...nodes.map(({ position, width = 0 }) => position.x + width));
-  const bottom = Math.max(...nodes.map(({ position, height = 0 }) => position.y + height));
-  return { x, y, width: right - x, height: bottom - y };
-}
-
-/** Keeps the whole graph in view until the user takes over, and the selection in view always. */
-function useFraming(nodes: GraphNode[], selected: GraphNode | undefined) {
-  const frame = useRef<HTMLDivElement>(null);
-  const { width, height } = useSize(frame);
-  const flow = useReactFlow();
-  const opened = useView((view) => view.opened);
-  const [steeredIn, setSteeredIn] = useState<number>();
-
-  function showAll(leastZoom = LEAST_ZOOM) {
-    if (width === 0 || nodes.length === 0) return;
-    const bounds = boundsOf(nodes);
-    const view = getViewportForBounds(bounds, width, height, leastZoom, 1, PADDING);
-    void flow.setViewport({ ...view, y: Math.max(view.y, 16 - bounds.y * view.zoom) });
-  }
-
-  const follow = useEffectEvent(() => steeredIn !== opened && showAll(LEAST_READABLE_ZOOM));
-  const reveal = useEffectEvent(() => {
-    if (!selected || width === 0) return;
-    const { x, y, zoom } = flow.getViewport();
-    const box = boundsOf([selected]);
-    const middle = { x: (box.x + box.width / 2) * zoom, y: (box.y + box.height / 2) * zoom };
-    const hidden = (at: number, room: number) => at < 0 || at > room;
-    if (hidden(middle.x + x, width) || hidden(middle.y + y, height)) {
-      void flow.setViewport({ x: width / 2 - middle.x, y: height / 2 - middle.y, zoom });
-    }
-  });
-  // biome-ignore-start lint/correctness/useExhaustiveDependencies: these are the triggers
-  useEffect(() => void follow(), [nodes, width, height, opened]);
-  useEffect(() => reveal(), [selected?.id]);
-  // biome-ignore-end lint/correctness/useExhaustiveDependencies: these are the triggers
-
-  return {
-    frame,
-    showAll,
-    steer: () => setSteeredIn(opened),
-    release: () => setSteeredIn(undefined),
-  };
 }
 
 /** `onAdd` opens the list of ops, for a tensor if a wire from it was dropped on nothing. */
@@ -162,7 +109,7 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
       "+": () => zoom("zoomIn"),
       "=": () => zoom("zoomIn"),
       "-": () => zoom("zoomOut"),
-      0: () => showAll(),
+      0: showAll,
     };
     const action = keys[event.key];
     if (action) event.preventDefault();
@@ -190,7 +137,8 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
         onNodesChange={onNodesChange}
         onNodeDragStart={steer}
         onNodeDragStop={(_, node) => {
-          edit((before) => place(before, { [positionKey(node)]: node.position }));
+          const positions = [...drawing.nodes, node].map((one) => [positionKey(one), one.position]);
+          edit((before) => place(before, Object.fromEntries(positions)));
           setDragged({});
         }}
         onMove={(event) => event && steer()}
@@ -207,21 +155,14 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
         <Panel position="bottom-left" className="floating-tools">
           <IconButton icon="minus" label="Zoom out of the graph" onPress={() => zoom("zoomOut")} />
           <IconButton icon="plus" label="Zoom in on the graph" onPress={() => zoom("zoomIn")} />
-          <IconButton
-            icon="fit"
-            label="Fit the graph"
-            onPress={() => {
-              release();
-              showAll();
-            }}
-          />
+          <IconButton icon="fit" label="Fit the graph" onPress={showAll} />
           {Object.keys(graph.ui.positions ?? {}).length > 0 && (
             <IconButton
               icon="tidy"
               label="Lay out the graph afresh"
               onPress={() => {
                 release();
-                edit(forgetPositions);
+                edit((before) => place(before, undefined));
               }}
             />
           )}

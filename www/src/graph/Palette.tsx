@@ -66,9 +66,7 @@ export function Palette({ operand }: { operand?: string }) {
             <Header>{sentenceCase(category)}</Header>
             {members.map(({ name, summary, add }) => (
               <MenuItem key={name} id={name} textValue={name} onAction={add}>
-                <Text slot="label" className="code">
-                  {name}
-                </Text>
+                <Text slot="label">{name}</Text>
                 <Text slot="description">{summary}</Text>
               </MenuItem>
             ))}

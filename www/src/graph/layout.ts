@@ -63,11 +63,44 @@ function bySchedule(nodes: GraphNode[], wires: Wire[]): Positions {
   return positions;
 }
 
-/** Top to bottom. A node that the user placed stays where it is. */
-export function layOut(nodes: GraphNode[], wires: Wire[], placed?: Record<string, Point>) {
-  const automatic = (nodes.length > MOST_NODES_FOR_DAGRE ? bySchedule : byDagre)(nodes, wires);
-  return nodes.map((node) => ({
-    ...node,
-    position: own(placed, positionKey(node)) ?? automatic.get(node.id) ?? node.position,
-  }));
+export function boundsOf(nodes: GraphNode[]) {
+  const x = Math.min(...nodes.map(({ position }) => position.x));
+  const y = Math.min(...nodes.map(({ position }) => position.y));
+  const right = Math.max(...nodes.map((node) => node.position.x + sizeOf(node).width));
+  const bottom = Math.max(...nodes.map((node) => node.position.y + sizeOf(node).height));
+  return { x, y, width: right - x, height: bottom - y };
+}
+
+function overlap(a: GraphNode, b: GraphNode) {
+  const both = boundsOf([a, b]);
+  const [first, second] = [sizeOf(a), sizeOf(b)];
+  return both.width < first.width + second.width && both.height < first.height + second.height;
+}
+
+/** A new tensor goes in the top row and a new op under the rest, each clear of other nodes. */
+function among(placed: GraphNode[], nodes: GraphNode[]): Positions {
+  const settled = new Map(placed.map((node) => [node.id, node]));
+  for (const node of nodes.filter(({ id }) => !settled.has(id))) {
+    const others = [...settled.values()];
+    const { x, y, width, height } = boundsOf(others);
+    const below = { x: x + (width - sizeOf(node).width) / 2, y: y + height + RANK_GAP };
+    const moved = { ...node, position: node.type === "op" ? below : { x, y } };
+    for (const other of others.toSorted((a, b) => a.position.x - b.position.x)) {
+      if (overlap(other, moved))
+        moved.position.x = other.position.x + sizeOf(other).width + NODE_GAP;
+    }
+    settled.set(node.id, moved);
+  }
+  return new Map([...settled].map(([id, { position }]) => [id, position]));
+}
+
+/** Top to bottom, until the user moves a node. From then on the layout moves none. */
+export function layOut(nodes: GraphNode[], wires: Wire[], chosen?: Record<string, Point>) {
+  const placed = nodes.flatMap((node) => {
+    const position = own(chosen, positionKey(node));
+    return position ? [{ ...node, position }] : [];
+  });
+  const automatic = nodes.length > MOST_NODES_FOR_DAGRE ? bySchedule : byDagre;
+  const positions = placed.length > 0 ? among(placed, nodes) : automatic(nodes, wires);
+  return nodes.map((node) => ({ ...node, position: positions.get(node.id) ?? node.position }));
 }

@@ -2,7 +2,7 @@
 
 import type { Edge, Node } from "@xyflow/react";
 import type { OpSchema, Problem, Validation } from "tilescope";
-import { nodeId } from "../document/queries";
+import { nodeId, operandsOf } from "../document/queries";
 import type { GraphDocument, OpEntry } from "../document/types";
 import { own } from "../lib/collections";
 import { shortType } from "../lib/format";
@@ -63,6 +63,7 @@ export function describeGraph(
   const inferred = new Map(validation?.tensors.map((tensor) => [tensor.name, tensor]));
   const faulty = new Set(problems.flatMap((p) => subjectOf(p, graph) ?? []).map(nodeId));
   const outputs = new Set(graph.outputs);
+  const read = new Set(graph.ops.flatMap(operandsOf));
   const origins = new Map<string, { source: string; sourceHandle: string }>();
 
   function label(name: string, kind: string, known = inferred.get(name)): TensorLabel {
@@ -70,7 +71,10 @@ export function describeGraph(
     const isOutput = outputs.has(name);
     const tag = isOutput ? "output" : kind === "result" ? "" : kind;
     const firstLine = textWidth(name, "600 13px") + (tag ? textWidth(tag, "10.5px") + 5 : 0);
-    const width = widthOf(64, firstLine + 26, textWidth(type ?? "", "11px") + 26);
+    // A result that nothing reads gives up room first.
+    const isIdle = kind === "result" && !isOutput && !read.has(name);
+    const nameWidth = isIdle ? Math.min(firstLine, 90) : firstLine;
+    const width = widthOf(64, nameWidth + 26, textWidth(type ?? "", "11px") + 26);
     return { name, type, kind: tag, isOutput, width, faulty: faulty.has(`tensor:${name}`) };
   }
 

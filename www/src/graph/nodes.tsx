@@ -1,14 +1,24 @@
 import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
 import { useEffect } from "react";
 import type { Subject } from "../document/types";
+import { sentenceCase } from "../lib/format";
 import { useResults } from "../state/results";
 import { select, useView } from "../state/view";
 import { Icon } from "../ui/Icon";
 import { handleId, type OpNode, type SourceNode, type TensorLabel } from "./model";
 
-function useSelectable({ kind, name }: Subject) {
+/** The button that fills a node, under its text and its handles. */
+function Face({ subject: { kind, name }, title }: { subject: Subject; title?: string }) {
   const selected = useView(({ subject }) => subject?.kind === kind && subject.name === name);
-  return { "aria-pressed": selected, onClick: () => select({ kind, name }) };
+  return (
+    <button
+      type="button"
+      aria-label={`${sentenceCase(kind)} ${name}`}
+      aria-pressed={selected}
+      title={title}
+      onClick={() => select({ kind, name })}
+    />
+  );
 }
 
 /** React Flow must be told when a node's handles move. */
@@ -23,18 +33,12 @@ function TensorPill({ tensor, index }: { tensor: TensorLabel; index: number }) {
   const { name, type, kind, faulty, width } = tensor;
   return (
     <div className="tensor-node" style={{ width }} data-faulty={faulty || undefined}>
-      <button
-        type="button"
-        aria-label={`Tensor ${name}`}
-        title={`${name} ${type ?? ""}`}
-        {...useSelectable({ kind: "tensor", name })}
-      >
-        <span className="node-title">
-          <b>{name}</b>
-          {kind && <small>{kind}</small>}
-        </span>
-        <span className="node-detail">{type ?? "?"}</span>
-      </button>
+      <Face subject={{ kind: "tensor", name }} title={`${name} ${type ?? ""}`} />
+      <span className="node-title">
+        <b>{name}</b>
+        {kind && <small>{kind}</small>}
+      </span>
+      <span className="node-detail">{type ?? "?"}</span>
       <Handle
         type="source"
         position={Position.Bottom}
@@ -63,18 +67,12 @@ function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
         data-faulty={faulty || undefined}
         data-at-work={atWork || undefined}
       >
-        <button
-          type="button"
-          aria-label={`Op ${entry.name}`}
-          title={summary || undefined}
-          {...useSelectable({ kind: "op", name: entry.name })}
-        >
-          <span className="node-title">
-            {faulty && <Icon name="warning" />}
-            <b>{entry.op}</b>
-          </span>
-          {summary && <span className="node-detail">{summary}</span>}
-        </button>
+        <Face subject={{ kind: "op", name: entry.name }} title={summary || undefined} />
+        <span className="node-title">
+          {faulty && <Icon name="warning" />}
+          <b>{entry.op}</b>
+        </span>
+        {summary && <span className="node-detail">{summary}</span>}
         <div className="ports">
           {ports.map(({ name, wired, optional }, index) => (
             <span key={name} data-state={wired ? "wired" : optional ? "optional" : "missing"}>

@@ -71,7 +71,14 @@ const compiled = () => useResults.getState().compiled;
 
 export function showFullestTile() {
   const tile = compiled()?.profile.memory.fullestTile;
-  setView({ tile, step: undefined, latest: "tile", colouring: "peakMemory", pane: "chip" });
+  setView({
+    tile,
+    step: undefined,
+    latest: "tile",
+    topic: "memory",
+    colouring: undefined,
+    pane: "chip",
+  });
 }
 
 export function showLongestStep() {
@@ -84,7 +91,7 @@ export function showLargestExchange() {
   const step = largestBy(compiled()?.steps ?? [], ({ exchangeBytes }) => exchangeBytes);
   const moves = step !== undefined && step.exchangeBytes > 0;
   selectStep(moves ? step.index : undefined);
-  setView({ colouring: moves ? undefined : "received", pane: "chip" });
+  setView({ topic: moves ? "step" : "traffic", colouring: undefined, pane: "chip" });
 }
 
 export function showValues(name: string | undefined, element?: number) {
@@ -93,7 +100,6 @@ export function showValues(name: string | undefined, element?: number) {
     ...NOTHING_SELECTED,
     subject,
     element,
-    latest: "subject",
     mode: "values",
     pane: "tensor",
   });

@@ -14,6 +14,7 @@ import { shownTensor, useView } from "./view";
 
 const QUIET_MS = 150;
 const SLOW_MS = 200;
+const PATIENCE_MS = 500;
 const LONGEST_AUTOMATIC_RUN_MS = 1000;
 const LARGEST_AUTOMATIC_RUN_BYTES = 2 ** 28;
 /** WebAssembly addresses 4 GiB, and a run also holds its inputs and outputs. */
@@ -29,13 +30,26 @@ let job = 0;
 let lastRunMs = 0;
 let justOpened = false;
 
+const delay = (ms: number) => new Promise((resume) => setTimeout(resume, ms));
+
+/** The last run's results bridge a quick run. They must not pass for those of a slow one. */
+function withoutLastRun(): Partial<Results> {
+  const { compiled, finished } = results();
+  return {
+    valuesLost: true,
+    finished: finished?.revision === compiled?.revision ? finished : undefined,
+  };
+}
+
 function begin(phase: NonNullable<Results["work"]>["phase"]): () => boolean {
   const mine = ++job;
-  update({ work: { phase, slow: results().work?.slow } });
+  const slow = results().work?.slow;
+  update({ work: { phase, slow }, ...(slow && phase === "running" && withoutLastRun()) });
   setTimeout(
     () => {
       const { work } = results();
-      if (job === mine && work) update({ work: { ...work, slow: true } });
+      if (job === mine && work)
+        update({ work: { ...work, slow: true }, ...(phase === "running" && withoutLastRun()) });
     },
     SLOW_MS + (phase === "compiling" ? QUIET_MS : 0),
   );
@@ -88,6 +102,7 @@ async function execute(compiled: Compiled) {
       const count = before?.revision === run.revision ? before.count + 1 : 1;
       update({ finished: { ...run, count }, runProblem: undefined });
     }
+    update({ valuesLost: !run });
     if (isLatest()) settle();
   } catch (error) {
     if (isLatest()) settle({ runProblem: asProblem(error) });
@@ -98,7 +113,7 @@ async function rebuild({ pause, mustRun }: { pause: boolean; mustRun: boolean })
   const graph = currentGraph();
   const mine = ++revision;
   const isLatest = begin("compiling");
-  const quiet = new Promise((resume) => setTimeout(resume, pause ? QUIET_MS : 0));
+  const quiet = delay(pause ? QUIET_MS : 0);
   try {
     await engine("cancel");
     const validation = await engine("check", graph);
@@ -126,15 +141,19 @@ export function run() {
   else void rebuild({ pause: false, mustRun: true });
 }
 
-export function cancel() {
-  if (results().work?.phase === "running") {
-    lastRunMs = Number.POSITIVE_INFINITY;
+export async function cancel() {
+  lastRunMs = Number.POSITIVE_INFINITY;
+  const running = results().work?.phase === "running";
+  const mine = job;
+  if (running) {
     void engine("cancel").catch(() => {});
-    return;
+    await delay(PATIENCE_MS);
+    if (job !== mine) return;
   }
-  // A compile does not listen for messages, so only ending the worker stops it.
-  settle({ compiled: undefined });
+  // A compile does not listen for messages, nor does one long step. Ending the worker stops them.
   restartEngine({ code: "invalid_state", message: "Cancelled." });
+  if (running) await rebuild({ pause: false, mustRun: false });
+  else settle({ compiled: undefined });
 }
 
 /** The next document is another graph altogether: what was learnt of this one does not apply. */

@@ -41,7 +41,6 @@ export function showDocument(graph: GraphDocument) {
   setView({
     ...NOTHING_SELECTED,
     subject: show === undefined ? undefined : { kind: "tensor", name: show },
-    latest: "subject",
     mode,
     colouring: undefined,
     opened: useView.getState().opened + 1,

@@ -16,6 +16,8 @@ export interface Results extends Reply<"start"> {
   /** The last graph that compiled, which may be older than the document. */
   compiled?: Compiled;
   finished?: Finished;
+  /** A later run has begun to overwrite the values that `finished` left in the engine. */
+  valuesLost?: boolean;
   /** Why the document does not compile. */
   problems: Problem[];
   /** Why it compiles but does not run. */
@@ -56,8 +58,11 @@ export function useStep() {
   return useResults(({ compiled }) => (step === undefined ? undefined : compiled?.steps[step]));
 }
 
-export const hasValues = ({ watch, outputs }: Finished, name: string) =>
-  watch === "all" || watch.includes(name) || outputs.some(({ tensor }) => tensor === name);
+export function hasValues({ finished, valuesLost }: Results, name: string) {
+  if (!finished || valuesLost) return false;
+  const { watch, outputs } = finished;
+  return watch === "all" || watch.includes(name) || outputs.some(({ tensor }) => tensor === name);
+}
 
 export const DEFAULT_TARGET = "mk2";
 

@@ -21,8 +21,10 @@ export function useAnswer<Question, T>(
   { ofValues = false } = {},
 ): { answer?: T; problem?: Problem } {
   const revision = useResults(({ compiled }) => compiled?.revision);
-  const runs = useResults(({ finished }) => (ofValues ? finished?.count : 0));
-  const waiting = useResults(({ work }) => ofValues && work?.phase === "running");
+  const runs = useResults(({ finished }) =>
+    ofValues ? `${finished?.revision} ${finished?.count}` : "",
+  );
+  const waiting = useResults(({ work }) => ofValues && work?.phase === "running" && !work.slow);
   const key = question && revision ? JSON.stringify([question, revision, runs]) : undefined;
   const [state, setState] = useState<{ answer?: T; problem?: Problem }>({});
   const queue = useRef({ tail: Promise.resolve(), epoch: 0 });

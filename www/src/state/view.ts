@@ -25,6 +25,8 @@ export interface View extends Selection {
   mode: TensorMode;
   /** Undefined follows the selection. */
   colouring?: ChipColouring;
+  /** What the chip shows until the user picks a colouring. */
+  topic: "subject" | "step" | "memory" | "traffic";
   /** Whether tiles' regions in the tensor view are large enough to tell apart. */
   ownersAreNear: boolean;
   /** The pane in front, on a narrow screen. */
@@ -36,6 +38,7 @@ export interface View extends Selection {
 
 export const useView = create<View>(() => ({
   latest: "subject",
+  topic: "subject",
   mode: "mapping",
   ownersAreNear: true,
   pane: "graph",
@@ -44,7 +47,9 @@ export const useView = create<View>(() => ({
 
 export const setView = (change: Partial<View>) => useView.setState(change);
 
-export const NOTHING_SELECTED: Selection = {
+export const NOTHING_SELECTED: Partial<View> = {
+  latest: "subject",
+  topic: "subject",
   subject: undefined,
   element: undefined,
   tile: undefined,
@@ -52,9 +57,10 @@ export const NOTHING_SELECTED: Selection = {
 };
 
 export const select = (subject: Subject | undefined) =>
-  setView({ subject, element: undefined, latest: "subject" });
+  setView({ subject, element: undefined, latest: "subject", topic: "subject" });
 export const selectTile = (tile: number | undefined) => setView({ tile, latest: "tile" });
-export const selectStep = (step: number | undefined) => setView({ step, latest: "step" });
+export const selectStep = (step: number | undefined) =>
+  setView({ step, latest: "step", topic: "step" });
 
 export function hoverTile(tile: number | undefined, over: PaneName) {
   if (useView.getState().hover?.tile === tile) return;

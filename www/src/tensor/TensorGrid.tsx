@@ -12,7 +12,6 @@ import { clamp } from "../lib/collections";
 import { formatList, formatValue } from "../lib/format";
 import { integerBetween } from "../lib/parse";
 import { elementCount } from "../lib/shape";
-import { useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { useElement } from "../state/useElement";
 import { hoverTile, setView, useView } from "../state/view";
@@ -25,6 +24,7 @@ import { paintTensor } from "./paint";
 import { fetchPicture, requestFor } from "./picture";
 import type { Summary } from "./summary";
 import { useCamera } from "./useCamera";
+import { useLitTile } from "./useLitTile";
 
 function axesInWords(rank: number, folded: boolean) {
   if (rank >= 2) return `Axis ${rank - 2} down, axis ${rank - 1} across`;
@@ -75,13 +75,12 @@ export function TensorGrid({ summary }: { summary: Summary }) {
     return () => hoverTile(undefined, "tensor");
   }, [pointedTile]);
 
-  const selectedTile = useTile();
-  const litTile = useView(({ hover }) => (hover?.over === "chip" ? hover.tile : selectedTile));
+  const lit = useLitTile(summary, arrangement, steps, picture);
   const paint = useCallback<Painter>(
     (context, theme) =>
       picture &&
-      paintTensor(context, theme, { shape, frame, picture, litTile, selected, previewed }),
-    [shape, frame, picture, litTile, selected, previewed],
+      paintTensor(context, theme, { shape, frame, picture, ...lit, selected, previewed }),
+    [shape, frame, picture, lit, selected, previewed],
   );
   usePaint(canvas, size, paint);
 

@@ -41,7 +41,7 @@ function ElementField({ shape }: { shape: number[] }) {
 function NoValues({ name }: { name: string }) {
   const running = useResults(({ work }) => work !== undefined);
   const runProblem = useResults((results) => results.runProblem);
-  const ran = useResults(({ finished }) => finished !== undefined);
+  const ran = useResults(({ finished, valuesLost }) => finished !== undefined && !valuesLost);
   const fits = useCompiled()?.profile.fits;
   if (running) return <Placeholder text="Running…" />;
   if (runProblem) return <Placeholder text={runProblem.message} />;

@@ -70,3 +70,17 @@ export function locate(arrangement: Arrangement, flatIndex: number): Cell & { st
   const [rows, columns] = arrangement.cells;
   return { steps: index.slice(0, -4), row: down * rows + row, column: across * columns + column };
 }
+
+/** Flat ranges as runs of cells within rows, or undefined if they make more than `most`. */
+export function runsOf(arrangement: Arrangement, ranges: [number, number][], most: number) {
+  const [, columns] = arrangement.cells;
+  const runs = [];
+  for (const [begin, end] of ranges) {
+    for (let at = begin; at < end; ) {
+      const length = Math.min(end - at, columns - (at % columns));
+      if (runs.push({ ...locate(arrangement, at), length }) > most) return undefined;
+      at += length;
+    }
+  }
+  return runs;
+}

@@ -14,6 +14,8 @@ export interface TensorScene {
   picture: Picture;
   /** This tile's elements stay lit, and the rest are dimmed. */
   litTile?: number;
+  /** Its elements as runs within rows, if some of them may fall between the picture's samples. */
+  litRuns?: (Cell & { length: number })[];
   selected?: Cell;
   previewed?: Cell;
 }
@@ -189,9 +191,16 @@ function dimOthers(context: Context, theme: Theme, scene: TensorScene, patches: 
   context.globalAlpha = 0.72;
   context.fill(veil, "evenodd");
   context.globalAlpha = 1;
-  // A sliver would be lost even among dimmed neighbours.
-  const slivers = lit.filter(({ width, height }) => Math.min(width, height) < 4);
-  if (slivers.length <= 8) for (const box of slivers) ring(context, theme, atLeast(box, 2), 1);
+  // A share thinner than a few pixels would be lost, even among dimmed neighbours.
+  if (lit.some(({ width, height }) => Math.min(width, height) >= 3)) return;
+  const exact = scene.litRuns?.map(({ row, column, length }) =>
+    boxOf(scene.frame, [row, row + 1], [column, column + length]),
+  );
+  context.fillStyle = theme.text;
+  for (const box of exact ?? lit) {
+    const { x, y, width, height } = atLeast(box, 2);
+    context.fillRect(x, y, width, height);
+  }
 }
 
 function paintTicks(context: Context, { frame: { x, y }, shape }: TensorScene) {

@@ -9,7 +9,7 @@ let summaries = 0;
 
 /** Where a tensor is and, if `withValues` and a run has kept them, what its values come to. */
 export function useSummary(name: string | undefined, withValues: boolean) {
-  const kept = useResults(({ finished }) => !!finished && !!name && hasValues(finished, name));
+  const kept = useResults((results) => name !== undefined && hasValues(results, name));
   return useAnswer(
     name !== undefined && { tensor: name, wantedValues: withValues, counted: withValues && kept },
     async (inspect, { tensor, wantedValues, counted }) => ({
