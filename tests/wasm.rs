@@ -88,20 +88,27 @@ fn each_kernel_gives_the_same_bits_on_every_host() {
     let (image, seed) = (json!({ "t": [2, 7, 33] }), json!({ "seed_tensor": [2] }));
     let matrices = json!({ "lhs": [2, 19, 45], "rhs": [45, 21] });
     let cases = [
-        ("scaled_add", "float16", &json!({ "X": [301], "Y": [301] }), json!({ "a": 0.3, "b": -1.7 }), "accurate", 0),
-        ("div", "float32", &json!({ "lhs": [9, 35], "rhs": [35] }), json!({}), "accurate", 0),
-        ("mul", "int64", &json!({ "lhs": [9, 35], "rhs": [9, 1] }), json!({}), "accurate", 0),
-        ("cast", "float64", &image, json!({ "data_type": "float16" }), "accurate", 0),
-        ("sum", "float32", &image, json!({ "axis": [0, 2] }), "accurate", 0),
-        ("variance_to_inv_std_dev", "float32", &image, json!({ "eps": 1e-3 }), "accurate", 0),
-        ("group_norm", "float32", &norm, json!({ "num_groups": 2 }), "accurate", 0),
-        ("layer_norm", "float16", &norm, json!({}), "popart", 0),
-        ("lrn", "float32", &image, json!({ "size": 4, "alpha": 0.5, "beta": 0.6 }), "accurate", 0),
-        ("lrn", "float16", &image, json!({ "size": 5 }), "popart", 0),
-        ("matmul", "float32", &matrices, json!({}), "accurate", 0),
-        ("matmul", "float16", &matrices, json!({}), "accurate", 0),
-        ("random_uniform", "uint32", &seed, json!({ "shape": [1001] }), "accurate", 0),
-        ("random_normal", "uint32", &seed, json!({ "shape": [1001] }), "accurate", 0),
+        (
+            "scaled_add",
+            "float16",
+            &json!({ "X": [301], "Y": [301] }),
+            json!({ "a": 0.3, "b": -1.7 }),
+            "accurate",
+            0xe8248bbb,
+        ),
+        ("div", "float32", &json!({ "lhs": [9, 35], "rhs": [35] }), json!({}), "accurate", 0xb96e8e0a),
+        ("mul", "int64", &json!({ "lhs": [9, 35], "rhs": [9, 1] }), json!({}), "accurate", 0xbb2b355f),
+        ("cast", "float64", &image, json!({ "data_type": "float16" }), "accurate", 0x09996265),
+        ("sum", "float32", &image, json!({ "axis": [0, 2] }), "accurate", 0xbf18511b),
+        ("variance_to_inv_std_dev", "float32", &image, json!({ "eps": 1e-3 }), "accurate", 0xf46a101d),
+        ("group_norm", "float32", &norm, json!({ "num_groups": 2 }), "accurate", 0x7c58eb4a),
+        ("layer_norm", "float16", &norm, json!({}), "popart", 0x7773c075),
+        ("lrn", "float32", &image, json!({ "size": 4, "alpha": 0.5, "beta": 0.6 }), "accurate", 0x2274e0e4),
+        ("lrn", "float16", &image, json!({ "size": 5 }), "popart", 0x136e9fcd),
+        ("matmul", "float32", &matrices, json!({}), "accurate", 0x9708a93a),
+        ("matmul", "float16", &matrices, json!({}), "accurate", 0x40f74168),
+        ("random_uniform", "uint32", &seed, json!({ "shape": [1001] }), "accurate", 0x674a7a53),
+        ("random_normal", "uint32", &seed, json!({ "shape": [1001] }), "accurate", 0x5bf03663),
     ];
     let changed = cases.iter().filter_map(|(op, dtype, shapes, attrs, numerics, pinned)| {
         let mut ir = load(one_op(op, dtype, shapes, attrs));

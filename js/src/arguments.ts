@@ -68,7 +68,7 @@ function spell(this: unknown, key: string, value: unknown): unknown {
 
 export function toJson(value: unknown, code: ErrorCode, subject: string): string {
   try {
-    return JSON.stringify(value ?? null, spell);
+    return JSON.stringify(value, spell) ?? "null";
   } catch (cause) {
     const message = `${subject} must be plain data: ${(cause as Error).message}`;
     throw new TilescopeError(code, message, {}, { cause });

@@ -48,11 +48,19 @@ function addTensor(
   return new Tensor(graph, info);
 }
 
+/** Beyond any rank that the engine takes; it stops an array that contains itself. */
+const DEEPEST_NESTING = 64;
+
 /** Flattens nested arrays, which must be rectangular. */
-function flatten(values: unknown, subject: string): { shape: number[]; data: ArrayLike<unknown> } {
+function flatten(
+  values: unknown,
+  subject: string,
+  depth = 0,
+): { shape: number[]; data: ArrayLike<unknown> } {
   if (!isList(values)) return { shape: [], data: [values] };
   if (!isList(values[0])) return { shape: [values.length], data: values };
-  const rows = Array.from(values, (row) => flatten(row, subject));
+  if (depth > DEEPEST_NESTING) throw new TilescopeError("too_large", `${subject} nests too deeply`);
+  const rows = Array.from(values, (row) => flatten(row, subject, depth + 1));
   const shape = rows[0]?.shape ?? [];
   const odd = rows.find((row) => String(row.shape) !== String(shape));
   if (odd) {
@@ -67,7 +75,7 @@ function addValues(kind: "variable" | "constant", values: Values | null, options
   if (values === null && kind === "variable") {
     return addTensor(kind, { dtype: options.dtype ?? "float32", shape: options.shape }, options);
   }
-  const subject = `${kind} "${options.name ?? "t"}"`;
+  const subject = `${kind} ${show(options.name ?? "t")}`;
   const given: Record<string, unknown> = isRecord(values)
     ? values
     : { dtype: dtypeOfArray(values) ?? "float32", ...flatten(values, subject) };

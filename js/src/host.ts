@@ -84,7 +84,7 @@ export function toHostTensor(tensor: unknown, subject: string, name?: string): H
     throw new TilescopeError("invalid_input", `${subject}: ${fault}`, place);
   };
   if (!isRecord(tensor)) refuse(`expected { dtype, shape, data }, found ${show(tensor)}`);
-  if (!Object.hasOwn(ARRAYS, tensor.dtype as string)) {
+  if (typeof tensor.dtype !== "string" || !Object.hasOwn(ARRAYS, tensor.dtype)) {
     refuse(`dtype must be one of ${Object.keys(ARRAYS).join(", ")}, found ${show(tensor.dtype)}`);
   }
   const { dtype, data } = tensor as unknown as HostTensorLike;

@@ -1,7 +1,5 @@
 //! Strict JSON that users wrote: a fault is reported with the path of its field.
 
-use std::fmt::Display;
-
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -10,7 +8,14 @@ use crate::error::{Code, Error, Result};
 /// Parses `text`. `subject` names the document in a refusal, which has the given code.
 pub fn parse<T: DeserializeOwned>(text: &[u8], code: Code, subject: &str) -> Result<T> {
     let mut reader = serde_json::Deserializer::from_slice(text);
-    let not_json = |error: &dyn Display| Error::new(code, format!("{subject} is not valid JSON: {error}"));
+    let not_json = |error: &serde_json::Error| {
+        let line = text.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let at_fault = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+        // Python's json module writes these bare.
+        let is_bare_word = at_fault.starts_with(b"NaN") || at_fault.starts_with(b"Infinity");
+        let advice = if is_bare_word { "; put NaN and Infinity in quotes" } else { "" };
+        Error::new(code, format!("{subject} is not valid JSON: {error}{advice}"))
+    };
     let parsed = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         if error.inner().is_data() { misfit(&error, code, subject) } else { not_json(error.inner()) }
     })?;

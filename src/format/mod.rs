@@ -23,6 +23,9 @@ use crate::error::{Result, bail, ensure};
 use crate::graph::Ir;
 use crate::tensor::HostTensor;
 
+/// How much of a file is looked at to tell text from binary.
+const OPENING_BYTES: usize = 64;
+
 /// A model as it was handed over.
 pub enum Source {
     /// A graph file's text.
@@ -47,10 +50,21 @@ impl Source {
         if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..] = whole {
             bail!(InvalidFile, "the file is UTF-16 text; save it as UTF-8");
         }
-        Ok(match self {
-            Self::Bytes(bytes) if !text.trim_ascii_start().starts_with(b"{") => Contents::Onnx(bytes),
-            _ => Contents::Graph(text),
-        })
+        let start = text.trim_ascii_start();
+        // An ONNX model has control bytes among its first few, as its field numbers are small.
+        let opening = &start[..start.len().min(OPENING_BYTES)];
+        let is_binary = opening.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+        match self {
+            _ if start.starts_with(b"{") => Ok(Contents::Graph(text)),
+            Self::Bytes(bytes) if is_binary => Ok(Contents::Onnx(bytes)),
+            _ => {
+                let found = String::from_utf8_lossy(opening);
+                bail!(
+                    InvalidFile,
+                    "expected a graph file, which starts with {{, or an ONNX model's bytes; found {found:?}"
+                )
+            }
+        }
     }
 }
 

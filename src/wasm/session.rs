@@ -124,7 +124,6 @@ impl EngineSession {
     }
 
     pub fn inspect(&mut self, query: &str) -> Result<JsValue> {
-        let query: Query = json::parse(query.as_bytes(), Code::InvalidOption, "the query")?;
-        query.answer(&mut self.session, &mut self.values)
+        Query::parse(query)?.answer(&mut self.session, &mut self.values)
     }
 }

@@ -18,11 +18,11 @@ import {
   transforms,
   variable,
 } from "tilescope";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { camelCase } from "../../scripts/generate/functions.mjs";
 import { build, expectRefusal, open, tensor, valuesOf } from "./support/api.js";
 
-beforeAll(() => init());
+await init();
 
 const names = (list) => list.map(({ name }) => name);
 const vector = (name) => input([2], "float32", { name });

@@ -18,11 +18,11 @@ import {
   variable,
   writeNpy,
 } from "tilescope";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { build, expectRefusal, open, refusalOf, tensor, valuesOf } from "./support/api.js";
 import { graphFile, input as inputEntry, scaledAddGraph } from "./support/graphs.js";
 
-beforeAll(() => init());
+await init();
 
 const x = inputEntry("x", "float32", [2]);
 const add = (lhs, rhs, result, rest) => ({
@@ -132,6 +132,8 @@ test("external data is read if it is given, and needed only to run", () => {
 
 test.each([
   ["cut text", '{"format": "tilesc', "invalid_file", undefined, /line 1/],
+  ["a bare infinity", '{"ui": [-Infinity]}', "invalid_file", undefined, /in quotes/],
+  ["other text", Buffer.from("// notes\n{}"), "invalid_file", undefined, /found "\/\/ notes/],
   ["other JSON", { name: "a package" }, "invalid_file", "format", /not a graph file/],
   ["a later version", graphFile({ version: 2, more: 1 }), "unsupported", "version", /newer/],
   [

@@ -1,13 +1,13 @@
 // ONNX import: what ONNX's own test cases leave out, against the specification's formulas.
 
 import { describeModel, generateTensor, init, load } from "tilescope";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { encodeModel, float32, int64, node } from "../../scripts/lib/onnx.mjs";
 import { expectRefusal, open, valuesOf } from "./support/api.js";
 import { expectClose } from "./support/close.js";
 import { batchModel, externalWeight, reshapeModel } from "./support/graphs.js";
 
-beforeAll(() => init());
+await init();
 
 const FLOAT32_ROUNDING = { rtol: 1e-5, atol: 1e-5 };
 const random = (shape, seed) =>

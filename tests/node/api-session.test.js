@@ -11,11 +11,11 @@ import {
   Session,
   variable,
 } from "tilescope";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { build, expectRefusal, open, tensor, valuesOf } from "./support/api.js";
 import { scaledAddGraph } from "./support/graphs.js";
 
-beforeAll(() => init());
+await init();
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const ramp = (dtype, shape) => generateTensor({ dtype, shape }, { kind: "ramp" });
@@ -162,6 +162,7 @@ test.each([
   ["a negative limit", (s) => s.start(pair).advance({ steps: -1 }), "invalid_option", /steps/],
   ["an unknown mapping", (s) => s.mapping("q"), "unknown_tensor", /"q"/],
   ["an unknown query", (s) => s.inspect({ kind: "mood" }), "invalid_option", /mood/],
+  ["a bad field", (s) => s.inspect({ kind: "memory", step: -1 }), "invalid_option", /step: /],
   ["no query", (s) => s.inspect(), "invalid_option", /query/],
   [
     "an index outside",
@@ -183,6 +184,24 @@ test("a graph that does not fit compiles, and is refused before its inputs are l
   const session = open(echo("float32", [2 ** 17, 2 ** 16]), { tiles: 1472 });
   expect(session.profile().fits).toBe(false);
   expectRefusal(() => session.run(), "out_of_memory", /tile/i);
+});
+
+test("a failure inside the engine closes that session, and no other", () => {
+  const ir = load(scaledAddGraph());
+  const bystander = open(ir);
+  // Like a trap, an exception from a call back into JavaScript unwinds with no clean-up in Rust.
+  for (let round = 0; round < 2; round++) {
+    const victim = new Session(ir, { tiles: 1 });
+    const run = victim.start(pair);
+    vi.spyOn(performance, "now").mockImplementationOnce(() => {
+      throw new Error("the clock stopped");
+    });
+    expectRefusal(() => run.advance({ ms: 1 }), "internal", /the clock stopped/);
+    vi.restoreAllMocks();
+    expectRefusal(() => victim.profile(), "invalid_state", /make a new session/);
+    victim.dispose();
+  }
+  expect(valuesOf(bystander.run(pair).z)).toEqual([-1, 1, 3, 5, 7, 9]);
 });
 
 test("a session is a snapshot, and its outputs outlive it", () => {
