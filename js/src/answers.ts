@@ -10,6 +10,7 @@ import type {
   TileReport,
   Transfers,
 } from "./generated/types.js";
+import type { Tensor } from "./tensor.js";
 
 /** The lists of figures in each answer, which callers get as Float64Arrays. */
 const FIGURES = {
@@ -49,10 +50,18 @@ interface Answers {
   picture: ImageData;
 }
 
-export type Answer<Q extends Query = Query> = Answers[Q["kind"]];
+/** A query in which a Tensor may stand for its name. */
+export type TensorQuery<Q = Query> = Q extends { tensor: string }
+  ? Omit<Q, "tensor"> & { tensor: Tensor | string }
+  : Q;
+
+export type Answer<Q extends TensorQuery = Query> = Answers[Q["kind"]];
 
 /** @internal */
-export function toAnswer<Q extends Query>({ kind }: Q, report: Record<string, unknown>): Answer<Q> {
+export function toAnswer<Q extends TensorQuery>(
+  { kind }: Q,
+  report: Record<string, unknown>,
+): Answer<Q> {
   for (const key of FIGURES[kind as keyof typeof FIGURES] ?? []) {
     report[key] = new Float64Array(report[key] as number[]);
   }

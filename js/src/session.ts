@@ -1,9 +1,9 @@
 import type { EngineSession } from "../../pkg/tilescope.js";
-import { type Answer, toAnswer } from "./answers.js";
+import { type Answer, type TensorQuery, toAnswer } from "./answers.js";
 import { checkOptions, expected, toJson } from "./arguments.js";
 import { call } from "./engine.js";
 import { TilescopeError } from "./error.js";
-import type { Profile, Query, SessionOptions } from "./generated/types.js";
+import type { Profile, SessionOptions } from "./generated/types.js";
 import { type HostTensor, type HostTensorLike, toNamedTensors } from "./host.js";
 import { type Ir, storedGraphOf } from "./ir.js";
 import { Run } from "./run.js";
@@ -79,7 +79,7 @@ export class Session {
   }
 
   /** Detail on a step, a tile or a tensor. */
-  inspect<Q extends Query>(query: Q): Answer<Q> {
+  inspect<Q extends TensorQuery>(query: Q): Answer<Q> {
     const json = toJson(query, "invalid_option", "the query");
     return this.#use((session) => toAnswer(query, session.inspect(json)));
   }

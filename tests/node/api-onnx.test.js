@@ -123,6 +123,18 @@ test("before opset 7, an operand broadcasts from its axis", () => {
   expectRefusal(() => load(model(7, weights, nodes)), "unsupported", /attribute broadcast/);
 });
 
+test("a Constant's listed values serve as data and, through Identity, as a shape", () => {
+  const nodes = [
+    node("Constant", [], "sizes", { ints: { value_ints: [-1, 1] } }),
+    node("Constant", [], "two", { floats: { value_float: 2 } }),
+    node("Identity", ["sizes"], "shape"),
+    node("Reshape", ["x", "shape"], "column"),
+    node("Mul", ["column", "two"], "y"),
+  ];
+  const { y } = run(model(17, { x: float32([2], [3, 4]) }, nodes));
+  expect(y).toEqual(float32([2, 1], Float32Array.of(6, 8)));
+});
+
 test("random nodes add no input, follow their seeds, and differ without one", () => {
   const draw = (name, floats) =>
     node("RandomUniform", [], name, {

@@ -237,6 +237,7 @@ describe("inspect", () => {
     [{ rows: [4, 99], columns: [1, 3] }, 2, [17, 18, 21, 22]],
     [{ maxWidth: 3, maxHeight: 2 }, 2, [0, 2, 12, 14]],
     [{ shape: [2, 12], rowAxes: [0], columnAxes: [1], columns: [11, 12] }, 1, [11, 23]],
+    [{ maxWidth: 3, maxHeight: 2, peaks: true }, 2, [9, 11, 21, 23]],
     [{ rows: [6, 9] }, 4, []],
   ])("samples the window %j", (changes, width, expected) => {
     const answer = transposing().inspect({
