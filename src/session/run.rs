@@ -110,7 +110,7 @@ impl Session {
             if simulator.position() == stop {
                 break;
             }
-            simulator.step(host);
+            simulator.run_to(probes.last().map_or(stop, |&(position, _)| position.min(stop)), host);
         }
         let finished = stop == simulator.length();
         if finished {

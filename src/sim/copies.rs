@@ -21,6 +21,21 @@ pub struct Copy {
     to_stride: i32,
 }
 
+/// How far one execution of a step has come through its copies or tasks, and its fills.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Cursor {
+    pub item: usize,
+    fill: usize,
+}
+
+/// The items from `next` on for which `is_due` holds, up to the first for which it does not.
+pub fn take_while<'a, T>(items: &'a [T], next: &mut usize, is_due: impl Fn(&T) -> bool) -> &'a [T] {
+    let rest = &items[*next..];
+    let count = rest.iter().take_while(|item| is_due(item)).count();
+    *next += count;
+    &rest[..count]
+}
+
 #[derive(Default)]
 pub struct CopyList {
     copies: Vec<Copy>,
@@ -77,8 +92,11 @@ impl CopyList {
         });
     }
 
-    pub fn checked(self) -> Result<Self> {
+    /// Orders the copies by the end that lies on a tile, so that each tile's are together.
+    pub fn finish(mut self, end_on_tile: fn(&Copy) -> u32) -> Result<Self> {
         ensure!(!self.is_full, TooLarge, "one step would take more than {MAX_COPIES} separate copies to simulate");
+        self.copies.sort_unstable_by_key(end_on_tile);
+        self.fills.sort_unstable_by_key(|fill| fill.to);
         Ok(self)
     }
 
@@ -90,45 +108,49 @@ impl CopyList {
         !self.fills.is_empty()
     }
 
-    pub fn run_within(&self, memory: &mut [u8]) {
+    /// Performs the copies from `next` on that write below the byte `end`, and moves `next` past them.
+    pub fn run_within(&self, memory: &mut [u8], next: &mut Cursor, end: usize) {
         self.check_bounds(memory.len(), memory.len());
+        let copies = take_while(&self.copies, &mut next.item, |copy| (copy.to as usize) < end);
+        let fills = take_while(&self.fills, &mut next.fill, |fill| (fill.to as usize) < end);
         let base = memory.as_mut_ptr();
         // SAFETY: both ends of every copy were just checked to lie within `memory`.
-        unsafe { self.run(base, base) }
+        unsafe { run(copies, fills, base, base) }
     }
 
     pub fn run_between(&self, from: &[u8], to: &mut [u8]) {
         self.check_bounds(from.len(), to.len());
         // SAFETY: every source was just checked to lie within `from`, and every destination within `to`.
-        unsafe { self.run(from.as_ptr(), to.as_mut_ptr()) }
+        unsafe { run(&self.copies, &self.fills, from.as_ptr(), to.as_mut_ptr()) }
     }
 
     fn check_bounds(&self, from_length: usize, to_length: usize) {
         let within = |end: u64, length: usize| end <= (length as u64).min(u32::MAX.into());
         assert!(within(self.from_end, from_length) && within(self.to_end, to_length), "a copy leaves its memory");
     }
+}
 
-    /// # Safety
-    /// `from` must be readable for `from_end` bytes and `to` writable for `to_end`, both below 2^32.
-    unsafe fn run(&self, from: *const u8, to: *mut u8) {
-        // SAFETY: `push` raised both ends to cover each row, and each closure stays within its row.
-        unsafe {
-            for copy in &self.copies {
-                let length = copy.length as usize;
-                match length {
-                    1 => copy.each_row(from, to, |from, to| move_bytes::<1>(from, to)),
-                    2..4 => copy.each_row(from, to, |from, to| move_ends::<2>(from, to, length)),
-                    4 => copy.each_row(from, to, |from, to| move_bytes::<4>(from, to)),
-                    5..8 => copy.each_row(from, to, |from, to| move_ends::<4>(from, to, length)),
-                    8..16 => copy.each_row(from, to, |from, to| move_ends::<8>(from, to, length)),
-                    // A call to the host's memmove costs more than it saves on a short row.
-                    16..=256 => copy.each_row(from, to, |from, to| move_vectors(from, to, length)),
-                    _ => copy.each_row(from, to, |from, to| ptr::copy(from, to, length)),
-                }
+/// # Safety
+/// The copies must be of a list whose `from_end` bytes are readable at `from`, and whose `to_end`
+/// bytes are writable at `to`, both below 2^32.
+unsafe fn run(copies: &[Copy], fills: &[Copy], from: *const u8, to: *mut u8) {
+    // SAFETY: `push` raised both ends to cover each row, and each closure stays within its row.
+    unsafe {
+        for copy in copies {
+            let length = copy.length as usize;
+            match length {
+                1 => copy.each_row(from, to, |from, to| move_bytes::<1>(from, to)),
+                2..4 => copy.each_row(from, to, |from, to| move_ends::<2>(from, to, length)),
+                4 => copy.each_row(from, to, |from, to| move_bytes::<4>(from, to)),
+                5..8 => copy.each_row(from, to, |from, to| move_ends::<4>(from, to, length)),
+                8..16 => copy.each_row(from, to, |from, to| move_ends::<8>(from, to, length)),
+                // A call to the host's memmove costs more than it saves on a short row.
+                16..=256 => copy.each_row(from, to, |from, to| move_vectors(from, to, length)),
+                _ => copy.each_row(from, to, |from, to| ptr::copy(from, to, length)),
             }
-            for fill in &self.fills {
-                fill.each_row(to, to, |_, to| to.write_bytes(0, fill.length as usize));
-            }
+        }
+        for fill in fills {
+            fill.each_row(to, to, |_, to| to.write_bytes(0, fill.length as usize));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice_mut;
 
-use super::copies::CopyList;
+use super::copies::{Copy, CopyList, Cursor, take_while};
 use super::memory::{TileMemories, zeroed};
 use crate::error::Result;
 use crate::tile::expand::Site;
@@ -64,27 +64,35 @@ impl HostCopy {
         if !is_direct && size_of_val(&staging[..]) < bytes {
             *staging = zeroed("a copy to or from the host", bytes as u64)?;
         }
-        Ok(Self { copies: copies.checked()?, staged_bytes: (!is_direct).then_some(bytes) })
+        let end_on_tile: fn(&Copy) -> u32 = if to_tiles { |copy| copy.to } else { |copy| copy.from };
+        Ok(Self { copies: copies.finish(end_on_tile)?, staged_bytes: (!is_direct).then_some(bytes) })
     }
 
-    pub fn write(&self, arena: &mut [u8], host: &mut dyn Host, input: usize, staging: &mut [u64]) {
+    /// A staged copy always moves the whole tensor.
+    pub fn is_by_tile(&self) -> bool {
+        self.staged_bytes.is_none()
+    }
+
+    /// Fills the tiles from `next` on that lie in `arena`, which may be only the arena's start.
+    pub fn write(&self, arena: &mut [u8], next: &mut Cursor, host: &mut dyn Host, input: usize, staging: &mut [u64]) {
         if let Some(bytes) = self.staged_bytes {
             let staged = &mut cast_slice_mut(staging)[..bytes];
             host.read(input, 0, staged);
             return self.copies.run_between(staged, arena);
         }
-        for copy in self.copies.copies() {
+        for copy in take_while(self.copies.copies(), &mut next.item, |copy| (copy.to as usize) < arena.len()) {
             host.read(input, copy.from as usize, &mut arena[copy.to as usize..][..copy.length as usize]);
         }
     }
 
-    pub fn read(&self, arena: &[u8], host: &mut dyn Host, output: usize, staging: &mut [u64]) {
+    /// The reverse of [`Self::write`].
+    pub fn read(&self, arena: &[u8], next: &mut Cursor, host: &mut dyn Host, output: usize, staging: &mut [u64]) {
         if let Some(bytes) = self.staged_bytes {
             let staged = &mut cast_slice_mut(staging)[..bytes];
             self.copies.run_between(arena, staged);
             return host.write(output, 0, staged);
         }
-        for copy in self.copies.copies() {
+        for copy in take_while(self.copies.copies(), &mut next.item, |copy| (copy.from as usize) < arena.len()) {
             host.write(output, copy.to as usize, &arena[copy.from as usize..][..copy.length as usize]);
         }
     }

@@ -44,6 +44,15 @@ impl TileMemories {
         &mut self.bytes_mut()[range]
     }
 
+    pub fn tiles(&self) -> u32 {
+        self.starts.len() as u32 - 1
+    }
+
+    /// The byte of the arena at which a tile's memory starts; for the count of tiles, its end.
+    pub fn tile_start(&self, tile: u32) -> usize {
+        self.starts[tile as usize]
+    }
+
     fn start_of(&self, variable: VariableId, tile: u32) -> usize {
         self.starts[tile as usize] + self.allocation.address(variable, tile) as usize
     }

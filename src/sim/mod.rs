@@ -6,11 +6,12 @@
 mod copies;
 mod host;
 mod memory;
+mod waves;
 
 use std::ops::Range;
 use std::rc::Rc;
 
-use copies::CopyList;
+use copies::{CopyList, Cursor, take_while};
 use host::HostCopy;
 pub use host::{Host, MemoryHost};
 use memory::TileMemories;
@@ -32,9 +33,20 @@ enum Executable {
     Compute(Rc<dyn Vertex>, Vec<Task>),
 }
 
+impl Executable {
+    fn is_by_tile(&self) -> bool {
+        match self {
+            Self::HostWrite(_, copy) | Self::HostRead(_, copy) => copy.is_by_tile(),
+            Self::Exchange(_) | Self::Compute(..) => true,
+        }
+    }
+}
+
 pub struct Simulator {
     memories: TileMemories,
     steps: Vec<Executable>,
+    /// By step; see [`waves`].
+    joins_previous: Vec<bool>,
     schedule: Vec<(usize, u64)>,
     position: usize,
     context: Context,
@@ -58,9 +70,15 @@ impl Simulator {
         let mut staging = Vec::new();
         for (view, data) in program.uploads.iter().filter_map(|upload| Some((&upload.view, upload.data.as_ref()?))) {
             let mut host = MemoryHost { inputs: vec![data.bytes()], outputs: Vec::new() };
-            HostCopy::new(&memories, view, true, &mut staging)?.write(memories.bytes_mut(), &mut host, 0, &mut staging);
+            HostCopy::new(&memories, view, true, &mut staging)?.write(
+                memories.bytes_mut(),
+                &mut Cursor::default(),
+                &mut host,
+                0,
+                &mut staging,
+            );
         }
-        let steps = program
+        let steps: Vec<Executable> = program
             .steps
             .iter()
             .map(|step| expand_step(program, step, &memories, &mut staging))
@@ -75,6 +93,7 @@ impl Simulator {
         updated.dedup();
         Ok(Self {
             persistent: updated.into_iter().flat_map(|id| memories.ranges(program, id)).collect(),
+            joins_previous: waves::joins_previous(program, &memories, |step| steps[step].is_by_tile()),
             memories,
             steps,
             schedule: program.schedule(),
@@ -129,21 +148,34 @@ impl Simulator {
         self.schedule.iter().rposition(|&(scheduled, _)| scheduled == step).map_or(0, |position| position as u64 + 1)
     }
 
-    /// Executes the next step, if there is one.
-    pub fn step(&mut self, host: &mut dyn Host) {
-        let Some(&(step, iteration)) = self.schedule.get(self.position) else { return };
-        self.position += 1;
+    /// Executes every step before the position `stop`.
+    pub fn run_to(&mut self, stop: u64, host: &mut dyn Host) {
+        let (stop, tiles) = (stop.min(self.length()) as usize, self.memories.tiles());
+        while self.position < stop {
+            let (first, iteration) = self.schedule[self.position];
+            let following = self.schedule[self.position + 1..stop].iter().zip(first + 1..);
+            let joined =
+                following.take_while(|&(&next, step)| next == (step, iteration) && self.joins_previous[step]).count();
+            let mut cursors = vec![Cursor::default(); 1 + joined];
+            self.context.iteration = iteration;
+            for tiles_done in if joined == 0 { tiles } else { 1 }..=tiles {
+                (first..).zip(&mut cursors).for_each(|(step, next)| self.execute(step, next, tiles_done, host));
+            }
+            self.position += cursors.len();
+        }
+    }
+
+    /// Executes what is left of a step on the tiles below `end_tile`.
+    fn execute(&mut self, step: usize, next: &mut Cursor, end_tile: u32, host: &mut dyn Host) {
+        let (end, staging) = (self.memories.tile_start(end_tile), &mut self.staging);
+        let arena = self.memories.bytes_mut();
         match &self.steps[step] {
-            Executable::HostWrite(input, copy) => {
-                copy.write(self.memories.bytes_mut(), host, *input, &mut self.staging)
-            }
-            Executable::HostRead(output, copy) => {
-                copy.read(self.memories.bytes_mut(), host, *output, &mut self.staging)
-            }
-            Executable::Exchange(copies) => copies.run_within(self.memories.bytes_mut()),
+            Executable::HostWrite(input, copy) => copy.write(&mut arena[..end], next, host, *input, staging),
+            Executable::HostRead(output, copy) => copy.read(&arena[..end], next, host, *output, staging),
+            Executable::Exchange(copies) => copies.run_within(arena, next, end),
             Executable::Compute(vertex, tasks) => {
-                (self.context.iteration, self.context.overflows) = (iteration, self.overflows[step]);
-                for task in tasks {
+                self.context.overflows = self.overflows[step];
+                for task in take_while(tasks, &mut next.item, |task| task.tile < end_tile) {
                     self.context.tile = task.tile;
                     vertex.run(self.memories.tile_mut(task.tile), task, &mut self.context);
                 }
@@ -158,6 +190,7 @@ impl Simulator {
             MemoryHost { inputs: Vec::new(), outputs: vec![memory::zeroed("a tensor's value", view.spec().bytes())?] };
         HostCopy::new(&self.memories, view, false, &mut self.staging)?.read(
             self.memories.bytes_mut(),
+            &mut Cursor::default(),
             &mut host,
             0,
             &mut self.staging,
@@ -187,7 +220,7 @@ fn expand_step(program: &Program, step: &Step, memories: &TileMemories, staging:
                     copies.push(moved.size, moved.from.map(locate), locate(moved.to), transfer.dtype);
                 })?;
             }
-            Executable::Exchange(copies.checked()?)
+            Executable::Exchange(copies.finish(|copy| copy.to)?)
         }
         Action::Compute(compute) => Executable::Compute(
             compute.vertex.clone(),

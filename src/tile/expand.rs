@@ -1,15 +1,14 @@
 //! The second stage of compiling: a step's rules become strided moves and vertex calls.
 
-use std::cmp::Reverse;
-
 use super::fetch::{self, Slots};
-use super::geometry::{merge_axes, permuted};
 use super::merge::partial_slots;
+use super::regions::{arrange, push_stacked};
 use super::{
     Access, Affine, Block, Buffer, Compute, Dims, Fragment, Halo, Input, Merge, Outputs, Placement, Program, Region,
     Route, Task, Tasks, VariableId, View,
 };
 use crate::error::{Result, ensure, refusal};
+use crate::tensor::DType;
 
 /// Strided elements within one tile's share of a variable.
 #[derive(Debug, Clone)]
@@ -183,7 +182,8 @@ impl Binder<'_> {
                 before: before.min(block.start[axis]),
                 after: after.min(work.shape[axis] - block.end(axis)),
             });
-            self.arrange(Region { size: block.size.clone(), operands, index: index.moved(&block.start), halo }, local)
+            let region = Region { size: block.size.clone(), operands, index: index.moved(&block.start), halo };
+            if self.keeps_axes { region } else { arrange(region, local) }
         };
         Ok(self.task(tile, &written, fragments.iter().zip(operands).map(region).collect()))
     }
@@ -203,43 +203,14 @@ impl Binder<'_> {
             let operands =
                 sites.map(|(&variable, map)| self.access(Site { variable, tile, map: map.clone() }, &block.size));
             let operands = operands.collect::<Result<_>>()?;
-            let region =
-                Region { size: block.size, operands, index: merge.partials.projection.moved(&block.start), halo: None };
+            // Only an overflow reports an index, and keeping one would stop rows from being joined.
+            let can_overflow = self.program.variable(merge.outputs[0]).dtype == DType::Float16;
+            let index = if can_overflow { merge.partials.projection.moved(&block.start) } else { local.clone() };
+            let region = Region { size: block.size, operands, index, halo: None };
             if let Some(share) = merge.layout.share_index(tile) {
-                tasks[share].regions.push(self.arrange(region, &local));
+                push_stacked(&mut tasks[share].regions, arrange(region, &local), sources.len());
             }
         }
         Ok(tasks)
-    }
-
-    /// Puts a region's axes in the order of `memory`, as few as possible and at least two.
-    fn arrange(&self, mut region: Region, memory: &Affine) -> Region {
-        if self.keeps_axes {
-            return region;
-        }
-        let mut maps: Vec<&mut Affine> =
-            region.operands.iter_mut().map(|access| &mut access.map).chain([&mut region.index]).collect();
-        let size = &mut region.size;
-        let reorder = |size: &mut Dims, maps: &mut [&mut Affine], order: &[usize]| {
-            *size = permuted(size, order);
-            maps.iter_mut().for_each(|map| **map = map.permuted(order));
-        };
-        let mut order: Vec<usize> = (0..size.len()).collect();
-        order.sort_by_key(|&axis| Reverse(memory.strides[axis].abs()));
-        reorder(size, &mut maps, &order);
-        let pinned = region.halo.and_then(|halo| order.iter().position(|&axis| axis == halo.axis));
-        let mut pinned = merge_axes(size, &mut maps, pinned);
-        while size.len() < 2 {
-            size.insert(0, 1);
-            maps.iter_mut().for_each(|map| map.strides.insert(0, 0));
-            pinned = pinned.map(|axis| axis + 1);
-        }
-        if let (Some(pinned), Some(halo)) = (pinned, &mut region.halo) {
-            halo.axis = size.len() - 2;
-            let mut order: Vec<usize> = (0..size.len()).filter(|&axis| axis != pinned).collect();
-            order.insert(halo.axis, pinned);
-            reorder(size, &mut maps, &order);
-        }
-        region
     }
 }

@@ -15,6 +15,7 @@ mod per_tile;
 mod placement;
 mod print;
 mod program;
+mod regions;
 mod split;
 mod target;
 mod verify;

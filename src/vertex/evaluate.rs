@@ -96,6 +96,14 @@ impl<'a, T: Number> Evaluator<'a, T> {
         register
     }
 
+    /// As [`Self::result`], but not copied if the tile's memory holds it as it is.
+    pub fn borrow_result<'b>(&'b mut self, result: usize, memory: &'b [u8], elements: usize) -> &'b [T] {
+        match self.held[self.formula.results[result]] {
+            Held::Memory { start, length } if length == elements => &cast_slice(memory)[start..][..length],
+            _ => self.result(result, memory, &[], elements),
+        }
+    }
+
     /// Evaluates a chunk and stores the results in its last operands.
     pub fn map(&mut self, memory: &mut [u8], chunk: &Chunk<'_>, supplied: &[T], context: &mut Context) {
         self.evaluate(memory, chunk, supplied, context);

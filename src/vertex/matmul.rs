@@ -67,17 +67,18 @@ impl MatMul {
                 let (lhs, output) = (matrix(0, 0, 1, 0, inner), matrix(2, 0, 2, 0, columns));
                 for first in (0..rows as usize).step_by(ROWS) {
                     let count = ROWS.min(rows as usize - first);
-                    Patch { start: lhs.row(first).start, rows: count, ..lhs }.load(memory, left);
-                    left[count * inner..].fill(T::default());
                     let index_of = |row: usize, column: usize| {
                         let strides = &region.index.strides[batch.len()..];
                         (region.index.at(at) + (first + row) as i64 * strides[0] + column as i64 * strides[2]) as u64
                     };
+                    let left = four_rows(memory, Patch { start: lhs.row(first).start, rows: count, ..lhs }, left);
                     self.multiply_rows(left, panels, products, context, &index_of);
-                    for (row, products) in products.chunks_exact(width).take(count).enumerate() {
-                        let overflows =
-                            T::write(memory, output.row(first + row), &products[..columns], context.overflow);
-                        context.record(overflows, |column| index_of(row, column));
+                    // Without padding the rows are one patch, and often one slice.
+                    let together = if width == columns { count } else { 1 };
+                    for row in (0..count).step_by(together) {
+                        let patch = Patch { start: output.row(first + row).start, rows: together, ..output };
+                        let overflows = patch.store(memory, &products[row * width..], context);
+                        context.record(overflows, |at| index_of(row + at / columns, at % columns));
                     }
                 }
             });
@@ -115,15 +116,28 @@ impl MatMul {
     }
 }
 
+/// Up to four rows of the left matrix, filled up with zeros.
+fn four_rows<'a, T: Number>(memory: &'a [u8], rows: Patch, buffer: &'a mut [T]) -> &'a [T] {
+    if rows.rows == ROWS {
+        return rows.values(memory, buffer);
+    }
+    buffer[rows.elements()..].fill(T::default());
+    rows.load(memory, buffer);
+    buffer
+}
+
 /// Lays the right matrix out as panels of eight columns, padded with zeros.
 fn pack_panels<T: Number>(memory: &[u8], rhs: Patch, buffer: &mut [T], panels: &mut [T]) {
-    let buffer = &mut buffer[..rhs.columns.next_multiple_of(PANEL)];
-    buffer[rhs.columns..].fill(T::default());
     let panels = panels.as_chunks_mut::<PANEL>().0;
     for row in 0..rhs.rows {
-        T::read(memory, rhs.row(row), &mut buffer[..rhs.columns]);
-        for (number, values) in buffer.as_chunks::<PANEL>().0.iter().enumerate() {
+        let (whole, rest) =
+            Patch { start: rhs.row(row).start, rows: 1, ..rhs }.values(memory, buffer).as_chunks::<PANEL>();
+        for (number, values) in whole.iter().enumerate() {
             panels[number * rhs.rows + row] = *values;
+        }
+        if !rest.is_empty() {
+            panels[whole.len() * rhs.rows + row] =
+                std::array::from_fn(|column| rest.get(column).copied().unwrap_or_default());
         }
     }
 }

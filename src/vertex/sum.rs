@@ -26,7 +26,7 @@ impl Sum {
                 evaluator.evaluate(memory, chunk, &[], context);
                 for term in 0..task.outputs.len() {
                     let output = chunk.patch(chunk.region.operands.len() - task.outputs.len() + term).distinct();
-                    let terms = evaluator.result(term, memory, &[], chunk.elements());
+                    let terms = evaluator.borrow_result(term, memory, chunk.elements());
                     let sums = &mut sums[..output.elements()];
                     if output.columns == 1 {
                         let rows = terms.chunks_exact(terms.len() / sums.len());

@@ -8,6 +8,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 use tilescope::graph::{Handle, Ir, OpCall, TensorKind};
 use tilescope::session::{Options, Session};
+use tilescope::sim::MemoryHost;
 use tilescope::tensor::{DType, HostTensor, Spec};
 use tilescope::tile::Mapping;
 use tilescope::{Result, ops};
@@ -122,6 +123,14 @@ impl Model {
             {
                 self.ir.graph.set_mapping(graph.handle(id), mapping).unwrap();
             }
+        }
+    }
+
+    pub fn host(&self) -> MemoryHost<'_> {
+        let graph = &self.ir.graph;
+        MemoryHost {
+            inputs: graph.inputs().map(|id| &self.inputs[&graph.tensor(id).name].bytes()[..]).collect(),
+            outputs: graph.outputs().iter().map(|&id| vec![0; graph.tensor(id).spec.bytes() as usize]).collect(),
         }
     }
 

@@ -6,7 +6,7 @@ use tilescope::compile::{Compiled, compile};
 use tilescope::graph::TensorKind;
 use tilescope::profile::{StepKind, Verdict};
 use tilescope::session::{Options, Watch};
-use tilescope::sim::{MemoryHost, Simulator};
+use tilescope::sim::Simulator;
 use tilescope::tensor::float16::Overflow;
 use tilescope::tensor::{DType, Spec};
 use tilescope::tile::{Action, Category};
@@ -31,18 +31,10 @@ fn compiled(model: &Model) -> Compiled {
     compile(&model.ir.graph, options.target().unwrap(), options.settings().unwrap()).unwrap()
 }
 
-fn host(model: &Model) -> MemoryHost<'_> {
-    let graph = &model.ir.graph;
-    MemoryHost {
-        inputs: graph.inputs().map(|id| &model.inputs[&graph.tensor(id).name].bytes()[..]).collect(),
-        outputs: graph.outputs().iter().map(|&id| vec![0; graph.tensor(id).spec.bytes() as usize]).collect(),
-    }
-}
-
 fn simulate(model: &Model, compiled: &Compiled) -> Vec<Vec<u8>> {
     let mut simulator = Simulator::new(&compiled.program, compiled.allocate(), Overflow::Infinity).unwrap();
-    let mut host = host(model);
-    (0..simulator.length()).for_each(|_| simulator.step(&mut host));
+    let mut host = model.host();
+    simulator.run_to(u64::MAX, &mut host);
     host.outputs
 }
 
@@ -111,7 +103,7 @@ fn probes_see_intermediates_whose_memory_is_reused() {
 
     let mut session = model.session(on_tiles(4));
     session.start(&Watch::All).unwrap();
-    let (mut host, mut advances) = (host(&model), 1);
+    let (mut host, mut advances) = (model.host(), 1);
     while !session.advance(&mut host, 1).unwrap() {
         advances += 1;
     }
@@ -134,9 +126,9 @@ fn variables_persist_between_runs_and_cancelling_restores_them() {
     assert_eq!(session.run(&model.inputs).unwrap()[&name].value(99), 3.0);
 
     session.start(&Watch::Nothing).unwrap();
-    assert!(!session.advance(&mut host(&model), session.length() - 1).unwrap());
+    assert!(!session.advance(&mut model.host(), session.length() - 1).unwrap());
     session.cancel();
-    assert_eq!(session.advance(&mut host(&model), 1).unwrap_err().code, Code::InvalidState);
+    assert_eq!(session.advance(&mut model.host(), 1).unwrap_err().code, Code::InvalidState);
     assert_eq!(session.run(&model.inputs).unwrap()[&name].value(99), 7.0);
 }
 

@@ -2,9 +2,11 @@
 
 use rand::RngExt;
 use serde_json::json;
+use tilescope::session::Watch;
 use tilescope::tensor::{DType, HostTensor};
+use tilescope::transform::with_gradients;
 
-use crate::cases::FAMILIES;
+use crate::cases::{Built, FAMILIES};
 use crate::harness::*;
 use crate::reference;
 
@@ -43,6 +45,26 @@ fn accurate_results_do_not_depend_on_tiles_or_mappings() {
 #[test]
 fn popart_results_agree_where_the_type_is_wide_enough() {
     check_families("popart", &[DType::Float64], 1e3);
+}
+
+/// A whole run goes tile by tile where it can; single steps never do.
+#[test]
+fn stepping_gives_the_same_bits_as_a_whole_run() {
+    for seed in seeds(270) {
+        let rng = &mut rng(seed);
+        let (dtype, tiles) = (pick(rng, &[DType::Float16, DType::Float32]), pick(rng, &TILE_COUNTS));
+        let Built { mut model, outputs, .. } = FAMILIES[seed as usize % FAMILIES.len()](rng, dtype).build(rng, dtype);
+        let dy = Array::ones(model.run(on_tiles(1))[&outputs[0]].shape());
+        model.ir = with_gradients(&model.ir, &outputs[0], None).unwrap();
+        model.inputs.insert(format!("{}.grad", outputs[0]), tensor(dtype, &dy));
+        model.map_at_random(rng, tiles);
+        let mut session = model.session(json!({ "tiles": tiles, "numerics": pick(rng, &["accurate", "popart"]) }));
+        let whole = session.run(&model.inputs).unwrap();
+        session.start(&Watch::Nothing).unwrap();
+        let mut host = model.host();
+        while !session.advance(&mut host, 1).unwrap() {}
+        whole.iter().for_each(|(name, value)| assert_eq!(&session.value(name).unwrap(), value, "seed {seed}: {name}"));
+    }
 }
 
 #[test]

@@ -1,0 +1,48 @@
+//! Finds runs of steps that can be simulated tile by tile, while a tile's data is in cache.
+//!
+//! Tiles meet only in exchanges. So the order is free as long as no step of the run writes an
+//! address that one of its exchanges reads for another tile. Every copy is still performed.
+
+use std::ops::Range;
+
+use super::memory::TileMemories;
+use crate::tile::{Program, VariableId};
+
+/// Longer runs gain nothing, and cost more pairs to check.
+const MAX_WAVE_STEPS: usize = 16;
+
+/// By step: whether it may run tile by tile together with the steps before it that may.
+///
+/// `is_by_tile` says whether a step can be executed for one tile alone.
+pub fn joins_previous(program: &Program, memories: &TileMemories, is_by_tile: impl Fn(usize) -> bool) -> Vec<bool> {
+    let ranges = |ids: Vec<VariableId>| -> Vec<Vec<Range<usize>>> {
+        ids.into_iter().map(|id| memories.ranges(program, id).collect()).collect()
+    };
+    let (mut sent, mut written) = (Vec::new(), Vec::new());
+    let mut length = 0;
+    let mut joins = Vec::with_capacity(program.steps.len());
+    for (index, step) in program.steps.iter().enumerate() {
+        let sends = ranges(if step.exchange_bytes() > 0 { step.reads() } else { Vec::new() });
+        let writes = ranges(step.writes());
+        let is_open = (1..MAX_WAVE_STEPS).contains(&length) && is_by_tile(index - 1) && is_by_tile(index);
+        let does_join = is_open && !any_overlap(&sends, &written) && !any_overlap(&sent, &writes);
+        if !does_join {
+            (sent, written, length) = (Vec::new(), Vec::new(), 0);
+        }
+        sent.extend(sends);
+        written.extend(writes);
+        length += 1;
+        joins.push(does_join);
+    }
+    joins
+}
+
+/// Each variable is a sorted list of ranges of the arena.
+fn any_overlap(some: &[Vec<Range<usize>>], others: &[Vec<Range<usize>>]) -> bool {
+    let overlaps = |range: &Range<usize>, other: &[Range<usize>]| {
+        other
+            .get(other.partition_point(|candidate| candidate.end <= range.start))
+            .is_some_and(|next| next.start < range.end)
+    };
+    some.iter().any(|ranges| others.iter().any(|other| ranges.iter().any(|range| overlaps(range, other))))
+}
