@@ -9,13 +9,15 @@ use crate::tensor::float16::Overflows;
 use crate::tile::{Context, Dims, Region};
 
 /// The most elements in a chunk.
-pub const CHUNK: usize = 1024;
+pub const CHUNK: usize = 2048;
 
 /// Some rows and columns of a region's last two axes. Its values are held in row-major order.
 pub struct Chunk<'a> {
     pub region: &'a Region,
     /// The first element's coordinates in the region.
     pub at: Dims,
+    /// Most regions are one chunk, whose addresses then need no arithmetic.
+    is_first: bool,
     pub rows: usize,
     pub columns: usize,
 }
@@ -37,11 +39,12 @@ pub fn for_each_chunk(regions: &[Region], max_columns: usize, mut visit: impl Fn
         let (size, last) = (&region.size, region.size.len() - 1);
         let columns = size[last].min(max_columns as u64);
         let rows = CHUNK as u64 / columns;
-        let mut chunk = Chunk { region, at: smallvec![0; size.len()], rows: 0, columns: 0 };
+        let mut chunk = Chunk { region, at: smallvec![0; size.len()], is_first: true, rows: 0, columns: 0 };
         'region: loop {
             chunk.rows = rows.min(size[last - 1] - chunk.at[last - 1]) as usize;
             chunk.columns = columns.min(size[last] - chunk.at[last]) as usize;
             visit(&chunk);
+            chunk.is_first = false;
             for axis in (0..=last).rev() {
                 chunk.at[axis] += [columns, rows].get(last - axis).unwrap_or(&1);
                 if chunk.at[axis] < size[axis] {
@@ -59,13 +62,13 @@ impl Chunk<'_> {
         self.rows * self.columns
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn patch(&self, operand: usize) -> Patch {
         let access = &self.region.operands[operand];
-        let strides = &access.map.strides[self.at.len() - 2..];
+        let strides = access.map.strides.last_chunk().unwrap_or(&[0; 2]);
         Patch {
             dtype: access.dtype,
-            start: access.map.at(&self.at) as isize,
+            start: if self.is_first { access.map.offset } else { access.map.at(&self.at) } as isize,
             rows: self.rows,
             columns: self.columns,
             row_stride: strides[0] as isize,

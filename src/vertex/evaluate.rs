@@ -133,13 +133,26 @@ fn unary<T: Number>(op: Unary, operand: &[T], result: &mut [T], chunk: &Chunk<'_
     }
 }
 
+/// Takes four vectors at a time, because neither LLVM nor V8 unrolls this loop for WebAssembly.
+#[inline(always)]
+fn combine<T: Number>(left: &[T], right: &[T], result: &mut [T], op: impl Fn(T, T) -> T) {
+    const GROUP: usize = 16;
+    let unrolled = if T::DTYPE == DType::Float32 { result.len() / GROUP * GROUP } else { 0 };
+    let groups = left[..unrolled].as_chunks::<GROUP>().0.iter().zip(right[..unrolled].as_chunks::<GROUP>().0);
+    for (result, (left, right)) in result[..unrolled].as_chunks_mut::<GROUP>().0.iter_mut().zip(groups) {
+        *result = std::array::from_fn(|lane| op(left[lane], right[lane]));
+    }
+    let rest = left[unrolled..].iter().zip(&right[unrolled..]);
+    result[unrolled..].iter_mut().zip(rest).for_each(|(result, (&left, &right))| *result = op(left, right));
+}
+
 fn binary<T: Number>(op: Binary, left: &[T], right: &[T], result: &mut [T]) {
     #[inline(never)]
     fn apply<T: Number>(left: &[T], right: &[T], result: &mut [T], op: impl Fn(T, T) -> T) {
         match (left, right) {
-            (_, &[right]) => convert(left, result, |left| op(left, right)),
-            (&[left], _) => convert(right, result, |right| op(left, right)),
-            _ => result.iter_mut().zip(left).zip(right).for_each(|((result, &left), &right)| *result = op(left, right)),
+            (_, &[right]) => combine(left, left, result, |left, _| op(left, right)),
+            (&[left], _) => combine(right, right, result, |_, right| op(left, right)),
+            _ => combine(left, right, result, op),
         }
     }
     match op {

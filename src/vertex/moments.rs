@@ -7,7 +7,7 @@ use bytemuck::cast_slice_mut;
 
 use super::Rate;
 use super::chunk::{CHUNK, Chunk, Patch, for_each_chunk, with_scratch};
-use super::number::{Number, lane_sum, with_float};
+use super::number::{Number, lane_sums, with_float};
 use super::sum::clear_outputs;
 use crate::tensor::DType;
 use crate::tile::{Context, Dims, Target, Task, Vertex};
@@ -18,15 +18,12 @@ fn moments_of<T: Number>(values: &[T]) -> [T; COMPONENTS] {
     let count = T::from_f64(values.len() as f64);
     // Taking off the first value keeps the sum finite, and makes it exact for a constant input.
     let first = values[0].splat();
-    let pivot = values[0].plus(lane_sum(values, |lanes| lanes - first).over(count));
+    let pivot = values[0].plus(lane_sums(values, |lanes| [lanes - first])[0].over(count));
     let pivots = pivot.splat();
-    let offset = lane_sum(values, |lanes| lanes - pivots).over(count);
-    let offsets = offset.splat();
-    let squares = lane_sum(values, |lanes| {
-        let deviation = lanes - pivots - offsets;
-        deviation * deviation
-    });
-    [count, pivot, offset, squares]
+    let [residue, squares] = lane_sums(values, |lanes| [lanes - pivots, (lanes - pivots) * (lanes - pivots)]);
+    let offset = residue.over(count);
+    let about_the_mean = squares.minus(residue.times(offset));
+    [count, pivot, offset, if about_the_mean < T::default() { T::default() } else { about_the_mean }]
 }
 
 fn merged<T: Number>(ours: [T; COMPONENTS], theirs: [T; COMPONENTS]) -> [T; COMPONENTS] {

@@ -85,20 +85,26 @@ pub fn convert<S: Copy, T>(from: &[S], to: &mut [T], convert: impl Fn(S) -> T) {
     to.iter_mut().zip(from).for_each(|(to, &from)| *to = convert(from));
 }
 
-/// Adds up `term` of each value, in an order that depends on the length alone.
-#[inline]
-pub fn lane_sum<T: Number>(values: &[T], term: impl Fn(T::Lanes) -> T::Lanes) -> T {
+/// Adds up each of the `terms` of the values, in an order that depends on the length alone.
+#[inline(always)]
+pub fn lane_sums<T: Number, const N: usize>(values: &[T], terms: impl Fn(T::Lanes) -> [T::Lanes; N]) -> [T; N] {
+    let add = |sums: [T::Lanes; N], lanes: T::Lanes| {
+        let terms = terms(lanes);
+        std::array::from_fn(|term| sums[term] + terms[term])
+    };
     let (quads, last) = values.as_chunks::<4>();
     let (groups, last_quads) = quads.as_chunks::<4>();
-    let mut sums = [T::default().splat(); 4];
-    for group in groups {
-        for (sum, quad) in sums.iter_mut().zip(group) {
-            *sum = *sum + term((*quad).into());
-        }
+    let zeros = [T::default().splat(); N];
+    let [mut a, mut b, mut c, mut d] = [zeros; 4];
+    for &[first, second, third, fourth] in groups {
+        (a, b, c, d) = (add(a, first.into()), add(b, second.into()), add(c, third.into()), add(d, fourth.into()));
     }
-    let rest = last_quads.iter().fold(T::default().splat(), |sum, quad| sum + term((*quad).into()));
-    let [a, b, c, d] = ((sums[0] + sums[1]) + (sums[2] + sums[3]) + rest).into();
-    last.iter().fold(a.plus(b).plus(c.plus(d)), |sum, value| sum.plus(term(value.splat()).into()[0]))
+    let a = last_quads.iter().fold(a, |sums, &quad| add(sums, quad.into()));
+    let singles = last.iter().fold(zeros, |sums, value| add(sums, value.splat()));
+    std::array::from_fn(|term| {
+        let lanes: [T; 4] = ((a[term] + b[term]) + (c[term] + d[term])).into();
+        lanes[0].plus(lanes[1]).plus(lanes[2].plus(lanes[3])).plus(singles[term].into()[0])
+    })
 }
 
 #[inline]

@@ -2,7 +2,7 @@
 
 use super::chunk::{CHUNK, for_each_chunk, with_scratch};
 use super::evaluate::Evaluator;
-use super::number::{Number, lane_sum, with_number};
+use super::number::{Number, lane_sums, with_number};
 use super::{Expr, Formula, Rate};
 use crate::tensor::DType;
 use crate::tile::{Context, Dims, Target, Task, Vertex};
@@ -30,7 +30,7 @@ impl Sum {
                     let sums = &mut sums[..output.elements()];
                     if output.columns == 1 {
                         let rows = terms.chunks_exact(terms.len() / sums.len());
-                        sums.iter_mut().zip(rows).for_each(|(sum, row)| *sum = lane_sum(row, |lanes| lanes));
+                        sums.iter_mut().zip(rows).for_each(|(sum, row)| *sum = lane_sums(row, |lanes| [lanes])[0]);
                     } else {
                         sums.copy_from_slice(&terms[..sums.len()]);
                         terms.chunks_exact(sums.len()).skip(1).for_each(|row| add_into(sums, row));
