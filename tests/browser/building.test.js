@@ -209,7 +209,7 @@ test("text that a field cannot take is explained, and changes nothing", async ()
     ["Shape", "2, eight", "whole numbers"],
     ["Name", "bias", "Another tensor is called bias"],
     ["Mean", "1,5", "Enter a number"],
-    ["Go to element", "2, 0, 0, 0", "within the shape [2, 8, 16, 16]"],
+    ["Element", "2, 0, 0, 0", "within the shape [2, 8, 16, 16]"],
   ]) {
     await ui.type(label, text);
     await textOf(ui.page.locator("body")).toContain(message);
@@ -226,7 +226,7 @@ test.each(["__proto__", "constructor", '<img src="x"> a/b"]'])(
     await ui.choose("Mapping", "One tile");
     await ui.type("On tile", "5");
     await ui.show("Values");
-    await ui.type("Go to element", "0, 0, 0, 0");
+    await ui.type("Element", "0, 0, 0, 0");
     await textOf(ui.readout("Element")).toMatch(/ = [\d.-]+, tile 5$/);
     await textOf(ui.readout("Element")).toContain(`${name}[0, 0, 0, 0]`);
     await textOf(ui.problems).toBe("Problems 0");

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { encodeModel, float32, node } from "../../scripts/lib/onnx.mjs";
 import { fromRoot } from "../../scripts/lib/process.mjs";
 import { serve } from "../node/support/cli.js";
 import { setUpBrowser } from "./support/browser.js";
@@ -62,6 +63,22 @@ test("a dropped ONNX model runs, and saves as a graph file", async () => {
   await textOf(ui.verdict).toContain(cyclesOf(model));
   await textOf(ui.verdict).toContain("No overflow");
   expect(cyclesOf(await ui.save())).toBe(cyclesOf(model));
+});
+
+test("the page asks for an ONNX model's symbolic sizes", async () => {
+  const ui = await visit();
+  const open = float32(["batch", 3]);
+  const nodes = [node("Add", ["a", "a"], "y")];
+  await ui.chooseFiles({
+    "open.onnx": encodeModel({ inputs: { a: open }, nodes, outputs: { y: open } }),
+  });
+  const shape = ui.page.getByLabel("Shape of a [batch, 3]");
+  await shape.fill("5, 4");
+  await shape.press("Enter");
+  await textOf(ui.alert).toContain("[5, 4]");
+  await shape.fill("5x3");
+  await shape.press("Enter");
+  await textOf(ui.tensor).toContain("y float32 [5, 3]");
 });
 
 test("the page asks for weights that lie in another file", async () => {

@@ -17,7 +17,7 @@ test("a first visit shows a graph that has run, with tensor and chip linked", as
   await textOf(ui.verdict).toMatch(/^Fits.*No overflow/);
   await textOf(ui.chip).toContain("Elements of x: 16 of 16 tiles");
 
-  await ui.type("Go to element", "1, 2, 3, 4");
+  await ui.type("Element", "1, 2, 3, 4");
   await textOf(ui.readout("Element")).toMatch(/^x\[1, 2, 3, 4\] = .*, tile 10$/);
   await ui.tensor.getByRole("application").press("ArrowDown");
   await textOf(ui.readout("Element")).toContain("x[1, 2, 4, 4]");
@@ -67,6 +67,20 @@ test("every example opens with the figures that the API gives its file", async (
   }
 });
 
+test.each([
+  ["Layer norm of rows cut in four", "16, 1", "in 2 steps", "in 1 step"],
+  ["Scaled add of unlike mappings", "16, 1", "in 1 step", " 0 B exchanged"],
+  ["LRN’s neighbours across tiles", "1, 1, 4, 4", "in 1 step", " 0 B exchanged"],
+])("the caption of “%s” tells the truth", async (title, splits, before, after) => {
+  const ui = await visit();
+  await ui.openExample(title);
+  await textOf(ui.graph).toContain(splits);
+  await textOf(ui.verdict).toContain(before);
+  await ui.choose("Mapping", "Grid");
+  await ui.type("Splits", splits);
+  await textOf(ui.verdict).toContain(after);
+});
+
 test("target, tiles and numerics reach the engine", async () => {
   const ui = await visit();
   await ui.press("Use 1,472 tiles");
@@ -86,7 +100,7 @@ test("target, tiles and numerics reach the engine", async () => {
   const [popart, accurate] = [y("popart"), y("accurate")];
   const at = popart.findIndex((value, index) => value !== accurate[index]);
   await ui.press("See y");
-  await ui.type("Go to element", `0, 0, ${at >> 4}, ${at & 15}`);
+  await ui.type("Element", `0, 0, ${at >> 4}, ${at & 15}`);
   await textOf(ui.readout("Element")).toContain(`= ${Number(popart[at].toPrecision(5))},`);
 });
 
@@ -156,7 +170,7 @@ test("a tile's share shows even when it falls between the rows that are drawn", 
 test("a variable keeps its value from one run to the next", async () => {
   const ui = await visit();
   await ui.openExample("A weight updated in place");
-  await ui.type("Go to element", "0, 0");
+  await ui.type("Element", "0, 0");
   await textOf(ui.readout("Element")).toContain("= 8,");
   await ui.press("Run");
   await textOf(ui.readout("Element")).toContain("= 16,");
@@ -178,7 +192,7 @@ test("a graph too large to run still has its profile and mapping", async () => {
   const ui = await visit();
   await ui.type("Shape", "1024, 8, 1024, 1024");
   await textOf(ui.verdict).toMatch(/^Does not fit/);
-  await ui.type("Go to element", "1023, 7, 1023, 1023");
+  await ui.type("Element", "1023, 7, 1023, 1023");
   await textOf(ui.readout("Element")).toBe("x[1023, 7, 1023, 1023], tile 15");
   await ui.press("Run anyway");
   await textOf(ui.problems).toMatch(/A run needs .* GiB/);
@@ -188,13 +202,15 @@ test("a graph too large to run still has its profile and mapping", async () => {
 
 test("a long run shows its progress and can be cancelled", async () => {
   const ui = await visit();
-  const ops = Array.from({ length: 40 }, (_, n) => ({
+  const ops = Array.from({ length: 400 }, (_, n) => ({
     op: "matmul",
     inputs: { lhs: `t${n}`, rhs: "t0" },
     outputs: [`t${n + 1}`],
   }));
   const t0 = { name: "t0", kind: "input", dtype: "float32", shape: [1024, 1024] };
-  await ui.chooseFiles({ "long.json": graphFile({ tensors: [t0], ops, outputs: ["t40"] }) });
+  await ui.chooseFiles({
+    "long.json": graphFile({ tensors: [t0], ops, outputs: ["t400"], session: { tiles: 64 } }),
+  });
   await textOf(ui.verdict).toMatch(/overflows need a run Running, step [\d,]+ of/);
   await ui.press("Cancel");
   await textOf(ui.verdict).toMatch(/^Fits.*Not run/);

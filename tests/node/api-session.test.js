@@ -236,6 +236,7 @@ describe("inspect", () => {
     [{ rowAxes: [1, 0], columnAxes: [] }, 1, [0, 12, 4, 16, 8, 20]],
     [{ rows: [4, 99], columns: [1, 3] }, 2, [17, 18, 21, 22]],
     [{ maxWidth: 3, maxHeight: 2 }, 2, [0, 2, 12, 14]],
+    [{ maxWidth: 3, maxHeight: 2, peaks: true }, 2, [9, 11, 21, 23]],
     [{ shape: [2, 12], rowAxes: [0], columnAxes: [1], columns: [11, 12] }, 1, [11, 23]],
     [{ maxWidth: 3, maxHeight: 2, peaks: true }, 2, [9, 11, 21, 23]],
     [{ rows: [6, 9] }, 4, []],

@@ -79,10 +79,7 @@ export function useChipFigures(): ChipFigures | undefined {
         const { bytes } = await inspect({ kind: "memory", step: stepIndex });
         return { heading: `Memory in ${when}`, amounts: bytes, unit: "bytes" };
       }
-      const placed =
-        ofTensor &&
-        tensor &&
-        (await inspect({ kind: "tensor", tensor: tensor.name }).catch(() => undefined));
+      const placed = ofTensor && tensor && (await inspect({ kind: "tensor", tensor: tensor.name }));
       if (!placed) {
         return (
           profile && { heading: "Peak memory", amounts: profile.memory.bytesByTile, unit: "bytes" }

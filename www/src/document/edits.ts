@@ -75,7 +75,7 @@ export function addSource(
   return setRecipe(added, name, recipe);
 }
 
-/** The new op is the last of `ops`. Its result becomes an output, or it would never be computed. */
+/** The new op is the last of `ops`. Its first result becomes an output. */
 export function addOp(graph: Graph, schema: OpSchema, firstOperand?: string): Graph {
   const name = freshName(schema.name, new Set(opNames(graph)));
   const taken = new Set(tensorNames(graph));

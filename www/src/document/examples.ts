@@ -1,3 +1,4 @@
+import type { SessionOptions } from "tilescope";
 import float16Overflow from "../../../examples/float16-overflow.json?raw";
 import groupNorm from "../../../examples/group-norm.json?raw";
 import layerNorm from "../../../examples/layer-norm.json?raw";
@@ -19,6 +20,8 @@ export interface Example {
   /** The op that it uses most. */
   about: string;
   read: () => Promise<Uint8Array>;
+  /** For a model whose format has no place for them. */
+  options?: SessionOptions;
 }
 
 function example(text: string): Example {
@@ -45,5 +48,12 @@ export const EXAMPLES: Record<string, Example[]> = {
     ].map(example),
   ],
   "What can go wrong": [tileOutOfMemory, float16Overflow].map(example),
-  Models: [{ title: "A small ONNX model", about: "model.onnx", read: () => fetchBytes(normBlock) }],
+  Models: [
+    {
+      title: "A small ONNX model",
+      about: "model.onnx",
+      read: () => fetchBytes(normBlock),
+      options: { tiles: 16 },
+    },
+  ],
 };

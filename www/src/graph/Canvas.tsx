@@ -18,7 +18,7 @@ import { select, useSubject } from "../state/view";
 import { IconButton } from "../ui/buttons";
 import { layOut } from "./layout";
 import { describeGraph, type GraphNode, positionKey, tensorAt, type Wire } from "./model";
-import { NODE_TYPES } from "./nodes";
+import { EDGE_TYPES, NODE_TYPES } from "./nodes";
 import { LEAST_ZOOM, useFraming } from "./useFraming";
 
 function useDrawing() {
@@ -28,7 +28,7 @@ function useDrawing() {
   const problems = useResults((results) => results.problems);
   return useMemo(() => {
     const { nodes, wires } = describeGraph(graph, schemas, validation, problems);
-    return { nodes: layOut(nodes, wires, graph.ui.positions), wires };
+    return layOut(nodes, wires, graph.ui.positions);
   }, [graph, schemas, validation, problems]);
 }
 
@@ -123,6 +123,7 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
         nodes={nodes}
         edges={wires}
         nodeTypes={NODE_TYPES}
+        edgeTypes={EDGE_TYPES}
         minZoom={LEAST_ZOOM}
         nodesFocusable={false}
         edgesFocusable={false}

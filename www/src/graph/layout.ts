@@ -10,6 +10,12 @@ const MOST_NODES_FOR_DAGRE = 300;
 
 type Positions = Map<string, Point>;
 
+interface Layout {
+  positions: Positions;
+  /** The points that take a wire round the nodes in its way. */
+  route?: (wire: Wire) => Point[];
+}
+
 const sizeOf = ({ width = 0, height = 0 }: GraphNode) => ({ width, height });
 
 /** Dagre knows nothing of ports. An operand's first use decides its side, so no two rules clash. */
@@ -25,21 +31,27 @@ function operandOrder(wires: Wire[]) {
   });
 }
 
-function byDagre(nodes: GraphNode[], wires: Wire[]): Positions {
+function byDagre(nodes: GraphNode[], wires: Wire[]): Layout {
   const graph = new Graph().setGraph({ nodesep: NODE_GAP, ranksep: RANK_GAP });
   for (const node of nodes) graph.setNode(node.id, sizeOf(node));
   for (const { source, target } of wires) graph.setEdge(source, target, {});
   layout(graph, { constraints: operandOrder(wires) });
-  return new Map(
+  const positions: Positions = new Map(
     nodes.map(({ id }) => {
       const { x, y, width, height } = graph.node(id);
       return [id, { x: x - width / 2, y: y - height / 2 }];
     }),
   );
+  // Between its ends, a route has a point in each gap and each row that it passes.
+  const route = ({ source, target }: Wire): Point[] => {
+    const between = graph.edge(source, target)?.points?.slice(1, -1) ?? [];
+    return between.length > 1 ? between : [];
+  };
+  return { positions, route };
 }
 
 /** One op to a row in the file's order, each under a row of the tensors that it is first to use. */
-function bySchedule(nodes: GraphNode[], wires: Wire[]): Positions {
+function bySchedule(nodes: GraphNode[], wires: Wire[]): Layout {
   const sources = new Map(
     nodes.flatMap((node) => (node.type === "source" ? [[node.id, node]] : [])),
   );
@@ -60,7 +72,7 @@ function bySchedule(nodes: GraphNode[], wires: Wire[]): Positions {
     addRow([op]);
   }
   addRow([...sources.values()]);
-  return positions;
+  return { positions };
 }
 
 export function boundsOf(nodes: GraphNode[]) {
@@ -78,7 +90,7 @@ function overlap(a: GraphNode, b: GraphNode) {
 }
 
 /** A new tensor goes in the top row and a new op under the rest, each clear of other nodes. */
-function among(placed: GraphNode[], nodes: GraphNode[]): Positions {
+function among(placed: GraphNode[], nodes: GraphNode[]): Layout {
   const settled = new Map(placed.map((node) => [node.id, node]));
   for (const node of nodes.filter(({ id }) => !settled.has(id))) {
     const others = [...settled.values()];
@@ -91,7 +103,7 @@ function among(placed: GraphNode[], nodes: GraphNode[]): Positions {
     }
     settled.set(node.id, moved);
   }
-  return new Map([...settled].map(([id, { position }]) => [id, position]));
+  return { positions: new Map([...settled].map(([id, { position }]) => [id, position])) };
 }
 
 /** Top to bottom, until the user moves a node. From then on the layout moves none. */
@@ -101,6 +113,12 @@ export function layOut(nodes: GraphNode[], wires: Wire[], chosen?: Record<string
     return position ? [{ ...node, position }] : [];
   });
   const automatic = nodes.length > MOST_NODES_FOR_DAGRE ? bySchedule : byDagre;
-  const positions = placed.length > 0 ? among(placed, nodes) : automatic(nodes, wires);
-  return nodes.map((node) => ({ ...node, position: positions.get(node.id) ?? node.position }));
+  const { positions, route } = placed.length > 0 ? among(placed, nodes) : automatic(nodes, wires);
+  return {
+    nodes: nodes.map((node) => ({ ...node, position: positions.get(node.id) ?? node.position })),
+    wires: wires.map((wire) => ({
+      ...wire,
+      data: wire.data && { ...wire.data, via: route?.(wire) },
+    })),
+  };
 }

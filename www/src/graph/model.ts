@@ -1,9 +1,9 @@
 // What the editor draws, worked out from the document and from the engine's check of it.
 
-import type { Edge, Node } from "@xyflow/react";
+import { type Edge, type Node, Position } from "@xyflow/react";
 import type { OpSchema, Problem, Validation } from "tilescope";
 import { nodeId, operandsOf } from "../document/queries";
-import type { GraphDocument, OpEntry } from "../document/types";
+import type { GraphDocument, OpEntry, Point } from "../document/types";
 import { own } from "../lib/collections";
 import { shortType } from "../lib/format";
 import { subjectOf } from "../state/actions";
@@ -30,13 +30,14 @@ export type OpLabel = {
 export type SourceNode = Node<TensorLabel, "source">;
 export type OpNode = Node<OpLabel, "op">;
 export type GraphNode = SourceNode | OpNode;
-export type Wire = Edge<{ op: string; operand: string; tensor: string }>;
+export type Wire = Edge<{ op: string; operand: string; tensor: string; via?: Point[] }>;
 
 // Sizes are worked out here, not read from the page, so that the layout is right on the first frame.
 // graph.css uses the same heights, gap and fonts.
 const TENSOR_HEIGHT = 40;
 const OP_HEIGHT = 118;
 const RESULT_GAP = 8;
+const HANDLE_SIZE = 9;
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 const { fontFamily } = getComputedStyle(document.documentElement);
@@ -53,6 +54,38 @@ const widthOf = (least: number, ...lines: number[]) =>
 
 /** Handle ids are numbers, as React Flow puts them in CSS selectors and names may hold anything. */
 export const handleId = (index: number) => String(index);
+
+/** Given the handles beforehand, React Flow need not mount a node that is out of view. */
+const handleAt = (type: "source" | "target", index: number, x: number, y: number) => ({
+  type,
+  id: handleId(index),
+  position: type === "source" ? Position.Bottom : Position.Top,
+  x: x - HANDLE_SIZE / 2,
+  y: y - HANDLE_SIZE / 2,
+  width: HANDLE_SIZE,
+  height: HANDLE_SIZE,
+});
+
+function sizeOp({ ports, results, cardWidth }: OpLabel) {
+  const widthOfFirst = (count: number) =>
+    results.slice(0, count).reduce((sum, result) => sum + result.width + RESULT_GAP, 0);
+  const resultsWidth = widthOfFirst(results.length) - RESULT_GAP;
+  const width = Math.max(cardWidth, resultsWidth);
+  const handles = [
+    ...ports.map((_, index) =>
+      handleAt("target", index, width / 2 + cardWidth * ((index + 0.5) / ports.length - 0.5), 0),
+    ),
+    ...results.map((result, index) =>
+      handleAt(
+        "source",
+        index,
+        (width - resultsWidth + result.width) / 2 + widthOfFirst(index),
+        OP_HEIGHT,
+      ),
+    ),
+  ];
+  return { width, height: OP_HEIGHT, handles };
+}
 
 export function describeGraph(
   graph: GraphDocument,
@@ -87,7 +120,16 @@ export function describeGraph(
     const id = flowId("tensor", entry.name);
     const data = label(entry.name, entry.kind, entry);
     origins.set(entry.name, { source: id, sourceHandle: handleId(0) });
-    return { id, type: "source", data, position, width: data.width, height: TENSOR_HEIGHT };
+    const handles = [handleAt("source", 0, data.width / 2, TENSOR_HEIGHT)];
+    return {
+      id,
+      type: "source",
+      data,
+      position,
+      width: data.width,
+      height: TENSOR_HEIGHT,
+      handles,
+    };
   });
 
   const ops = graph.ops.map((entry): OpNode => {
@@ -116,7 +158,6 @@ export function describeGraph(
       textWidth(summary, "11px") + 24,
       ...ports.map(({ name }) => ports.length * (textWidth(name, "10px") + 16)),
     );
-    const resultsWidth = results.reduce((sum, { width }) => sum + width + RESULT_GAP, -RESULT_GAP);
     const data = {
       entry,
       summary,
@@ -130,8 +171,7 @@ export function describeGraph(
       type: "op",
       data,
       position,
-      width: Math.max(cardWidth, resultsWidth),
-      height: OP_HEIGHT,
+      ...sizeOp(data),
     };
   });
 

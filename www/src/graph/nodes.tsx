@@ -1,11 +1,18 @@
-import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
-import { useEffect } from "react";
+import {
+  BaseEdge,
+  type EdgeProps,
+  Handle,
+  type NodeProps,
+  Position,
+  useUpdateNodeInternals,
+} from "@xyflow/react";
+import { useEffect, useRef } from "react";
 import type { Subject } from "../document/types";
 import { sentenceCase } from "../lib/format";
 import { useResults } from "../state/results";
 import { select, useView } from "../state/view";
 import { Icon } from "../ui/Icon";
-import { handleId, type OpNode, type SourceNode, type TensorLabel } from "./model";
+import { handleId, type OpNode, type SourceNode, type TensorLabel, type Wire } from "./model";
 
 /** The button that fills a node, under its text and its handles. */
 function Face({ subject: { kind, name }, title }: { subject: Subject; title?: string }) {
@@ -25,8 +32,11 @@ function Face({ subject: { kind, name }, title }: { subject: Subject; title?: st
 function useHandlePositions(id: string, arrangement: unknown) {
   const remeasure = useUpdateNodeInternals();
   const key = JSON.stringify(arrangement);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `key` stands for the handles
-  useEffect(() => remeasure(id), [id, key, remeasure]);
+  const measured = useRef(key);
+  useEffect(() => {
+    if (measured.current !== key) remeasure(id);
+    measured.current = key;
+  }, [id, key, remeasure]);
 }
 
 function TensorPill({ tensor, index }: { tensor: TensorLabel; index: number }) {
@@ -96,4 +106,17 @@ function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
   );
 }
 
+/** Leaves and meets each point vertically. */
+function WireView({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Wire>) {
+  let from = { x: sourceX, y: sourceY };
+  let path = `M${from.x} ${from.y}`;
+  for (const to of [...(data?.via ?? []), { x: targetX, y: targetY }]) {
+    const reach = to.y > from.y ? (to.y - from.y) / 2 : 60;
+    path += `C${from.x} ${from.y + reach} ${to.x} ${to.y - reach} ${to.x} ${to.y}`;
+    from = to;
+  }
+  return <BaseEdge path={path} />;
+}
+
+export const EDGE_TYPES = { default: WireView };
 export const NODE_TYPES = { source: SourceView, op: OpView };

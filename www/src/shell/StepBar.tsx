@@ -122,7 +122,7 @@ export function StepBar() {
             {describeStep(step)}
           </>
         ) : (
-          `${plural(steps.length, "step")}. Choose one to see what each tile does in it.`
+          `${plural(steps.length, "step")}. Choose a step to see what each tile does in it.`
         )}
       </span>
       <span className="legend step-kinds">

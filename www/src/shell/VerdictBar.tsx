@@ -104,14 +104,8 @@ function Overflow({ finished: { overflows, outputs, count } }: { finished: Finis
   return (
     <Verdict
       tone={origin || damage ? "bad" : "good"}
-      headline={origin ?? damage ?? "No overflow"}
-      detail={
-        origin
-          ? (damage ?? "outputs are finite, but may be wrong")
-          : damage
-            ? "though no float16 overflowed"
-            : clean
-      }
+      headline={origin ?? (damage ? "Not finite" : "No overflow")}
+      detail={damage ?? (origin ? "outputs are finite, but may be wrong" : clean)}
       hint="Counts values beyond float16’s 65,504 as they arise, so saturation does not hide them. It depends on the data, which for inputs is generated."
       onPress={showOverflow}
     />

@@ -3,7 +3,7 @@
 
 import { proxy } from "comlink";
 import type { Profile } from "tilescope";
-import type { GraphDocument } from "../document/types";
+import { EMPTY_DOCUMENT, type GraphDocument } from "../document/types";
 import { engine, restartEngine, whenEngineCrashes } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { formatBytes } from "../lib/format";
@@ -172,10 +172,12 @@ export function followEdits() {
     const message = `The engine stopped: ${cause}. Your graph is kept, and an edit or Run starts it again.`;
     settle({ compiled: undefined, runProblem: { code: "internal", message, place: {} } });
   });
-  useDocument.subscribe(({ graph }, previous) => {
+  const follow = (previous: GraphDocument) => {
     const pause = !justOpened;
     justOpened = false;
-    if (pause && computesTheSame(graph, previous.graph)) return;
+    if (pause && computesTheSame(currentGraph(), previous)) return;
     void rebuild({ pause, mustRun: false });
-  });
+  };
+  useDocument.subscribe((_, { graph }) => follow(graph));
+  follow(EMPTY_DOCUMENT);
 }

@@ -100,9 +100,9 @@ export async function openModel(file: ModelFile) {
   }
 }
 
-export const openExample = ({ title: name, read }: Example) =>
+export const openExample = ({ title: name, read, options }: Example) =>
   read().then(
-    (bytes) => openModel({ name, bytes }),
+    (bytes) => openModel({ name, bytes, options }),
     (error) => reportUnopened(name, error),
   );
 

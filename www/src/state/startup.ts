@@ -62,12 +62,12 @@ export async function start() {
     useResults.setState({ loadFailure: asProblem(error).message });
     return;
   }
-  followEdits();
   setView({ dismissedNote: await recall("dismissedNote") });
   await openLastWork();
   const query = new URLSearchParams(location.search);
   const served = query.get("model");
   if (served !== null) await openServedModel(served, query.get("session"));
   keepChanges();
+  followEdits();
   useResults.setState(catalogue);
 }

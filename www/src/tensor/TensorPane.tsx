@@ -1,10 +1,8 @@
 import { useState } from "react";
 import { Button } from "react-aria-components";
-import { setIsOutput } from "../document/edits";
 import { formatList } from "../lib/format";
 import { parseIntegers } from "../lib/parse";
 import { elementCount, flatten, unflatten } from "../lib/shape";
-import { edit, useDocument } from "../state/document";
 import { run } from "../state/loop";
 import { useCompiled, useResults, useShownTensor } from "../state/results";
 import { setView, useShownTensorName, useView } from "../state/view";
@@ -29,7 +27,7 @@ function ElementField({ shape }: { shape: number[] }) {
   }
   return (
     <TextField
-      label="Go to element"
+      label="Element"
       placeholder={shape.map(() => 0).join(", ")}
       value={inside ? unflatten(element, shape).join(", ") : ""}
       parse={parse}
@@ -59,18 +57,6 @@ function NoValues({ name }: { name: string }) {
   );
 }
 
-function NotOnChip({ name, reason }: { name: string; reason?: string }) {
-  const isOutput = useDocument(({ graph }) => graph.outputs.includes(name));
-  if (isOutput) return <Placeholder text={reason ?? `${name} is not on the chip.`} />;
-  return (
-    <Placeholder text={`No output depends on ${name}, so it is not on the chip.`}>
-      <Button className="button" onPress={() => edit((graph) => setIsOutput(graph, name, true))}>
-        Make it an output
-      </Button>
-    </Placeholder>
-  );
-}
-
 export function TensorPane() {
   const name = useShownTensorName();
   const tensor = useShownTensor();
@@ -87,7 +73,7 @@ export function TensorPane() {
   }
 
   function body(shown: string) {
-    if (problem) return <NotOnChip name={shown} reason={problem.message} />;
+    if (problem) return <Placeholder text={problem.message} />;
     if (!summary) return null;
     if (elementCount(summary.shape) === 0)
       return <Placeholder text={`${summary.name} has no elements.`} />;

@@ -120,7 +120,7 @@ function paintBorders(context: Context, theme: Theme, scene: TensorScene, patch:
 }
 
 function write(context: Context, text: string, box: Box, colour: string) {
-  if (box.height < 12 || context.measureText(text).width > box.width - 3) return;
+  if (box.height < 11 || context.measureText(text).width > box.width - 3) return;
   context.fillStyle = colour;
   context.fillText(text, box.x + box.width / 2, box.y + box.height / 2 + 1);
 }
