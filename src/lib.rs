@@ -4,6 +4,8 @@
 
 pub mod error;
 
+mod json;
+
 pub mod tensor;
 
 pub mod tile;

@@ -5,7 +5,6 @@
 
 mod describe;
 mod graph;
-pub mod json;
 mod npy;
 mod onnx;
 mod options;

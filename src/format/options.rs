@@ -6,9 +6,9 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::json;
 use crate::error::{Code, Result, ensure, refusal};
 use crate::graph::Graph;
+use crate::json;
 use crate::tensor::{DType, HostTensor, Spec};
 use crate::tile::Mapping;
 

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::error::{Result, ensure, refusal};
+use crate::error::{Code, Result, ensure};
+use crate::json;
 use crate::lower::{Numerics, PinnedPlan, Settings};
 use crate::tensor::DType;
 use crate::tensor::float16::Overflow;
@@ -38,10 +39,7 @@ pub struct Options {
 impl Options {
     pub fn from_json(options: &Value) -> Result<Self> {
         ensure!(options.is_object(), InvalidOption, "the session options must be an object");
-        serde_path_to_error::deserialize(options).map_err(|error| {
-            let path = error.path().to_string();
-            refusal!(InvalidOption, "session option {path}: {}", error.inner()).at_path(path)
-        })
+        json::convert(options, Code::InvalidOption, "the session options")
     }
 
     /// These options, with `defaults` for those that are not set.

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::error::{Result, bail, ensure, refusal};
+use crate::error::{Code, Result, bail, ensure, refusal};
+use crate::json;
 use crate::tensor::DType;
 
 const MAX_TILES: u64 = 65_536;
@@ -75,10 +76,7 @@ impl Target {
         for (field, value) in fields {
             merged[field] = value.clone();
         }
-        serde_path_to_error::deserialize(merged).map_err(|error| {
-            let path = format!("target.{}", error.path());
-            refusal!(InvalidOption, "{path}: {}", error.inner()).at_path(path)
-        })
+        json::convert(&merged, Code::InvalidOption, "the target")
     }
 
     /// Refuses figures with which no estimate could be made.

@@ -8,8 +8,9 @@ use wasm_bindgen::prelude::*;
 use super::arrays::{JsTensor, copy_in};
 use super::{to_js, to_source};
 use crate::error::{Code, Result, refusal};
-use crate::format::{self, LoadOptions, NamedSpec, TensorInfo, json};
+use crate::format::{self, LoadOptions, NamedSpec, TensorInfo};
 use crate::graph::{Graph, Handle, Ir, Location, OpCall, TensorId, TensorKind, TileSet};
+use crate::json;
 use crate::tensor::{DType, HostTensor, Spec};
 use crate::{ops, transform};
 

@@ -20,7 +20,8 @@ pub use query::Query;
 pub use session::EngineSession;
 
 use crate::error::{Code, Result, refusal};
-use crate::format::{self, Source, json};
+use crate::format::{self, Source};
+use crate::json;
 use crate::ops;
 use crate::recipe::Recipe;
 use crate::tile::Target;

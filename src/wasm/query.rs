@@ -9,7 +9,7 @@ use web_sys::ImageData;
 
 use super::to_js;
 use crate::error::{Code, Result, bail, ensure, refusal};
-use crate::format::json::{convert, parse};
+use crate::json::{convert, parse};
 use crate::picture::{Palette, Samples, Statistics, Window, flat_index};
 use crate::session::Session;
 use crate::tensor::HostTensor;

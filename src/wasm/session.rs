@@ -10,7 +10,8 @@ use super::host::ArrayHost;
 use super::query::{Query, Values};
 use super::{EngineIr, to_js};
 use crate::error::{Code, Result, refusal};
-use crate::format::{self, json};
+use crate::format;
+use crate::json;
 use crate::session::{Options, Session, Watch};
 
 #[wasm_bindgen]

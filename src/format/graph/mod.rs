@@ -14,9 +14,10 @@ pub use ops::OpInfo;
 pub use read::{Validation, read, validate};
 pub use write::write_graph;
 
-use super::{Dimension, ModelDescription, ModelFormat, ModelInput, json};
+use super::{Dimension, ModelDescription, ModelFormat, ModelInput};
 use crate::error::{Code, Result, refusal};
 use crate::graph::{TensorKind, TileSet};
+use crate::json;
 use crate::tensor::DType;
 use data::Data;
 
