@@ -33,9 +33,9 @@ test("a graph built by the controls has the values, mapping and memory that the 
   await ui.add("scaled_add");
   await ui.choose("Y", "x");
   await ui.choose("X", "group_norm_out");
-  const operand = ui.field("b").and(ui.page.locator("input"));
-  await operand.fill("-0.5");
-  await operand.press("Enter");
+  const scale = ui.page.getByRole("group", { name: "Attributes" }).getByLabel("b", { exact: true });
+  await scale.fill("-0.5");
+  await scale.press("Enter");
   await ui.press("Tensor scaled_add_out");
   await ui.type("Name", "z");
   await ui.type("Tiles", "1472");

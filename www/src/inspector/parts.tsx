@@ -30,10 +30,10 @@ export const Section = ({ kind, name, action, children }: SectionProps) => (
 );
 
 export const Group = ({ title, children }: { title: string; children: ReactNode }) => (
-  <div className="group">
+  <fieldset className="group" aria-label={title}>
     <h4>{title}</h4>
     {children}
-  </div>
+  </fieldset>
 );
 
 export const Link = ({ to, children }: { to: Subject; children?: ReactNode }) => (
