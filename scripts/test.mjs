@@ -83,10 +83,7 @@ await main(async () => {
     native: () => rustTests("cargo", ["test", "--no-fail-fast"]),
     "wasm-node": () => wasmPackTests(["--node"]),
     "wasm-chrome": wasmPackTestsInChrome,
-    generated: async () => {
-      await built();
-      await runNode(["scripts/generate.mjs", "--check"]);
-    },
+    generated: () => runNode(["scripts/generate.mjs", "--check"]),
     node: () => vitest("node"),
     browser: () => {
       need("Chromium", findChromium());
