@@ -15,7 +15,7 @@ pub use liveness::{Lifetime, Liveness};
 pub use memory::Memory;
 
 use crate::error::{Result, refusal};
-use crate::graph::{Aliases, Graph, TensorId};
+use crate::graph::{Aliases, Graph, NodeId, TensorId};
 use crate::lower::{Plan, Settings};
 use crate::ops;
 use crate::tile::{Program, Target, View};
@@ -40,8 +40,24 @@ pub fn compile(graph: &Graph, target: Target, settings: Settings) -> Result<Comp
     let aliases = Aliases::of(graph);
     aliases.check_order(graph)?;
     let lower_graph::Lowered { program, plans, tensors } = lower_graph::lower(graph, &aliases, target, settings)?;
+    check_totals(graph, &program)?;
     let liveness = Liveness::of(&program);
     Ok(Compiled { memory: Memory::of(&program, &liveness), program, liveness, plans, tensors })
+}
+
+/// Refuses a program whose cycles or traffic a profile could not state exactly.
+fn check_totals(graph: &Graph, program: &Program) -> Result<()> {
+    let (mut cycles, mut bytes) = (0u64, 0u64);
+    for step in &program.steps {
+        cycles = cycles.saturating_add(step.cycles.total.saturating_mul(step.repeats));
+        bytes = bytes.saturating_add(step.exchange_bytes().saturating_mul(step.repeats));
+        if cycles.max(bytes) >= 1 << f64::MANTISSA_DIGITS {
+            let error =
+                refusal!(TooLarge, "by step \"{}\" a run would take 2^53 cycles or exchange 2^53 bytes", step.name);
+            return Err(step.op.map_or_else(|| error.clone(), |op| graph.blame(NodeId::new(op), error.clone())));
+        }
+    }
+    Ok(())
 }
 
 impl Compiled {

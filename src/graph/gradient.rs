@@ -6,7 +6,11 @@ use super::{Graph, Handle, Node, OpCall, OpSchema, TensorId};
 use crate::error::Result;
 use crate::tensor::Spec;
 
+/// Adds a call to a graph, and gives its first output.
+pub type AddOp = fn(&mut Graph, OpCall) -> Result<Handle>;
+
 pub struct Backward<'a> {
+    add_op: AddOp,
     graph: &'a mut Graph,
     forward: &'a Node,
     output_gradients: Vec<Option<Handle>>,
@@ -23,8 +27,9 @@ impl<'a> Backward<'a> {
         forward: &'a Node,
         output_gradients: Vec<Option<Handle>>,
         wanted: &'a [bool],
+        add_op: AddOp,
     ) -> Result<Vec<(TensorId, Handle)>> {
-        let mut backward = Self { graph, forward, output_gradients, wanted, contributions: Vec::new() };
+        let mut backward = Self { add_op, graph, forward, output_gradients, wanted, contributions: Vec::new() };
         forward.op.gradient(&mut backward)?;
         Ok(backward.contributions)
     }
@@ -77,6 +82,6 @@ impl<'a> Backward<'a> {
     pub fn add(&mut self, call: OpCall) -> Result<Handle> {
         let scope = Some(format!("{}.grad", self.forward.name));
         let call = OpCall { scope, location: self.forward.location, source: self.forward.source.clone(), ..call };
-        Ok(self.graph.add_op(call)?[0])
+        (self.add_op)(self.graph, call)
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Lowering;
 use super::planner::{Plan, Problem, usable_grain};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, refusal};
 use crate::tensor::DType;
 use crate::tensor::shape::elements;
 use crate::tile::{ComputeSet, Layout, Placement, Reduced, View, even_cuts, for_each_coordinate};
@@ -103,6 +103,12 @@ fn with_unit_axis(lowering: &mut Lowering, view: &View, from_end: usize) -> Resu
     lowering.reshape(view, &shape)
 }
 
+/// A stack with its passes side by side. This must not be a copy, which would double its memory.
+fn unstacked(stack: &View) -> Result<View> {
+    let (outer, passes) = stack.shape().split_at(stack.shape().len() - 2);
+    stack.reshape(&[outer, &[elements(passes)]].concat()).ok_or_else(|| refusal!(Internal, "a stack must be row-major"))
+}
+
 impl Product {
     fn multiply_adds(&self) -> u64 {
         elements(&[elements(&self.batch), self.rows, self.inner, self.columns])
@@ -149,7 +155,7 @@ impl Lowering {
             Some(in_place) => in_place,
             None => {
                 let stacked = self.builder.variable("stacked rhs", dtype, &rhs_stack);
-                let flat = self.reshape(&stacked, rhs.shape())?;
+                let flat = unstacked(&stacked)?;
                 self.builder.copy("stack rhs", &rhs, &flat)?;
                 stacked
             }
@@ -167,7 +173,7 @@ impl Lowering {
             std::slice::from_ref(&result),
         )?;
         self.builder.end_repeat(outer);
-        let padded = self.reshape(&result, &[&shape[..last], &[padded_columns]].concat())?;
+        let padded = unstacked(&result)?;
         Ok(padded.slice(last, 0, product.columns))
     }
 

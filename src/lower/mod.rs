@@ -126,9 +126,10 @@ impl Lowering {
         self.copy_to("copy", view, &placement)
     }
 
-    /// A view under another shape, which is a copy where strides cannot express it.
+    /// A view under another shape, which is a copy where strides cannot express it simply.
     pub fn reshape(&mut self, view: &View, shape: &[u64]) -> Result<View> {
-        if let Some(reshaped) = view.reshape(shape) {
+        let is_ragged = |view: &View| view.placement().is_some_and(|placement| placement.is_ragged());
+        if let Some(reshaped) = view.reshape(shape).filter(|reshaped| !is_ragged(reshaped) || is_ragged(view)) {
             return Ok(reshaped);
         }
         let linear = self.linear(view.dtype(), view.shape());

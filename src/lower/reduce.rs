@@ -44,7 +44,8 @@ impl Lowering {
             self.reduce(set, Rc::new(MergeMoments(dtype)), kept, &[dtype; 4])?
         };
         let [count, pivot, offset, squares] = Expr::inputs();
-        Ok(Statistics { inputs, mean: pivot + offset, variance: squares / count })
+        let mean = if view.elements() == 0 { Expr::from(f64::NAN) } else { pivot + offset };
+        Ok(Statistics { inputs, mean, variance: squares / count })
     }
 
     fn no_terms(&mut self, kept: &[u64], components: &[DType]) -> Result<Vec<View>> {

@@ -91,9 +91,19 @@ impl Op for Binary {
             Self::Add => (dy, dy),
             Self::Sub => (dy, dy.scaled(-1.0)),
             Self::Mul => (dy.times(rhs), dy.times(lhs)),
-            Self::Div => (dy.over(rhs), dy.times(backward.output(0)).over(rhs).scaled(-1.0)),
+            Self::Div => (dy.over(rhs), dy.over(rhs).scaled(-1.0)),
         };
         to_lhs.give(backward, 0)?;
-        to_rhs.give(backward, 1)
+        let Self::Div = self else { return to_rhs.give(backward, 1) };
+        backward.give(1, |backward| {
+            // A float16 quotient may have overflowed or vanished where this gradient does neither.
+            let Spec { dtype, shape } = backward.spec(backward.output(0));
+            let quotient = if dtype == dtype.arithmetic() {
+                backward.output(0)
+            } else {
+                Share::of(lhs).over(rhs).summed_to(backward, &Spec::new(dtype.arithmetic(), shape))?
+            };
+            to_rhs.times(quotient).summed_to(backward, &backward.spec(rhs))
+        })
     }
 }

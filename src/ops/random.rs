@@ -100,7 +100,8 @@ fn uniform(attributes: &Attributes<'_>) -> Result<Rc<dyn Op>> {
     let (least, greatest): (f64, f64) = match dtype {
         DType::Int32 => (i32::MIN.into(), i32::MAX.into()),
         DType::Float16 => (f16::MIN.into(), f16::MAX.into()),
-        _ => (f32::MIN.into(), f32::MAX.into()),
+        DType::Float32 => (f32::MIN.into(), f32::MAX.into()),
+        _ => (f64::MIN, f64::MAX),
     };
     ensure!(
         least <= low && high <= greatest,
@@ -114,8 +115,8 @@ fn uniform(attributes: &Attributes<'_>) -> Result<Rc<dyn Op>> {
         return Ok(Rc::new(Sample { result, distribution: Distribution::Words, sample }));
     }
     // Working at half the size keeps the width of the widest ranges finite.
-    let shrink = if high - low > f32::MAX.into() { 2.0 } else { 1.0 };
-    let sample = (Expr::supplied().scaled((high - low) / shrink) + low / shrink).scaled(shrink);
+    let shrink = if high - low > greatest { 2.0 } else { 1.0 };
+    let sample = (Expr::supplied().scaled(high / shrink - low / shrink) + low / shrink).scaled(shrink);
     let (inner_low, inner_high) = (round_up(dtype, low), -round_up(dtype, -high));
     let sample = if inner_low <= inner_high { sample.at_least(inner_low).at_most(inner_high) } else { sample };
     Ok(Rc::new(Sample { result, distribution: Distribution::Uniform, sample }))
@@ -123,7 +124,10 @@ fn uniform(attributes: &Attributes<'_>) -> Result<Rc<dyn Op>> {
 
 /// The least value at or above `bound` that samples of this type can take.
 fn round_up(dtype: DType, bound: f64) -> f64 {
-    if dtype != DType::Float16 {
+    if dtype == DType::Float64 {
+        return bound;
+    }
+    if dtype == DType::Float32 {
         let nearest = bound as f32;
         return if f64::from(nearest) < bound { nearest.next_up() } else { nearest }.into();
     }
@@ -141,11 +145,7 @@ fn check_seed(operand: &str, seed: &Spec) -> Result<()> {
 impl Sample {
     fn draw(&self, lowering: &mut Lowering, seed: &View, placement: Placement) -> Result<View> {
         let dtype = self.result.dtype;
-        let arithmetic = match dtype {
-            DType::Float16 | DType::Float32 => dtype,
-            DType::Float64 => DType::Float32,
-            _ => DType::Uint32,
-        };
+        let arithmetic = if dtype.is_float() { dtype } else { DType::Uint32 };
         let vertex = Random {
             distribution: self.distribution,
             formula: Formula::new(arithmetic, std::slice::from_ref(&self.sample)),

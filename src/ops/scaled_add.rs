@@ -29,7 +29,11 @@ const COMMON: OpSchema = OpSchema {
         OperandSchema::optional("b", "Y's scale as a tensor of one element, in place of the attribute."),
     ],
     attributes: &[
-        AttributeSchema::float("a", 1.0, "X's scale. For an integer X, scales and Y are truncated."),
+        AttributeSchema::float(
+            "a",
+            1.0,
+            "X's scale. For an integer X, scales are truncated and Y is cast to X's type.",
+        ),
         AttributeSchema::float("b", 1.0, "Y's scale."),
     ],
     ..DIFFERENTIABLE
@@ -124,6 +128,9 @@ impl Op for ScaledAdd {
                 y = lowering.cast(&y, dtype)?;
             }
         }
+        if !dtype.is_float() && y.dtype().is_float() {
+            y = lowering.cast(&y, dtype)?;
+        }
         let snaps_scales = lowering.is_popart() && dtype == DType::Float16 && y.dtype() == dtype;
         let rate = rate(dtype, y.dtype());
         let mut views = vec![x, y];
@@ -138,14 +145,7 @@ impl Op for ScaledAdd {
             views.push(scale);
         }
         let is_wide = dtype.is_float() && views.iter().any(|view| view.dtype() == DType::Float64);
-        // Signed arithmetic wraps to the same bits, and keeps the sign of a negative float operand.
-        let arithmetic = if is_wide {
-            DType::Float64
-        } else if dtype.is_float() || dtype.is_signed_integer() {
-            dtype
-        } else {
-            DType::Int64
-        };
+        let arithmetic = if is_wide { DType::Float64 } else { dtype };
         let map = Map::new("scaled_add", arithmetic, &[&terms[0] + &terms[1]]).at_rate(rate);
         lowering.map_into(map, &views, std::slice::from_ref(&result))?;
         Ok(vec![result])

@@ -72,7 +72,7 @@ pub struct TileReport {
 pub struct OverflowReport {
     pub op: String,
     pub count: u64,
-    /// Where the first one was: its tile, and its row-major index in the step that had it.
+    /// Where the first one was: its tile, and its row-major index among its step's results.
     pub tile: u32,
     pub index: u64,
 }

@@ -72,11 +72,13 @@ impl Session {
     /// Begins a run, cancelling one that has not finished.
     pub fn start(&mut self, watch: &Watch) -> Result<()> {
         self.check_fit()?;
-        let watched: Vec<TensorId> = match watch {
+        let mut watched: Vec<TensorId> = match watch {
             Watch::Nothing => Vec::new(),
             Watch::All => self.graph.tensors().map(|(id, _)| id).collect(),
             Watch::Tensors(names) => names.iter().map(|name| Ok(self.graph.find(name)?.id)).collect::<Result<_>>()?,
         };
+        // Variables and constants can always be read, and a probe would miss what the run does to them.
+        watched.retain(|&id| self.graph.tensor(id).data.is_none());
         let watched_bytes = watched.iter().map(|&id| self.graph.tensor(id).spec.bytes()).sum();
         Simulator::check_host_bytes("the watched tensors", watched_bytes)?;
         self.cancel();
@@ -93,10 +95,14 @@ impl Session {
         Ok(())
     }
 
-    /// Executes up to `steps` steps, and says whether the run has finished.
+    /// Executes up to `steps` steps, and says whether the run has finished. A refusal cancels it.
     ///
     /// `host` numbers inputs and outputs as [`crate::graph::Graph`] lists them.
     pub fn advance(&mut self, host: &mut dyn Host, steps: u64) -> Result<bool> {
+        self.execute(host, steps).inspect_err(|_| self.cancel())
+    }
+
+    fn execute(&mut self, host: &mut dyn Host, steps: u64) -> Result<bool> {
         let (probes, simulator) = match (&mut self.state, &mut self.simulator) {
             (State::Running(probes), Some(simulator)) => (probes, simulator),
             (State::Finished, _) => return Ok(true),
@@ -110,7 +116,8 @@ impl Session {
             if simulator.position() == stop {
                 break;
             }
-            simulator.run_to(probes.last().map_or(stop, |&(position, _)| position.min(stop)), host);
+            let next_stop = probes.last().map_or(stop, |&(position, _)| position.min(stop));
+            simulator.run_to(&self.compiled.program, next_stop, host)?;
         }
         let finished = stop == simulator.length();
         if finished {
@@ -145,10 +152,11 @@ impl Session {
         if let Some(probed) = self.probed.get(&id).filter(|_| !is_output) {
             return Ok(probed.clone());
         }
-        let (State::Finished, Some(simulator)) = (&self.state, &mut self.simulator) else {
+        let (is_stored, is_finished) = (self.graph.tensor(id).data.is_some(), matches!(self.state, State::Finished));
+        let Some(simulator) = self.simulator.as_mut().filter(|_| is_stored || is_finished) else {
             return Err(refusal!(InvalidState, "\"{name}\" has no value until a run has finished").about(name));
         };
-        if !is_output && self.graph.tensor(id).data.is_none() {
+        if !is_output && !is_stored {
             return Err(refusal!(InvalidState, "\"{name}\" was not kept; watch it, or make it an output").about(name));
         }
         simulator.read(self.compiled.view(id))

@@ -96,6 +96,7 @@ impl CopyList {
     pub fn finish(mut self, end_on_tile: fn(&Copy) -> u32) -> Result<Self> {
         ensure!(!self.is_full, TooLarge, "one step would take more than {MAX_COPIES} separate copies to simulate");
         self.copies.sort_unstable_by_key(end_on_tile);
+        self.copies.shrink_to_fit();
         self.fills.sort_unstable_by_key(|fill| fill.to);
         Ok(self)
     }

@@ -6,45 +6,32 @@
 mod copies;
 mod host;
 mod memory;
+mod steps;
 mod waves;
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use copies::{CopyList, Cursor, take_while};
+use copies::{Cursor, take_while};
 use host::HostCopy;
 pub use host::{Host, MemoryHost};
 use memory::TileMemories;
+use steps::Executable;
 
 use crate::compile::Allocation;
 use crate::error::{Result, ensure, refusal};
 use crate::tensor::HostTensor;
 use crate::tensor::float16::Overflow;
-use crate::tile::{Action, Context, FirstOverflow, Program, Step, Task, Vertex, View, expand};
+use crate::tile::{Action, Context, FirstOverflow, Program, Step, View};
 
-/// WebAssembly has 4 GiB in all. Native builds keep to the same limit, so that they agree.
-const MAX_BYTES: u64 = 3 << 30;
-
-/// A step with every address resolved.
-enum Executable {
-    HostWrite(usize, HostCopy),
-    HostRead(usize, HostCopy),
-    Exchange(CopyList),
-    Compute(Rc<dyn Vertex>, Vec<Task>),
-}
-
-impl Executable {
-    fn is_by_tile(&self) -> bool {
-        match self {
-            Self::HostWrite(_, copy) | Self::HostRead(_, copy) => copy.is_by_tile(),
-            Self::Exchange(_) | Self::Compute(..) => true,
-        }
-    }
-}
+/// The largest allocation in WebAssembly. Native builds keep to the same limit, so that they agree.
+const MAX_BYTES: u64 = i32::MAX as u64;
+const DEFAULT_STEP_BUDGET: usize = 768 << 20;
 
 pub struct Simulator {
     memories: TileMemories,
-    steps: Vec<Executable>,
+    steps: Vec<Option<Executable>>,
+    /// The bytes left for keeping expanded steps. Those beyond it are expanded on every run.
+    pub step_budget: usize,
     /// By step; see [`waves`].
     joins_previous: Vec<bool>,
     schedule: Vec<(usize, u64)>,
@@ -60,7 +47,7 @@ pub struct Simulator {
 }
 
 impl Simulator {
-    /// Expands every step, and uploads the variables and constants.
+    /// Makes the tiles' memories, and uploads the variables and constants.
     pub fn new(program: &Program, allocation: Allocation, overflow: Overflow) -> Result<Self> {
         if let Some(upload) = program.uploads.iter().find(|upload| upload.data.is_none()) {
             return Err(refusal!(MissingData, "it has no data, so the graph can be compiled but not run")
@@ -78,11 +65,12 @@ impl Simulator {
                 &mut staging,
             );
         }
-        let steps: Vec<Executable> = program
-            .steps
-            .iter()
-            .map(|step| expand_step(program, step, &memories, &mut staging))
-            .collect::<Result<_>>()?;
+        // Whether a host copy can go tile by tile is known only once it is expanded.
+        let expand_host_copy = |(index, step): (usize, &Step)| {
+            let is_host_copy = matches!(step.action, Action::HostWrite { .. } | Action::HostRead { .. });
+            is_host_copy.then(|| Executable::expand(program, index, &memories, &mut staging)).transpose()
+        };
+        let steps: Vec<_> = program.steps.iter().enumerate().map(expand_host_copy).collect::<Result<_>>()?;
         let mut updated: Vec<_> = program
             .steps
             .iter()
@@ -93,7 +81,10 @@ impl Simulator {
         updated.dedup();
         Ok(Self {
             persistent: updated.into_iter().flat_map(|id| memories.ranges(program, id)).collect(),
-            joins_previous: waves::joins_previous(program, &memories, |step| steps[step].is_by_tile()),
+            joins_previous: waves::joins_previous(program, &memories, |step| {
+                steps[step].as_ref().is_none_or(Executable::is_by_tile)
+            }),
+            step_budget: DEFAULT_STEP_BUDGET,
             memories,
             steps,
             schedule: program.schedule(),
@@ -148,8 +139,8 @@ impl Simulator {
         self.schedule.iter().rposition(|&(scheduled, _)| scheduled == step).map_or(0, |position| position as u64 + 1)
     }
 
-    /// Executes every step before the position `stop`.
-    pub fn run_to(&mut self, stop: u64, host: &mut dyn Host) {
+    /// Executes every step before the position `stop`. `program` is the one given to [`Self::new`].
+    pub fn run_to(&mut self, program: &Program, stop: u64, host: &mut dyn Host) -> Result<()> {
         let (stop, tiles) = (stop.min(self.length()) as usize, self.memories.tiles());
         while self.position < stop {
             let (first, iteration) = self.schedule[self.position];
@@ -157,19 +148,39 @@ impl Simulator {
             let joined =
                 following.take_while(|&(&next, step)| next == (step, iteration) && self.joins_previous[step]).count();
             let mut cursors = vec![Cursor::default(); 1 + joined];
+            let beyond_budget = self.expand(program, first..first + cursors.len())?;
             self.context.iteration = iteration;
             for tiles_done in if joined == 0 { tiles } else { 1 }..=tiles {
                 (first..).zip(&mut cursors).for_each(|(step, next)| self.execute(step, next, tiles_done, host));
             }
+            beyond_budget.into_iter().for_each(|step| self.steps[step] = None);
             self.position += cursors.len();
         }
+        Ok(())
+    }
+
+    /// Expands those of `steps` that need it, and gives the ones that there is no room to keep.
+    fn expand(&mut self, program: &Program, steps: Range<usize>) -> Result<Vec<usize>> {
+        let mut beyond_budget = Vec::new();
+        for step in steps {
+            if self.steps[step].is_none() {
+                let expanded = Executable::expand(program, step, &self.memories, &mut self.staging)?;
+                match self.step_budget.checked_sub(expanded.bytes()) {
+                    Some(left) => self.step_budget = left,
+                    None => beyond_budget.push(step),
+                }
+                self.steps[step] = Some(expanded);
+            }
+        }
+        Ok(beyond_budget)
     }
 
     /// Executes what is left of a step on the tiles below `end_tile`.
     fn execute(&mut self, step: usize, next: &mut Cursor, end_tile: u32, host: &mut dyn Host) {
         let (end, staging) = (self.memories.tile_start(end_tile), &mut self.staging);
         let arena = self.memories.bytes_mut();
-        match &self.steps[step] {
+        let Some(executable) = &self.steps[step] else { return };
+        match executable {
             Executable::HostWrite(input, copy) => copy.write(&mut arena[..end], next, host, *input, staging),
             Executable::HostRead(output, copy) => copy.read(&arena[..end], next, host, *output, staging),
             Executable::Exchange(copies) => copies.run_within(arena, next, end),
@@ -202,29 +213,4 @@ impl Simulator {
     pub fn overflows(&self) -> &[FirstOverflow] {
         &self.overflows
     }
-}
-
-fn expand_step(program: &Program, step: &Step, memories: &TileMemories, staging: &mut Vec<u64>) -> Result<Executable> {
-    Ok(match &step.action {
-        Action::HostWrite { input, view } => {
-            Executable::HostWrite(*input, HostCopy::new(memories, view, true, staging)?)
-        }
-        Action::HostRead { output, view } => {
-            Executable::HostRead(*output, HostCopy::new(memories, view, false, staging)?)
-        }
-        Action::Exchange(transfers) => {
-            let mut copies = CopyList::default();
-            for transfer in transfers {
-                expand::moves(&transfer.route, &mut |moved| {
-                    let locate = |site| memories.locate(site, transfer.dtype);
-                    copies.push(moved.size, moved.from.map(locate), locate(moved.to), transfer.dtype);
-                })?;
-            }
-            Executable::Exchange(copies.finish(|copy| copy.to)?)
-        }
-        Action::Compute(compute) => Executable::Compute(
-            compute.vertex.clone(),
-            expand::tasks(program, compute, &|variable, tile| memories.allocation.address(variable, tile))?,
-        ),
-    })
 }

@@ -23,11 +23,17 @@ pub struct Cycles {
 
 impl Cycles {
     fn new(compute: u64, exchange: u64, sync: u64, host: u64) -> Self {
-        Self { total: compute + exchange + sync + host, compute, exchange, sync, host }
+        Self {
+            total: [compute, exchange, sync, host].into_iter().fold(0, u64::saturating_add),
+            compute,
+            exchange,
+            sync,
+            host,
+        }
     }
 
     pub fn add_repeated(self, step: Self, repeats: u64) -> Self {
-        let sum = |part: fn(&Self) -> u64| part(&self) + part(&step) * repeats;
+        let sum = |part: fn(&Self) -> u64| part(&self).saturating_add(part(&step).saturating_mul(repeats));
         Self::new(
             sum(|cycles| cycles.compute),
             sum(|cycles| cycles.exchange),
@@ -38,7 +44,7 @@ impl Cycles {
 
     pub(super) fn of_host_copy(target: &Target, bytes: u64) -> Self {
         let cycles = (u128::from(bytes) * u128::from(target.clock_hz)).div_ceil(target.host_bytes_per_second.into());
-        Self::new(0, 0, target.sync_cycles, cycles as u64)
+        Self::new(0, 0, target.sync_cycles, cycles.try_into().unwrap_or(u64::MAX))
     }
 
     /// A step lasts as long as its slowest tile.

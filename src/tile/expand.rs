@@ -175,7 +175,11 @@ impl Binder<'_> {
                 variables.clone()
             }
         };
-        let index = Affine::dense(&work.shape);
+        let is_reduced = |axis: usize| match outputs {
+            Outputs::Views(views) => views[0].is_broadcast_along(axis),
+            Outputs::Partials { projection, .. } => projection.strides[axis] == 0,
+        };
+        let index = Affine::dense(&fetch::distinct(&Block::whole(&work.shape), is_reduced).size);
         let region = |(Fragment { block, local, .. }, operands): (&Fragment, Vec<Access>)| {
             let halo = inputs.first().and_then(|input| input.halo).map(|Halo { axis, before, after }| Halo {
                 axis,

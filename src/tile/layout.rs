@@ -196,6 +196,12 @@ impl Layout {
         &self.pitches[..self.pitches.len() - 1]
     }
 
+    /// The mean length of the runs that lie within one cell.
+    pub fn mean_run(&self) -> u64 {
+        let cuts = &self.cuts[self.cuts.len() - 1];
+        (cuts[cuts.len() - 1] / (cuts.len() as u64 - 1).max(1)).max(1)
+    }
+
     /// The cells on a tile, as boxes in the layout's own shape.
     pub(super) fn cells_on(&self, tile: u32) -> impl ExactSizeIterator<Item = Block> {
         let range = self.share_index(tile).map_or(0..0, |share| self.shares[share].cells.clone());

@@ -11,6 +11,8 @@ use super::split::Fragment;
 use crate::error::Result;
 use crate::tensor::shape::{elements, inverse_permutation};
 
+const MAX_RAGGED_RUNS: u64 = 1 << 16;
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Placement {
     pub shape: Dims,
@@ -31,6 +33,12 @@ impl Placement {
     pub fn reshape(&self, shape: &[u64]) -> Option<Self> {
         let map = self.map.reshaped(&self.shape, shape)?;
         Some(Self { shape: Dims::from_slice(shape), map, layout: self.layout.clone() })
+    }
+
+    /// Whether the shape runs across so many rows of a grid that compiling would follow its size.
+    pub fn is_ragged(&self) -> bool {
+        let runs = elements(&self.shape) / self.layout.mean_run();
+        runs > MAX_RAGGED_RUNS && self.layout.wraps_rows(&Block::whole(&self.shape), &self.map)
     }
 
     /// The shape cut into boxes that each lie on one tile, in the order of their tiles.

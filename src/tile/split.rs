@@ -79,7 +79,7 @@ impl<'a, Cuts: AsRef<[u64]>> Splitter<'a, Cuts> {
                 ensure!(
                     self.fragments_left > 0,
                     TooLarge,
-                    "a mapping cuts a tensor into more than {MAX_FRAGMENTS} pieces"
+                    "a view cuts across a grid mapping, into more than {MAX_FRAGMENTS} pieces; give the view a mapping of its own"
                 );
                 self.fragments_left -= 1;
                 emit(self, part, &corner);
@@ -124,6 +124,15 @@ impl Layout {
         let corner = splitter.corner(lowest(block, map));
         let is_whole = splitter.first_cut(&block.size, &corner).is_none();
         is_whole.then(|| self.fragment(&splitter, block, map, block.clone(), &corner))
+    }
+
+    /// Whether some axis of a non-empty block runs off the end of a row of the grid into the next.
+    ///
+    /// Such a block is cut into a fragment for every row of every cell that it meets.
+    pub fn wraps_rows(&self, block: &Block, map: &Affine) -> bool {
+        let uncut: Vec<[u64; 2]> = self.cuts.iter().map(|cuts| [0, cuts[cuts.len() - 1]]).collect();
+        let splitter = Splitter::new(&self.pitches, &uncut, &block.size, map);
+        splitter.first_cut(&block.size, &splitter.corner(lowest(block, map))).is_some()
     }
 
     /// The tile of the element at a flat index.

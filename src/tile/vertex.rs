@@ -44,7 +44,7 @@ pub struct Region {
     pub size: Dims,
     /// The inputs, then the outputs.
     pub operands: Vec<Access>,
-    /// The row-major index of each element in the whole compute set.
+    /// The row-major index, among all the compute set's outputs, of the one that each element goes to.
     pub index: Affine,
     /// How far the first input may be read beyond the box, along its last axis but one.
     pub halo: Option<Halo>,

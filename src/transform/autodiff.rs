@@ -98,7 +98,7 @@ fn propagate(
             continue;
         }
         let first_added = graph.nodes().len();
-        let shares = Backward::through(graph, node, output_gradients, wanted).map_err(blame)?;
+        let shares = Backward::through(graph, node, output_gradients, wanted, add_where_labelled).map_err(blame)?;
         let reads = graph.nodes().skip(first_added).flat_map(|(_, added)| added.inputs.present());
         reads
             .filter(|read| read.index() < wanted.len())
@@ -109,7 +109,10 @@ fn propagate(
                 Some(earlier) => {
                     let scope = Some(format!("{}.grad", forward.tensor(input).name));
                     let call = OpCall::new(&ops::ADD, &[earlier, share], Value::Null);
-                    graph.add_op(OpCall { scope, location: node.location, source: node.source.clone(), ..call })?[0]
+                    add_where_labelled(
+                        graph,
+                        OpCall { scope, location: node.location, source: node.source.clone(), ..call },
+                    )?
                 }
                 None => share,
             };
@@ -117,6 +120,20 @@ fn propagate(
         }
     }
     Ok(gradients)
+}
+
+/// Adds an op, after bringing any operand from another IPU or tile set to the op's own.
+fn add_where_labelled(graph: &mut Graph, mut call: OpCall) -> Result<Handle> {
+    for position in 0..call.inputs.len() {
+        let operand = call.inputs[position].1;
+        let tensor = graph.tensor(operand.id);
+        if call.inputs.len() > 1 && tensor.location.is_some_and(|location| location != call.location) {
+            let alike = OpCall::new(&ops::RESHAPE, &[operand], json!({ "shape": tensor.spec.shape }));
+            let (scope, source) = (call.scope.clone(), call.source.clone());
+            call.inputs[position].1 = graph.add_op(OpCall { scope, source, location: call.location, ..alike })?[0];
+        }
+    }
+    Ok(graph.add_op(call)?[0])
 }
 
 /// The first op to overwrite the value that a tensor was made with.

@@ -76,7 +76,7 @@ impl Chunk<'_> {
         }
     }
 
-    /// The index in the whole compute set of the value at `position`.
+    /// The index of the output that the value at `position` goes to.
     pub fn index(&self, position: usize) -> u64 {
         let (index, rank) = (&self.region.index, self.at.len());
         let (row, column) = ((position / self.columns) as i64, (position % self.columns) as i64);

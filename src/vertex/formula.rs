@@ -34,6 +34,16 @@ pub(super) enum Node<Operand> {
     Binary(Binary, Operand, Operand),
 }
 
+impl Node<usize> {
+    /// Unlike `==`, this tells the two zeros apart.
+    fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Constant(a), Self::Constant(b)) => a.to_bits() == b.to_bits(),
+            _ => self == other,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Expr(Rc<Node<Expr>>);
 
@@ -164,7 +174,7 @@ impl Formula {
             Node::Unary(op, operand) => Node::Unary(*op, self.flatten(operand)),
             Node::Binary(op, left, right) => Node::Binary(*op, self.flatten(left), self.flatten(right)),
         };
-        self.steps.iter().position(|known| *known == step).unwrap_or_else(|| {
+        self.steps.iter().position(|known| known.is_same(&step)).unwrap_or_else(|| {
             self.steps.push(step);
             self.steps.len() - 1
         })

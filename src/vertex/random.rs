@@ -39,7 +39,7 @@ pub enum Distribution {
 /// A map whose formula is supplied with draws. Its two inputs are the words of the seed.
 pub struct Random {
     pub distribution: Distribution,
-    /// In float32 arithmetic for uniform and normal draws, and unsigned for words.
+    /// In float arithmetic for uniform and normal draws, and unsigned for words.
     pub formula: Formula,
 }
 
@@ -116,6 +116,7 @@ impl Vertex for Random {
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {
         match self.formula.dtype.arithmetic() {
             DType::Float32 => self.generate(memory, task, context, f32::from_bits),
+            DType::Float64 => self.generate(memory, task, context, |bits| f64::from(f32::from_bits(bits))),
             _ => self.generate(memory, task, context, u64::from),
         }
     }

@@ -36,8 +36,9 @@ impl Rate {
             let elements: u64 = size.iter().product();
             let rows = elements / size.last().map_or(1, |&columns| columns.max(1));
             let looping = elements.div_ceil(target.workers) as f64 * self.per_element;
-            self.per_box + (looping + (rows / target.workers) as f64 * ROW_CYCLES).ceil() as u64
+            self.per_box as f64 + (looping + (rows / target.workers) as f64 * ROW_CYCLES).ceil()
         };
-        self.setup + target.workers * boxes.iter().map(worker_cycles).sum::<u64>()
+        // The conversion saturates, where integers would wrap.
+        (self.setup as f64 + target.workers as f64 * boxes.iter().map(worker_cycles).sum::<f64>()) as u64
     }
 }

@@ -3,6 +3,8 @@
 //! What users write arrives as JSON text, so that a fault can be named by its path. Reports leave
 //! as plain objects. Tensors cross as `{ dtype, shape, data }` with a typed array of values.
 
+#[cfg(target_arch = "wasm32")]
+mod allocator;
 mod arrays;
 mod faults;
 mod host;

@@ -77,3 +77,19 @@ fn float16_partials_overflow_where_float32_ones_do_not() {
     assert_eq!(model.run(json!({ "tiles": 1 }))[&name].sum(), 0.0);
     assert_eq!(model.run(json!({ "tiles": 1, "partials": "float16" }))[&name].sum(), f64::INFINITY);
 }
+
+#[test]
+fn an_overflow_in_a_product_names_the_element_of_the_result() {
+    let mut values = vec![1.0; 300];
+    values[137] = 300.0;
+    let mut model = Model::default();
+    let x = model.input("x", DType::Float16, &array(&[6, 50], &values));
+    let turned = model.op("transpose", &[x], json!({}));
+    model.op("matmul", &[x, turned], json!({}));
+    for (inner, partials) in [(1, "float32"), (2, "float32"), (1, "float16"), (2, "float16")] {
+        let mut session =
+            model.session(json!({ "tiles": 4, "partials": partials, "plans": { "matmul": { "inner": inner } } }));
+        session.run(&model.inputs).unwrap();
+        assert_eq!(session.overflows()[0].index, 2 * 6 + 2, "inner {inner}, {partials}");
+    }
+}

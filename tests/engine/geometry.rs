@@ -99,7 +99,7 @@ fn any_view_of_any_layout_is_copied_fetched_and_counted_correctly() {
         let mut simulator = Simulator::new(&program, allocation, Overflow::Infinity).unwrap();
         let input = tensor(DType::Float32, &original);
         let mut host = MemoryHost { inputs: vec![input.bytes()], outputs: vec![vec![1; 4 * numbers.len()]; 3] };
-        simulator.run_to(u64::MAX, &mut host);
+        simulator.run_to(&program, u64::MAX, &mut host).unwrap();
         for bytes in host.outputs {
             assert_eq!(HostTensor::new(view.spec(), bytes).unwrap().to_array().unwrap(), numbers, "seed {seed}");
         }

@@ -2,10 +2,10 @@
 
 use rand::RngExt;
 use serde_json::json;
-use tilescope::Code;
-use tilescope::graph::TensorKind;
+use tilescope::graph::{Location, OpCall, TensorKind};
 use tilescope::tensor::DType;
 use tilescope::transform::with_gradients;
+use tilescope::{Code, ops};
 
 use crate::cases::FAMILIES;
 use crate::harness::*;
@@ -114,4 +114,30 @@ fn a_gradient_with_no_path_is_refused_by_name() {
     let back = model.op("cast", &[whole], json!({ "data_type": "float32" }));
     let error = with_gradients(&model.ir, &model.name(back), Some(&["x".into()])).err().unwrap();
     assert_eq!((error.code, error.place.tensor.as_deref()), (Code::NoGradient, Some("x")));
+}
+
+#[test]
+fn the_gradient_of_a_divisor_survives_a_float16_quotient_that_overflows() {
+    let mut model = Model::default();
+    let operands = [("a", 1024.0), ("b", 1.0 / 128.0)]
+        .map(|(name, value)| model.input(name, DType::Float16, &array(&[], &[value])));
+    let quotient = model.op("div", &operands, json!({}));
+    let name = model.output(quotient);
+    model.ir = with_gradients(&model.ir, &name, None).unwrap();
+    model.inputs.insert(format!("{name}.grad"), tensor(DType::Float16, &array(&[], &[1.0 / 1024.0])));
+    let found = model.run(on_tiles(2));
+    assert_eq!((found[&name].sum(), found["b.grad"].sum()), (f64::INFINITY, -16384.0));
+}
+
+#[test]
+fn gradients_cross_ipu_labels() {
+    let mut model = Model::default();
+    let x = model.input("x", DType::Float32, &array(&[1], &[3.0]));
+    let elsewhere = Location { ipu: 1, ..Location::default() };
+    let square = model.ir.graph.add_op(OpCall { location: elsewhere, ..OpCall::new(&ops::MUL, &[x, x], json!({})) });
+    let doubled = model.op("scaled_add", &[square.unwrap()[0]; 2], json!({}));
+    let name = model.output(doubled);
+    model.ir = with_gradients(&model.ir, &name, None).unwrap();
+    model.inputs.insert(format!("{name}.grad"), tensor(DType::Float32, &array(&[1], &[1.0])));
+    assert_eq!(model.run(on_tiles(2))["x.grad"].sum(), 12.0);
 }

@@ -34,7 +34,7 @@ fn compiled(model: &Model) -> Compiled {
 fn simulate(model: &Model, compiled: &Compiled) -> Vec<Vec<u8>> {
     let mut simulator = Simulator::new(&compiled.program, compiled.allocate(), Overflow::Infinity).unwrap();
     let mut host = model.host();
-    simulator.run_to(u64::MAX, &mut host);
+    simulator.run_to(&compiled.program, u64::MAX, &mut host).unwrap();
     host.outputs
 }
 
@@ -130,6 +130,10 @@ fn variables_persist_between_runs_and_cancelling_restores_them() {
     session.cancel();
     assert_eq!(session.advance(&mut model.host(), 1).unwrap_err().code, Code::InvalidState);
     assert_eq!(session.run(&model.inputs).unwrap()[&name].value(99), 7.0);
+
+    session.start(&Watch::All).unwrap();
+    session.advance(&mut model.host(), u64::MAX).unwrap();
+    assert_eq!(session.value("w").unwrap().value(99), 15.0);
 }
 
 #[test]
@@ -218,4 +222,41 @@ fn unmapped_tensors_follow_their_consumers_or_else_rotate() {
     let session = model.session(on_tiles(4));
     assert_eq!(session.profile().exchange_bytes, 0);
     assert_eq!([first, second].map(|tensor| session.compiled().view(tensor.id).owner(0)), [0, 1]);
+}
+
+#[test]
+fn steps_that_there_is_no_room_to_keep_are_expanded_on_every_run() {
+    let model = crossing();
+    let compiled = compiled(&model);
+    let mut simulator = Simulator::new(&compiled.program, compiled.allocate(), Overflow::Infinity).unwrap();
+    simulator.step_budget = 2000;
+    for _ in 0..2 {
+        let mut host = model.host();
+        simulator.start();
+        simulator.run_to(&compiled.program, u64::MAX, &mut host).unwrap();
+        assert_eq!(host.outputs, simulate(&model, &compiled));
+    }
+}
+
+#[test]
+fn a_reshape_across_the_rows_of_a_large_grid_is_a_copy() {
+    for (shape, splits, is_copy) in
+        [([80, 64], [1, 64], false), ([8000, 1024], [1, 1024], true), ([92_683, 92_681], [37, 39], true)]
+    {
+        let mut model = Model::default();
+        let x = model.declare("x", DType::Float32, &shape);
+        model.map(x, json!({ "kind": "grid", "splits": splits }));
+        let reshaped = model.op("reshape", &[x], json!({ "shape": [shape[1], shape[0]] }));
+        model.op("sum", &[reshaped], json!({ "axis": 1 }));
+        assert_eq!(model.session(json!({})).profile().ops[0].exchange_bytes > 0, is_copy, "{shape:?}");
+    }
+}
+
+#[test]
+fn cycles_beyond_exact_numbers_are_refused_and_never_wrap() {
+    let mut model = Model::default();
+    let x = model.declare("x", DType::Float32, &[1, 1 << 40]);
+    model.op("lrn", &[x], json!({ "size": 1u64 << 40 }));
+    let error = model.try_session(on_tiles(1)).err().unwrap();
+    assert_eq!((error.code, error.place.op.as_deref()), (Code::TooLarge, Some("lrn")));
 }

@@ -118,6 +118,8 @@ fn uniform_samples_stay_within_their_bounds_after_rounding() {
         ("float16", -1e-9, 1e-7),
         ("float32", 0.7, 0.700001),
         ("float32", -3e38, 3e38),
+        ("float64", 1e9 + 1.0, 1e9 + 2.0),
+        ("float64", -1.7e308, 1.7e308),
     ] {
         let samples = draw("random_uniform", [1, 1], json!({ "low": low, "high": high, "dtype": dtype }));
         assert!(samples.iter().all(|sample| (low..=high).contains(sample)), "{dtype} from {low} to {high}");

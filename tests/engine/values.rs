@@ -156,3 +156,29 @@ fn tensors_without_elements_pass_through_every_op() {
         expected.iter().for_each(|(name, expected)| assert_close(&found[name], expected, 0.0, name));
     }
 }
+
+#[test]
+fn scaled_add_casts_a_float_y_to_an_integer_x_under_both_numerics() {
+    for (dtype, x, y, expected) in
+        [(DType::Uint8, 10.0, -3.0, 10.0), (DType::Int8, -1.0, 300.0, 126.0), (DType::Uint64, 0.0, 1e19, 1e19)]
+    {
+        let mut model = Model::default();
+        let operands = [("x", dtype, x), ("y", DType::Float64, y)]
+            .map(|(name, dtype, value)| model.input(name, dtype, &array(&[], &[value])));
+        let result = model.op("scaled_add", &operands, json!({}));
+        let name = model.output(result);
+        for numerics in ["accurate", "popart"] {
+            assert_eq!(model.run(json!({ "numerics": numerics }))[&name].sum(), expected, "{dtype}, {numerics}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_group_has_no_mean() {
+    let mut model = Model::default();
+    let [x, weight] = [("x", &[1, 2, 0][..]), ("w", &[2])]
+        .map(|(name, shape)| model.input(name, DType::Float32, &Array::ones(shape)));
+    let mean = model.try_op("layer_norm", &[x, weight, weight], json!({})).unwrap()[1];
+    let name = model.output(mean);
+    assert!(model.run(on_tiles(2))[&name].sum().is_nan());
+}

@@ -99,6 +99,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   remark("error", `cannot write to standard output: ${error.message}`);
   process.exit(Status.badInput);
 });
+// With standard error gone there is nowhere left to report to.
+process.stderr.on("error", () => {});
 
 try {
   await program.parseAsync();

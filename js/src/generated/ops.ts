@@ -85,7 +85,7 @@ export function scaledAdd(
   X: Tensor,
   Y: Tensor,
   options: OpOptions & {
-    /** X's scale. For an integer X, scales and Y are truncated. It may be a tensor. Default: 1. */
+    /** X's scale. For an integer X, scales are truncated and Y is cast to X's type. It may be a tensor. Default: 1. */
     a?: number | Tensor;
     /** Y's scale. It may be a tensor. Default: 1. */
     b?: number | Tensor;
@@ -100,7 +100,7 @@ export function scaledAdd_(
   X: Tensor,
   Y: Tensor,
   options: OpOptions & {
-    /** X's scale. For an integer X, scales and Y are truncated. It may be a tensor. Default: 1. */
+    /** X's scale. For an integer X, scales are truncated and Y is cast to X's type. It may be a tensor. Default: 1. */
     a?: number | Tensor;
     /** Y's scale. It may be a tensor. Default: 1. */
     b?: number | Tensor;

@@ -130,7 +130,7 @@ export type Overflow = "infinity" | "saturate" | "nan";
 
 export type OverflowReport = { op: string, count: number,
 /**
- * Where the first one was: its tile, and its row-major index in the step that had it.
+ * Where the first one was: its tile, and its row-major index among its step's results.
  */
 tile: number, index: number, };
 
