@@ -214,7 +214,7 @@ test("a long run shows its progress and can be cancelled", async () => {
   await textOf(ui.verdict).toMatch(/overflows need a run Running, step [\d,]+ of/);
   await ui.press("Cancel");
   await textOf(ui.verdict).toMatch(/^Fits.*Not run/);
-  await ui.openExample("Group norm on 16 tiles");
+  await ui.openExample("Group norm across tiles");
   await textOf(ui.verdict).toContain("No overflow");
 });
 
