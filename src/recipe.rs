@@ -8,7 +8,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::error::{Result, ensure, refusal};
-use crate::tensor::{HostTensor, Spec};
+use crate::tensor::{HostTensor, Spec, try_buffer};
 
 /// Values are made as float64 and converted a block at a time.
 const BLOCK_ELEMENTS: u64 = 4096;
@@ -79,9 +79,8 @@ impl Recipe {
 
 fn fill(spec: Spec, mut value: impl FnMut(u64) -> f64) -> Result<HostTensor> {
     spec.check_limits()?;
-    let mut bytes = Vec::new();
-    let reserved = usize::try_from(spec.bytes()).ok().and_then(|length| bytes.try_reserve_exact(length).ok());
-    reserved.ok_or_else(|| refusal!(TooLarge, "there is no room for the {} bytes of {spec}", spec.bytes()))?;
+    let mut bytes = try_buffer(spec.bytes())
+        .ok_or_else(|| refusal!(TooLarge, "there is no room for the {} bytes of {spec}", spec.bytes()))?;
     let (count, is_float) = (spec.elements(), spec.dtype.is_float());
     for first in (0..count).step_by(BLOCK_ELEMENTS as usize) {
         let values = (first..count.min(first + BLOCK_ELEMENTS)).map(&mut value);

@@ -93,12 +93,13 @@ impl GraphLowering<'_> {
         let inputs = Operands::new(operands.collect());
         self.lowering.builder.begin_op(Some(OpLabel { name: node.name.clone(), kind: node.schema.name }));
         self.lowering.op_name.clone_from(&node.name);
-        self.lowering.wanted = place::explicit(self.graph, &self.lowering, node.outputs[0])?;
+        let mapped = node.outputs.iter().map(|&id| place::explicit(self.graph, &self.lowering, id));
+        let mapped: Vec<_> = mapped.collect::<Result<_>>()?;
+        self.lowering.wanted.clone_from(&mapped[0]);
         let results = node.op.lower(&mut self.lowering, &inputs)?;
-        for (&id, mut view) in node.outputs.iter().zip(results) {
+        for ((&id, mut view), mapped) in node.outputs.iter().zip(results).zip(mapped) {
             let tensor = self.graph.tensor(id);
-            let wanted = place::explicit(self.graph, &self.lowering, id)?
-                .filter(|wanted| view.placement().as_ref() != Some(wanted));
+            let wanted = mapped.filter(|wanted| view.placement().as_ref() != Some(wanted));
             let shares_memory = view
                 .variables()
                 .any(|variable| inputs.present().flat_map(View::variables).any(|other| other == variable));

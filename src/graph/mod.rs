@@ -22,6 +22,7 @@ pub use aliasing::Aliases;
 pub use attributes::{Attributes, float_to_json};
 pub use build::OpCall;
 pub use gradient::Backward;
+pub use names::OpNames;
 pub use op::{Op, Operands, Preference};
 pub use schema::{AttributeSchema, AttributeType, Fallback, OpSchema, OperandSchema, OutputSchema};
 

@@ -8,7 +8,7 @@ use super::Graph;
 pub(super) struct Names {
     /// PopXL has one counter for all names: `x`, `x__t0`, `y`, `y__t1`.
     clashes: u64,
-    next_op_number: HashMap<String, u64>,
+    ops: OpNames,
     reserved_tensors: HashSet<String>,
     reserved_ops: HashSet<String>,
 }
@@ -17,6 +17,25 @@ fn scoped(scope: Option<&str>, name: &str) -> String {
     match scope {
         Some(scope) if !scope.is_empty() => format!("{scope}/{name}"),
         _ => name.to_owned(),
+    }
+}
+
+/// Remembers how far each op's numbering has come, so that a search need not start again.
+#[derive(Clone, Default)]
+pub struct OpNames(HashMap<String, u64>);
+
+impl OpNames {
+    /// The first of `mul`, `mul_1`, `mul_2`, … that is not taken. A taken name must stay taken.
+    pub fn first_free(&mut self, scope: Option<&str>, kind: &str, is_taken: impl Fn(&str) -> bool) -> String {
+        let base = scoped(scope, kind);
+        let number = self.0.entry(base.clone()).or_default();
+        loop {
+            let candidate = if *number == 0 { base.clone() } else { format!("{base}_{number}") };
+            if !is_taken(&candidate) {
+                return candidate;
+            }
+            *number += 1;
+        }
     }
 }
 
@@ -38,16 +57,8 @@ impl Graph {
         candidate
     }
 
-    /// The first of `mul`, `mul_1`, `mul_2`, … that is still free.
     pub(super) fn unique_op_name(&mut self, scope: Option<&str>, kind: &str) -> String {
-        let base = scoped(scope, kind);
-        let number = self.names.next_op_number.entry(base.clone()).or_default();
-        loop {
-            let candidate = if *number == 0 { base.clone() } else { format!("{base}_{number}") };
-            if !self.node_ids.contains_key(&candidate) && !self.names.reserved_ops.contains(&candidate) {
-                return candidate;
-            }
-            *number += 1;
-        }
+        let Names { ops, reserved_ops, .. } = &mut self.names;
+        ops.first_free(scope, kind, |name| self.node_ids.contains_key(name) || reserved_ops.contains(name))
     }
 }

@@ -81,6 +81,8 @@ impl Session {
         watched.retain(|&id| self.graph.tensor(id).data.is_none());
         let watched_bytes = watched.iter().map(|&id| self.graph.tensor(id).spec.bytes()).sum();
         Simulator::check_host_bytes("the watched tensors", watched_bytes)?;
+        // Outputs stay on the tiles after a run, and are read from there.
+        watched.retain(|id| !self.graph.outputs().contains(id));
         self.cancel();
         let simulator = match &mut self.simulator {
             Some(simulator) => simulator,
@@ -148,15 +150,14 @@ impl Session {
     /// The value of an output, a variable, a constant or a watched tensor in the last run.
     pub fn value(&mut self, name: &str) -> Result<HostTensor> {
         let id = self.graph.find(name)?.id;
-        let is_output = self.graph.outputs().contains(&id);
-        if let Some(probed) = self.probed.get(&id).filter(|_| !is_output) {
+        if let Some(probed) = self.probed.get(&id) {
             return Ok(probed.clone());
         }
         let (is_stored, is_finished) = (self.graph.tensor(id).data.is_some(), matches!(self.state, State::Finished));
         let Some(simulator) = self.simulator.as_mut().filter(|_| is_stored || is_finished) else {
             return Err(refusal!(InvalidState, "\"{name}\" has no value until a run has finished").about(name));
         };
-        if !is_output && !is_stored {
+        if !is_stored && !self.graph.outputs().contains(&id) {
             return Err(refusal!(InvalidState, "\"{name}\" was not kept; watch it, or make it an output").about(name));
         }
         simulator.read(self.compiled.view(id))

@@ -5,7 +5,7 @@ use std::ptr;
 
 use crate::error::{Result, ensure};
 use crate::tensor::DType;
-use crate::tile::{Affine, Dims, for_each_coordinate, merge_axes};
+use crate::tile::{Affine, Dims, for_each_coordinate, merge_axes, permuted};
 
 /// Holds a list to about 800 MB.
 const MAX_COPIES: usize = 1 << 25;
@@ -62,10 +62,8 @@ impl CopyList {
         self.to_end = self.to_end.max(end_of(&to, &size, width));
 
         if !to.strides.is_sorted_by_key(|stride| Reverse(stride.abs())) {
-            let mut order: Vec<usize> = (0..size.len()).collect();
-            order.sort_by_key(|&axis| Reverse(to.strides[axis].abs()));
-            (size, from, to) =
-                (order.iter().map(|&axis| size[axis]).collect(), from.permuted(&order), to.permuted(&order));
+            let order = to.memory_order();
+            (size, from, to) = (permuted(&size, &order), from.permuted(&order), to.permuted(&order));
         }
         merge_axes(&mut size, &mut [&mut from, &mut to], None);
         let is_contiguous = from.strides.last() == Some(&1) && to.strides.last() == Some(&1);

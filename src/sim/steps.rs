@@ -1,12 +1,13 @@
 //! Steps with every address resolved. Each is expanded when a run first reaches it.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::copies::CopyList;
 use super::host::HostCopy;
 use super::memory::TileMemories;
 use crate::error::Result;
-use crate::tile::{Access, Action, Buffer, Program, Region, Task, Vertex, expand};
+use crate::tile::{Access, Action, Program, Region, Task, Vertex, expand};
 
 pub enum Executable {
     HostWrite(usize, HostCopy),
@@ -51,7 +52,10 @@ impl Executable {
         let of_task = |task: &Task| {
             let accesses: usize = task.regions.iter().map(|region| region.operands.capacity()).sum();
             let regions = task.regions.capacity() * size_of::<Region>();
-            size_of::<Task>() + task.outputs.capacity() * size_of::<Buffer>() + regions + accesses * size_of::<Access>()
+            size_of::<Task>()
+                + task.outputs.capacity() * size_of::<Range<usize>>()
+                + regions
+                + accesses * size_of::<Access>()
         };
         match self {
             Self::HostWrite(..) | Self::HostRead(..) => 0,

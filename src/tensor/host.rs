@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use half::f16;
-use ndarray::{ArrayD, ArrayViewD};
+use ndarray::ArrayD;
 
 use super::{DType, Element, Spec, float16};
 use crate::error::{Result, ensure, refusal};
@@ -11,6 +11,13 @@ use crate::error::{Result, ensure, refusal};
 pub struct HostTensor {
     spec: Spec,
     bytes: Bytes,
+}
+
+/// An empty buffer with room for `bytes`, if there is any. A failed allocation would end in a trap.
+pub fn try_buffer(bytes: u64) -> Option<Vec<u8>> {
+    let mut buffer = Vec::new();
+    buffer.try_reserve_exact(usize::try_from(bytes).ok()?).ok()?;
+    Some(buffer)
 }
 
 impl HostTensor {
@@ -52,12 +59,6 @@ impl HostTensor {
             DType::Bool => convert(values, |value| u8::from(value != 0.0)),
         };
         Self::new(spec, bytes)
-    }
-
-    /// Copies an array of any memory order.
-    pub fn from_array<T: Element>(array: ArrayViewD<'_, T>) -> Result<Self> {
-        let shape: Vec<u64> = array.shape().iter().map(|&size| size as u64).collect();
-        Self::from_elements(&shape, &array.iter().copied().collect::<Vec<T>>())
     }
 
     pub fn spec(&self) -> &Spec {

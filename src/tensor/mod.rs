@@ -6,7 +6,7 @@ mod host;
 pub mod shape;
 
 pub use dtype::{DType, Element};
-pub use host::HostTensor;
+pub use host::{HostTensor, try_buffer};
 pub use shape::Spec;
 
 /// Declares a 32-bit index into one table, printed with a prefix.

@@ -4,8 +4,8 @@ use super::fetch::{self, Slots};
 use super::merge::partial_slots;
 use super::regions::{arrange, push_stacked};
 use super::{
-    Access, Affine, Block, Buffer, Compute, Dims, Fragment, Halo, Input, Merge, Outputs, Placement, Program, Region,
-    Route, Task, Tasks, VariableId, View,
+    Access, Affine, Block, Compute, Dims, Fragment, Halo, Input, Merge, Outputs, Placement, Program, Region, Route,
+    Task, Tasks, VariableId, View,
 };
 use crate::error::{Result, ensure, refusal};
 use crate::tensor::DType;
@@ -31,7 +31,7 @@ pub struct Move {
 pub type AddressOf<'a> = &'a dyn Fn(VariableId, u32) -> u64;
 
 impl Site {
-    /// Refuses a box that leaves the variable: the one bounds check of a copy or a vertex.
+    /// Refuses a box that leaves what its tile holds of the variable.
     pub fn check(&self, program: &Program, size: &[u64]) -> Result<()> {
         let variable = program.variable(self.variable);
         let ((low, high), held) = (self.map.bounds(size), variable.layout.elements_on(self.tile));
@@ -95,12 +95,21 @@ pub fn tasks(program: &Program, compute: &Compute, address_of: AddressOf<'_>) ->
     let binder = Binder { program, address_of, keeps_axes: compute.vertex.keeps_axes() };
     match &compute.tasks {
         Tasks::Blocks { work, inputs, outputs } => {
-            let fragments = work.fragments()?;
+            let (fragments, index) = (work.fragments()?, output_index(work, outputs));
             let by_tile = fragments.chunk_by(|a, b| a.tile == b.tile);
-            by_tile.map(|fragments| binder.block_task(work, fragments, inputs, outputs)).collect()
+            by_tile.map(|fragments| binder.block_task(work, &index, fragments, inputs, outputs)).collect()
         }
         Tasks::Merge(merge) => binder.merge_tasks(merge),
     }
+}
+
+/// From the work's coordinates to the row-major index of the output that each goes to.
+fn output_index(work: &Placement, outputs: &Outputs) -> Affine {
+    let is_reduced = |axis: usize| match outputs {
+        Outputs::Views(views) => views[0].is_broadcast_along(axis),
+        Outputs::Partials { projection, .. } => projection.strides[axis] == 0,
+    };
+    Affine::dense(&fetch::distinct(&Block::whole(&work.shape), is_reduced).size)
 }
 
 struct Binder<'a> {
@@ -120,7 +129,7 @@ impl Binder<'_> {
         let buffer = |&id: &VariableId| {
             let (variable, start) = (self.program.variable(id), (self.address_of)(id, tile));
             let end = start + variable.layout.elements_on(tile) * variable.dtype.bytes();
-            Buffer { dtype: variable.dtype, bytes: start as usize..end as usize }
+            start as usize..end as usize
         };
         Task { tile, regions, outputs: outputs.iter().map(buffer).collect() }
     }
@@ -128,6 +137,7 @@ impl Binder<'_> {
     fn block_task(
         &self,
         work: &Placement,
+        index: &Affine,
         fragments: &[Fragment],
         inputs: &[Input],
         outputs: &Outputs,
@@ -175,11 +185,6 @@ impl Binder<'_> {
                 variables.clone()
             }
         };
-        let is_reduced = |axis: usize| match outputs {
-            Outputs::Views(views) => views[0].is_broadcast_along(axis),
-            Outputs::Partials { projection, .. } => projection.strides[axis] == 0,
-        };
-        let index = Affine::dense(&fetch::distinct(&Block::whole(&work.shape), is_reduced).size);
         let region = |(Fragment { block, local, .. }, operands): (&Fragment, Vec<Access>)| {
             let halo = inputs.first().and_then(|input| input.halo).map(|Halo { axis, before, after }| Halo {
                 axis,

@@ -1,5 +1,7 @@
 //! Boxes of coordinates, and strided maps from coordinates to flat indices.
 
+use std::cmp::Reverse;
+
 use smallvec::{SmallVec, smallvec};
 
 use crate::tensor::shape::elements;
@@ -117,6 +119,13 @@ impl Affine {
     pub fn bounds(&self, size: &[u64]) -> (i64, i64) {
         let reaches = size.iter().zip(&self.strides).map(|(&size, stride)| (size as i64 - 1) * stride);
         reaches.fold((self.offset, self.offset), |(low, high), reach| (low + reach.min(0), high + reach.max(0)))
+    }
+
+    /// The axes from the longest stride to the shortest.
+    pub fn memory_order(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.strides.len()).collect();
+        order.sort_by_key(|&axis| Reverse(self.strides[axis].abs()));
+        order
     }
 
     pub fn permuted(&self, order: &[usize]) -> Self {

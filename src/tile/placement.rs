@@ -2,7 +2,6 @@
 //!
 //! A placement says where a new variable goes, and where the work of a compute set is done.
 
-use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::geometry::{Affine, Block, Dims, permuted, simplify};
@@ -61,8 +60,7 @@ impl Placement {
         if elements(&self.shape) == self.layout.elements() {
             return Ok(Some(self.clone()));
         }
-        let mut memory_order: Vec<usize> = (0..self.shape.len()).collect();
-        memory_order.sort_by_key(|&axis| Reverse(self.map.strides[axis].abs()));
+        let memory_order = self.map.memory_order();
         let ordered = self.permute(&memory_order);
         let mut simple = ordered.clone();
         simplify(&mut simple.shape, &mut [&mut simple.map], &[self.layout.row_pitches()], None);

@@ -1,7 +1,5 @@
 //! Shapes regions so that vertices get few of them, with long inner loops.
 
-use std::cmp::Reverse;
-
 use super::geometry::{merge_axes, permuted};
 use super::{Access, Affine, Dims, Region};
 
@@ -14,8 +12,7 @@ pub(super) fn arrange(mut region: Region, memory: &Affine) -> Region {
         *size = permuted(size, order);
         maps.iter_mut().for_each(|map| **map = map.permuted(order));
     };
-    let mut order: Vec<usize> = (0..size.len()).collect();
-    order.sort_by_key(|&axis| Reverse(memory.strides[axis].abs()));
+    let order = memory.memory_order();
     reorder(size, &mut maps, &order);
     let pinned = region.halo.and_then(|halo| order.iter().position(|&axis| axis == halo.axis));
     let mut pinned = merge_axes(size, &mut maps, pinned);

@@ -28,14 +28,8 @@ pub trait Vertex {
 pub struct Task {
     pub tile: u32,
     pub regions: Vec<Region>,
-    /// All that the tile holds of each output's variable, for vertices that accumulate.
-    pub outputs: Vec<Buffer>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Buffer {
-    pub dtype: DType,
-    pub bytes: Range<usize>,
+    /// The bytes of all that the tile holds of each output's variable, for vertices that accumulate.
+    pub outputs: Vec<Range<usize>>,
 }
 
 /// A box of work. It has at least two axes, and the last is the best one to loop over.

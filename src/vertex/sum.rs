@@ -50,7 +50,7 @@ pub(super) fn add_into<T: Number>(sums: &mut [T], terms: &[T]) {
 
 /// Accumulators start from zero bytes, whatever their type.
 pub(super) fn clear_outputs(memory: &mut [u8], task: &Task) {
-    task.outputs.iter().for_each(|output| memory[output.bytes.clone()].fill(0));
+    task.outputs.iter().for_each(|output| memory[output.clone()].fill(0));
 }
 
 impl Vertex for Sum {

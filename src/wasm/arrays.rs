@@ -8,7 +8,7 @@ use wasm_bindgen::prelude::*;
 use super::to_js;
 use crate::error::{Result, ensure, refusal};
 use crate::tensor::float16::{self, Overflow};
-use crate::tensor::{DType, HostTensor, Spec};
+use crate::tensor::{DType, HostTensor, Spec, try_buffer};
 
 /// Elements converted at a time: few enough to stay in cache, enough to hide a call's cost.
 const BLOCK_ELEMENTS: usize = 4096;
@@ -62,11 +62,10 @@ fn array_class(dtype: DType) -> &'static str {
     }
 }
 
-/// A failed allocation would end in a trap, so those that a caller sizes are tried first.
 fn zeroed(bytes: u64) -> Result<Vec<u8>> {
-    let mut buffer = Vec::new();
-    let length = usize::try_from(bytes).ok().filter(|&length| buffer.try_reserve_exact(length).is_ok());
-    buffer.resize(length.ok_or_else(|| refusal!(TooLarge, "the engine's memory has no room for {bytes} bytes"))?, 0);
+    let mut buffer =
+        try_buffer(bytes).ok_or_else(|| refusal!(TooLarge, "the engine's memory has no room for {bytes} bytes"))?;
+    buffer.resize(bytes as usize, 0);
     Ok(buffer)
 }
 

@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use super::{GraphFile, OpEntry};
 use crate::error::{Error, Result, refusal};
-use crate::graph::{Graph, Location, OpCall};
+use crate::graph::{Graph, Location, OpCall, OpNames};
 use crate::ops;
 
 #[derive(Debug, Serialize, TS)]
@@ -70,18 +70,11 @@ pub fn add_ops(graph: &mut Graph, file: &GraphFile, problems: &mut Vec<Error>) -
 /// Names go by the file's order, so that they do not change when another op is at fault.
 fn name_ops(entries: &[OpEntry]) -> Vec<OpInfo> {
     let mut taken: HashSet<String> = entries.iter().filter_map(|entry| entry.name.clone()).collect();
-    let mut counts: HashMap<String, usize> = HashMap::new();
+    let mut names = OpNames::default();
     let mut fresh_name = |entry: &OpEntry| {
-        let scope = entry.scope.as_deref().filter(|scope| !scope.is_empty());
-        let base = scope.map_or_else(|| entry.op.clone(), |scope| format!("{scope}/{}", entry.op));
-        let count = counts.entry(base.clone()).or_default();
-        loop {
-            let name = if *count == 0 { base.clone() } else { format!("{base}_{count}") };
-            *count += 1;
-            if taken.insert(name.clone()) {
-                return name;
-            }
-        }
+        let name = names.first_free(entry.scope.as_deref(), &entry.op, |name| taken.contains(name));
+        taken.insert(name.clone());
+        name
     };
     let infos = entries.iter().enumerate().map(|(index, entry)| {
         let name = entry.name.clone().unwrap_or_else(|| fresh_name(entry));
