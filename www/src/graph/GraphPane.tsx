@@ -4,7 +4,7 @@ import { Button, MenuTrigger, Popover } from "react-aria-components";
 import { addSource } from "../state/actions";
 import { useDocument } from "../state/document";
 import { Icon } from "../ui/Icon";
-import { Pane, Placeholder } from "../ui/Pane";
+import { Placeholder, TabContent } from "../ui/Pane";
 import { Canvas } from "./Canvas";
 import { Caption } from "./Caption";
 import { Palette } from "./Palette";
@@ -28,7 +28,7 @@ export function GraphPane({ otherStarts }: { otherStarts: ReactNode }) {
   );
 
   return (
-    <Pane title="Graph" tools={tools}>
+    <TabContent title="Graph" tools={tools}>
       {empty ? (
         <Placeholder text="This graph is empty.">
           <Button className="button primary" onPress={() => addSource("input")}>
@@ -43,6 +43,6 @@ export function GraphPane({ otherStarts }: { otherStarts: ReactNode }) {
       )}
       <Caption />
       <Problems />
-    </Pane>
+    </TabContent>
   );
 }

@@ -2,41 +2,27 @@ import { useState } from "react";
 import { Button, Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { Group, Panel, Separator } from "react-resizable-panels";
 import { ChipPane } from "../chip/ChipPane";
-import { GraphPane } from "../graph/GraphPane";
 import { Inspector } from "../inspector/Inspector";
 import { type PaneName, setView, useView } from "../state/view";
-import { TensorPane } from "../tensor/TensorPane";
 import { Icon } from "../ui/Icon";
 import { useMediaQuery } from "../ui/useMediaQuery";
-import { chooseFiles, ExamplesMenu } from "./FileControls";
-
-const graphPane = (
-  <GraphPane
-    otherStarts={
-      <>
-        <Button className="button" onPress={chooseFiles}>
-          Open a file
-        </Button>
-        <ExamplesMenu label="Pick an example" className="button" />
-      </>
-    }
-  />
-);
+import { Editors } from "./Editors";
+import { Reports } from "./Reports";
 
 const Columns = () => (
   <Group orientation="horizontal">
     <Panel defaultSize="32%" minSize={240} collapsible>
-      {graphPane}
+      <Editors />
     </Panel>
     <Separator className="separator" aria-label="Resize the graph" />
     <Panel defaultSize="46%" minSize={400}>
       <Group orientation="vertical">
-        <Panel defaultSize="48%" minSize={150} collapsible>
+        <Panel defaultSize="38%" minSize={150} collapsible>
           <ChipPane />
         </Panel>
         <Separator className="separator" aria-label="Resize the chip" />
-        <Panel defaultSize="52%" minSize={150} collapsible>
-          <TensorPane />
+        <Panel defaultSize="62%" minSize={150} collapsible>
+          <Reports />
         </Panel>
       </Group>
     </Panel>
@@ -60,14 +46,16 @@ function OneColumn() {
         <TabList aria-label="Views">
           <Tab id="graph">Graph</Tab>
           <Tab id="chip">Chip</Tab>
-          <Tab id="tensor">Tensor</Tab>
+          <Tab id="report">Report</Tab>
         </TabList>
-        <TabPanel id="graph">{graphPane}</TabPanel>
+        <TabPanel id="graph">
+          <Editors />
+        </TabPanel>
         <TabPanel id="chip">
           <ChipPane />
         </TabPanel>
-        <TabPanel id="tensor">
-          <TensorPane />
+        <TabPanel id="report">
+          <Reports />
         </TabPanel>
       </Tabs>
       <div className="bottom-sheet" data-open={inspecting || undefined}>

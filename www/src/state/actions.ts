@@ -101,7 +101,8 @@ export function showValues(name: string | undefined, element?: number) {
     subject,
     element,
     mode: "values",
-    pane: "tensor",
+    report: "tensor",
+    pane: "report",
   });
 }
 

@@ -8,21 +8,55 @@ export interface Selection {
   subject?: Subject;
   /** A flat index into the tensor that is shown. */
   element?: number;
+  /** The elements whose value, or magnitude, lies in a range. */
+  valueRange?: { low: number; high: number; magnitude?: boolean };
+  /** The tile that views of one tile show. */
   tile?: number;
+  /** Every selected tile, in order and `tile` among them, if there is more than one. */
+  tiles?: number[];
   step?: number;
 }
 
-export type TensorMode = "mapping" | "values";
-export type PaneName = "graph" | "chip" | "tensor";
+export const REPORTS = {
+  tensor: "Tensor",
+  memory: "Memory",
+  liveness: "Liveness",
+  trace: "Trace",
+  exchange: "Exchange",
+  ops: "Ops",
+  precision: "Precision",
+  compare: "Compare",
+} as const;
+export type ReportName = keyof typeof REPORTS;
+
+export const EDITORS = { graph: "Graph", script: "JavaScript", file: "File" } as const;
+export type EditorName = keyof typeof EDITORS;
+
+export type TensorMode = "mapping" | "values" | "error";
+export type PaneName = "graph" | "chip" | "report";
 export type ChipColouring =
-  "owners" | "tensorBytes" | "peakMemory" | "stepMemory" | "cycles" | "sent" | "received";
+  | "owners"
+  | "tensorBytes"
+  | "peakMemory"
+  | "stepMemory"
+  | "cycles"
+  | "sent"
+  | "received"
+  | "overflows"
+  | "difference";
 
 export interface View extends Selection {
   /** The part that was selected last, which the inspector puts first. */
   latest: "subject" | "tile" | "step";
   /** The tile under the pointer, in whichever view. */
   hover?: { tile: number; over: PaneName };
+  /** The op or tensor under the pointer. */
+  hoveredSubject?: Subject;
+  editor: EditorName;
+  report: ReportName;
   mode: TensorMode;
+  /** Whether the tensor view shows the histogram of its values or errors. */
+  histogram?: boolean;
   /** Undefined follows the selection. */
   colouring?: ChipColouring;
   /** What the chip shows until the user picks a colouring. */
@@ -39,6 +73,8 @@ export interface View extends Selection {
 export const useView = create<View>(() => ({
   latest: "subject",
   topic: "subject",
+  editor: "graph",
+  report: "tensor",
   mode: "mapping",
   ownersAreNear: true,
   pane: "graph",
@@ -52,15 +88,32 @@ export const NOTHING_SELECTED: Partial<View> = {
   topic: "subject",
   subject: undefined,
   element: undefined,
+  valueRange: undefined,
   tile: undefined,
+  tiles: undefined,
   step: undefined,
 };
 
 export const select = (subject: Subject | undefined) =>
-  setView({ subject, element: undefined, latest: "subject", topic: "subject" });
-export const selectTile = (tile: number | undefined) => setView({ tile, latest: "tile" });
+  setView({
+    subject,
+    element: undefined,
+    valueRange: undefined,
+    latest: "subject",
+    topic: "subject",
+  });
+export const selectTile = (tile: number | undefined) =>
+  setView({ tile, tiles: undefined, latest: "tile" });
+export const selectTiles = (tiles: number[], tile = tiles[0]) =>
+  setView({ tile, tiles: tiles.length > 1 ? tiles : undefined, latest: "tile" });
 export const selectStep = (step: number | undefined) =>
   setView({ step, latest: "step", topic: "step" });
+
+/** For named links. Selecting alone never switches tabs. */
+export const openReport = (report: ReportName, change: Partial<View> = {}) =>
+  setView({ report, pane: "report", colouring: undefined, ...change });
+
+export const hoverSubject = (hoveredSubject: Subject | undefined) => setView({ hoveredSubject });
 
 export function hoverTile(tile: number | undefined, over: PaneName) {
   if (useView.getState().hover?.tile === tile) return;

@@ -71,8 +71,8 @@ export function TensorGrid({ summary }: { summary: Summary }) {
   );
   const pointedTile = previewed && read?.tile;
   useEffect(() => {
-    hoverTile(pointedTile, "tensor");
-    return () => hoverTile(undefined, "tensor");
+    hoverTile(pointedTile, "report");
+    return () => hoverTile(undefined, "report");
   }, [pointedTile]);
 
   const lit = useLitTile(summary, arrangement, steps, picture);

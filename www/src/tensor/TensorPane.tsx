@@ -8,7 +8,7 @@ import { useCompiled, useResults, useShownTensor } from "../state/results";
 import { setView, useShownTensorName, useView } from "../state/view";
 import { Segments, TableSwitch } from "../ui/buttons";
 import { TextField } from "../ui/fields";
-import { Pane, Placeholder } from "../ui/Pane";
+import { Placeholder, TabContent } from "../ui/Pane";
 import { MappingFacts, useSummary, ValueFacts } from "./summary";
 import { TensorGrid } from "./TensorGrid";
 import { TensorTable } from "./TensorTable";
@@ -66,9 +66,9 @@ export function TensorPane() {
 
   if (!tensor) {
     return (
-      <Pane title="Tensor">
+      <TabContent title="Tensor">
         <Placeholder text={`${name ?? "A tensor"} appears here once the graph compiles.`} />
-      </Pane>
+      </TabContent>
     );
   }
 
@@ -90,7 +90,7 @@ export function TensorPane() {
     <>
       <Segments
         label="Show"
-        options={{ mapping: "Mapping", values: "Values" }}
+        options={{ mapping: "Mapping", values: "Values", error: "Error" }}
         value={mode}
         onChange={(chosen) => setView({ mode: chosen })}
       />
@@ -101,7 +101,7 @@ export function TensorPane() {
   );
 
   return (
-    <Pane title="Tensor" tools={tools}>
+    <TabContent title="Tensor" tools={tools}>
       <div className="result">
         {summary && (
           <div className="finding">
@@ -117,6 +117,6 @@ export function TensorPane() {
         )}
         {body(tensor.name)}
       </div>
-    </Pane>
+    </TabContent>
   );
 }

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { IconButton } from "./buttons";
 
 interface PaneProps {
@@ -7,26 +8,79 @@ interface PaneProps {
   children: ReactNode;
 }
 
+function useMaximised(title: string) {
+  const [maximised, setMaximised] = useState(false);
+  const button = (
+    <span className="pane-maximise">
+      <IconButton
+        icon={maximised ? "restore" : "maximise"}
+        label={`${maximised ? "Restore" : "Maximise"} ${title.toLowerCase()}`}
+        onPress={() => setMaximised(!maximised)}
+      />
+    </span>
+  );
+  return { maximised: maximised || undefined, button };
+}
+
 /** A titled region of the workspace, which can grow to cover it. */
 export function Pane({ title, tools, children }: PaneProps) {
-  const [maximised, setMaximised] = useState(false);
+  const { maximised, button } = useMaximised(title);
   return (
-    <section className="pane" aria-label={title} data-maximised={maximised || undefined}>
+    <section className="pane" aria-label={title} data-maximised={maximised}>
       <header>
         <h2>{title}</h2>
         {tools}
-        <span className="pane-maximise">
-          <IconButton
-            icon={maximised ? "restore" : "maximise"}
-            label={`${maximised ? "Restore" : "Maximise"} ${title.toLowerCase()}`}
-            onPress={() => setMaximised(!maximised)}
-          />
-        </span>
+        {button}
       </header>
       {children}
     </section>
   );
 }
+
+interface TabbedPaneProps<Key extends string> {
+  title: string;
+  tabs: Record<Key, string>;
+  selected: Key;
+  onSelect: (key: Key) => void;
+  /** The content of the selected tab. */
+  children: ReactNode;
+}
+
+/** A pane whose header is a row of tabs. */
+export function TabbedPane<Key extends string>(props: TabbedPaneProps<Key>) {
+  const { title, tabs, selected, onSelect, children } = props;
+  const { maximised, button } = useMaximised(title);
+  return (
+    <Tabs
+      className="pane tabbed"
+      data-maximised={maximised}
+      selectedKey={selected}
+      onSelectionChange={(key) => onSelect(key as Key)}
+    >
+      <header>
+        <TabList aria-label={title}>
+          {Object.entries<string>(tabs).map(([key, text]) => (
+            <Tab key={key} id={key}>
+              {text}
+            </Tab>
+          ))}
+        </TabList>
+        {button}
+      </header>
+      <TabPanel key={selected} id={selected}>
+        {children}
+      </TabPanel>
+    </Tabs>
+  );
+}
+
+/** What a tab of a `TabbedPane` shows, under a row of its own tools. */
+export const TabContent = ({ title, tools, children }: PaneProps) => (
+  <section className="pane" aria-label={title}>
+    {tools && <header>{tools}</header>}
+    {children}
+  </section>
+);
 
 /** Says why a view has nothing to draw, and offers what would change that. */
 export const Placeholder = ({ text, children }: { text: ReactNode; children?: ReactNode }) => (

@@ -1,0 +1,12 @@
+import type { Answer, Profile } from "tilescope";
+import { create } from "zustand";
+import type { GraphDocument } from "../document/types";
+
+/** Run A of a comparison. One that was loaded from a profile's file has the profile alone. */
+export interface Pinned {
+  profile: Profile;
+  graph?: GraphDocument;
+  activity?: Answer<{ kind: "activity" }>;
+}
+
+export const usePinned = create<{ pinned?: Pinned }>(() => ({}));
