@@ -1,6 +1,6 @@
 // The engine's side of the page. It holds one session: the last that compiled.
 
-import { expose } from "comlink";
+import { expose, transfer } from "comlink";
 import {
   describeModel,
   init,
@@ -11,22 +11,18 @@ import {
   targets,
   type Validation,
   validate,
+  writeNpy,
 } from "tilescope";
 import type { GraphDocument } from "../document/types";
+import { compiledAs, makeCurrent } from "./current";
 import { inputsFor, withWeights } from "./data";
-import { asProblem, carryProblemsAcross, EngineFailure } from "./failure";
+import { asProblem, carryProblemsAcross } from "./failure";
 import { fileText, openFile } from "./files";
 
 /** How long a run goes on before the worker listens for messages. */
 const SLICE_MS = 30;
 
-let current: { revision: number; graph: GraphDocument; session: Session } | undefined;
 let cancelRun: (() => void) | undefined;
-
-function compiledAs(revision: number) {
-  if (current?.revision === revision) return current;
-  throw new EngineFailure({ code: "invalid_state", message: "The graph has changed.", place: {} });
-}
 
 function cancel() {
   cancelRun?.();
@@ -59,8 +55,7 @@ const api = {
     // Whether to run a graph that does not fit is for the user to say, after this.
     const session = new Session(ir, { allowOutOfMemory: true });
     cancel();
-    current?.session.dispose();
-    current = { revision, graph, session };
+    makeCurrent({ revision, graph, ir, session, runs: 0 });
     const steps = session.inspect({ kind: "steps" });
     return { revision, profile: session.profile(), steps, tensors: ir.tensors };
   },
@@ -98,6 +93,16 @@ const api = {
   },
 
   inspect: (revision: number, query: Query) => compiledAs(revision).session.inspect(query),
+
+  trace: (revision: number, options?: Parameters<Session["trace"]>[0]) =>
+    compiledAs(revision).session.trace(options),
+
+  value: (revision: number, tensor: string) => compiledAs(revision).session.value(tensor),
+
+  npy(revision: number, tensor: string) {
+    const bytes = writeNpy(compiledAs(revision).session.value(tensor));
+    return transfer(bytes, [bytes.buffer]);
+  },
 };
 
 export type EngineApi = typeof api;

@@ -9,7 +9,7 @@ import { asProblem } from "../engine/failure";
 import { formatBytes } from "../lib/format";
 import { elementCount } from "../lib/shape";
 import { currentGraph, useDocument } from "./document";
-import { type Compiled, type Results, useResults } from "./results";
+import { type Compiled, hasValues, type Results, useResults } from "./results";
 import { shownTensor, useView } from "./view";
 
 const QUIET_MS = 150;
@@ -139,6 +139,12 @@ export function run() {
   const { compiled } = results();
   if (compiled?.revision === revision) void execute(compiled);
   else void rebuild({ pause: false, mustRun: true });
+}
+
+/** Reruns, if need be, so that a tensor has values. */
+export async function watchTensor(name: string) {
+  const { compiled } = results();
+  if (compiled && !hasValues(results(), name)) await execute(compiled);
 }
 
 export async function cancel() {
