@@ -1,7 +1,15 @@
 const LOCALE = "en-US";
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 
-export const formatCount = (count: number) => Math.round(count).toLocaleString(LOCALE);
+const grouped = new Intl.NumberFormat(LOCALE);
+
+export const formatCount = (count: number) => grouped.format(Math.round(count));
+
+const compact = new Intl.NumberFormat(LOCALE, { notation: "compact", maximumFractionDigits: 6 });
+
+/** A round count, short enough for an axis: 20,000 as "20K". */
+export const formatCompact = (count: number) =>
+  count >= 1e4 && count % 100 === 0 ? compact.format(count) : formatCount(count);
 
 export const plural = (count: number, noun: string) =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

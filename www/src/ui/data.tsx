@@ -41,14 +41,39 @@ export const RampLegend = ({ ramp, low, high }: { ramp: Palette; low: string; hi
 
 export const ROWS_PER_PAGE = 100;
 
-interface PagedTableProps {
+interface PagerProps {
+  first: number;
+  total: number;
+  onPage: (first: number) => void;
+}
+
+export const Pager = ({ first, total, onPage }: PagerProps) =>
+  total > ROWS_PER_PAGE && (
+    <footer>
+      <span className="grow">
+        Rows {formatCount(first + 1)} to {formatCount(Math.min(first + ROWS_PER_PAGE, total))} of{" "}
+        {formatCount(total)}
+      </span>
+      <IconButton
+        icon="previous"
+        label="Previous rows"
+        isDisabled={first === 0}
+        onPress={() => onPage(Math.max(first - ROWS_PER_PAGE, 0))}
+      />
+      <IconButton
+        icon="next"
+        label="Next rows"
+        isDisabled={first + ROWS_PER_PAGE >= total}
+        onPress={() => onPage(first + ROWS_PER_PAGE)}
+      />
+    </footer>
+  );
+
+interface PagedTableProps extends PagerProps {
   label: string;
   columns: string[];
   /** The rows from `first` on. The first cell of each is unique. */
   rows: string[][];
-  first: number;
-  total: number;
-  onPage: (first: number) => void;
 }
 
 /** A picture's data as text. */
@@ -75,26 +100,7 @@ export const PagedTable = ({ label, columns, rows, first, total, onPage }: Paged
         </tbody>
       </table>
     </div>
-    {total > ROWS_PER_PAGE && (
-      <footer>
-        <span className="grow">
-          Rows {formatCount(first + 1)} to {formatCount(Math.min(first + ROWS_PER_PAGE, total))} of{" "}
-          {formatCount(total)}
-        </span>
-        <IconButton
-          icon="previous"
-          label="Previous rows"
-          isDisabled={first === 0}
-          onPress={() => onPage(Math.max(first - ROWS_PER_PAGE, 0))}
-        />
-        <IconButton
-          icon="next"
-          label="Next rows"
-          isDisabled={first + ROWS_PER_PAGE >= total}
-          onPress={() => onPage(first + ROWS_PER_PAGE)}
-        />
-      </footer>
-    )}
+    <Pager {...{ first, total, onPage }} />
   </>
 );
 
