@@ -29,7 +29,7 @@ interface FigureProps<Row> {
   children?: ReactNode;
 }
 
-function ExportButton(props: { name: string; exports: Record<string, () => Promise<void>> }) {
+export function ExportButton(props: { name: string; exports: Record<string, () => Promise<void>> }) {
   const refuse = (error: unknown) =>
     showAlert({ title: "The export failed", details: [asProblem(error).message] });
   return (
