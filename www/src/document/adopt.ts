@@ -19,6 +19,14 @@ export type ParsedFile = Partial<Omit<GraphDocument, "ops" | "ui">> & {
 
 const text = (value: unknown) => (typeof value === "string" ? value : undefined);
 
+const texts = (value: unknown) =>
+  Array.isArray(value) ? value.flatMap((one) => text(one) ?? []) : undefined;
+
+const position = (value: unknown) =>
+  Number.isSafeInteger(value) && Number(value) >= 0 ? Number(value) : undefined;
+
+const isNumbers = (value: unknown) => Array.isArray(value) && value.every(Number.isFinite);
+
 const isPoint = (value: unknown): value is Point =>
   isRecord(value) && Number.isFinite(value.x) && Number.isFinite(value.y);
 
@@ -26,6 +34,7 @@ function isRecipe(value: unknown): value is Recipe {
   if (!isRecord(value)) return false;
   const { kind, ...parameters } = value;
   if (kind === "values") return Array.isArray(parameters.values);
+  if (kind === "file") return parameters.contents instanceof Blob;
   return (
     Object.hasOwn(GENERATORS, String(kind)) && Object.values(parameters).every(Number.isFinite)
   );
@@ -36,6 +45,11 @@ const entriesThat = <T>(record: unknown, pass: (value: unknown) => value is T) =
     ? Object.fromEntries(Object.entries(record).filter((e): e is [string, T] => pass(e[1])))
     : undefined;
 
+export function gradientsIn(ui: unknown): PageData["gradients"] {
+  const of = isRecord(ui) && isRecord(ui.gradients) ? text(ui.gradients.of) : undefined;
+  return of === undefined ? undefined : { of };
+}
+
 /** The engine never looks at `ui`, so it may hold anything. */
 function readPageData(ui: unknown): PageData {
   if (!isRecord(ui)) return {};
@@ -43,15 +57,21 @@ function readPageData(ui: unknown): PageData {
     ...ui,
     title: text(ui.title),
     note: text(ui.note),
-    suggest: Array.isArray(ui.suggest) ? ui.suggest.flatMap((name) => text(name) ?? []) : undefined,
+    suggest: texts(ui.suggest),
     show: text(ui.show),
-    mode: ui.mode === "values" || ui.mode === "mapping" ? ui.mode : undefined,
+    mode: (["mapping", "values", "error"] as const).find((mode) => mode === ui.mode),
+    histogram: ui.histogram === true || undefined,
+    report: text(ui.report),
+    tile: position(ui.tile),
+    step: position(ui.step),
+    compare: isRecord(ui.compare) ? ui.compare : undefined,
+    script: text(ui.script),
+    gradients: gradientsIn(ui),
+    unfolded: texts(ui.unfolded),
     positions: entriesThat(ui.positions, isPoint),
     data: entriesThat(ui.data, isRecipe),
   };
 }
-
-const isNumbers = (value: unknown) => Array.isArray(value) && value.every(Number.isFinite);
 
 /** Whether the inspector has fields for it. It may still be wrong for its tensor. */
 function hasForm(mapping: unknown): boolean {
@@ -70,9 +90,11 @@ export function canBeMended(graph: GraphDocument): boolean {
     ...graph.tensors.flatMap(({ mapping }) => mapping ?? []),
     ...Object.values(graph.mappings ?? {}),
   ];
+  // With gradients on, a mapping may be that of a derived tensor.
+  const mapped = graph.ui.gradients ? [] : Object.keys(graph.mappings ?? {});
   return (
     known.size === names.length &&
-    [...graph.outputs, ...Object.keys(graph.mappings ?? {})].every((name) => known.has(name)) &&
+    [...graph.outputs, ...mapped].every((name) => known.has(name)) &&
     graph.ops.flatMap(operandsOf).every((operand) => typeof operand === "string") &&
     mappings.every(hasForm)
   );

@@ -4,6 +4,7 @@
 import type { Mapping, OpSchema, SessionOptions } from "tilescope";
 import { clamp, own, withEntry, withKeyRenamed } from "../lib/collections";
 import { elementCount } from "../lib/shape";
+import { gradientName, onlyKeys } from "./gradients";
 import { findOp, findSource, freshName, nodeId, opNames, tensorNames } from "./queries";
 import { defaultRecipe, recipeOf } from "./recipes";
 import type {
@@ -48,13 +49,20 @@ function mapUses(graph: Graph, rename: (tensor: string) => string | undefined): 
     Object.entries(op.inputs)
       .map(([operand, value]) => [operand, Array.isArray(value) ? each(value) : rename(value)])
       .filter(([, value]) => value !== undefined);
-  return {
+  const { data, show, unfolded, gradients } = graph.ui;
+  const mapped = {
     ...graph,
     ops: graph.ops.map((op) => ({ ...op, inputs: Object.fromEntries(operands(op)) })),
     outputs: each(graph.outputs),
     mappings: graph.mappings && keys(graph.mappings),
-    ui: { ...graph.ui, data: keys(graph.ui.data), show: graph.ui.show && rename(graph.ui.show) },
+    ui: {
+      ...graph.ui,
+      data: keys(data),
+      show: show && rename(show),
+      unfolded: unfolded && each(unfolded),
+    },
   };
+  return gradients ? setGradients(mapped, rename(gradients.of)) : mapped;
 }
 
 const dropUses = (graph: Graph, gone: string[]) =>
@@ -124,10 +132,22 @@ export function remove(graph: Graph, subject: Subject): Graph {
   return dropUses({ ...unplanned, ops }, findOp(graph, name)?.outputs ?? []);
 }
 
+/** Derived tensors are named after forward ones, so their mappings and data must follow. */
+function renameDerived(graph: Graph, { kind, name }: Subject, to: string): Graph {
+  if (!graph.ui.gradients) return graph;
+  const forward = new Set(tensorNames(graph));
+  const stem = gradientName(name);
+  const follows = (tensor: string) =>
+    !forward.has(tensor) && (kind === "op" ? tensor.startsWith(`${stem}/`) : tensor === stem);
+  return mapUses(graph, (tensor) =>
+    follows(tensor) ? gradientName(to) + tensor.slice(stem.length) : tensor,
+  );
+}
+
 export function rename(graph: Graph, subject: Subject, to: string): Graph {
   const swap = (name: string) => (name === subject.name ? to : name);
   const [oldId, newId] = [nodeId(subject), nodeId({ ...subject, name: to })];
-  const moved = withPageData(graph, {
+  const moved = withPageData(renameDerived(graph, subject, to), {
     positions: withKeyRenamed(graph.ui.positions, oldId, newId),
   });
   if (subject.kind === "tensor") {
@@ -172,10 +192,12 @@ export function setMapping(graph: Graph, tensor: string, mapping: Mapping | unde
 }
 
 /** Replaces whatever values the tensor had. */
-export const setRecipe = (graph: Graph, tensor: string, recipe: Recipe | undefined): Graph =>
-  withPageData(withSource(graph, tensor, { data: undefined }), {
+export function setRecipe(graph: Graph, tensor: string, recipe: Recipe | undefined): Graph {
+  const stored = findSource(graph, tensor)?.data !== undefined;
+  return withPageData(stored ? withSource(graph, tensor, { data: undefined }) : graph, {
     data: withEntry(graph.ui.data, tensor, recipe),
   });
+}
 
 export function setKind(graph: Graph, entry: SourceEntry, kind: SourceEntry["kind"]): Graph {
   const changed = withSource(graph, entry.name, { kind });
@@ -208,3 +230,29 @@ export const setOptions = (graph: Graph, options: SessionOptions): Graph => ({
 /** Undefined returns the graph to the automatic layout. */
 export const place = (graph: Graph, positions: Record<string, Point> | undefined) =>
   withPageData(graph, { positions });
+
+export function setFolded(graph: Graph, weights: string[], folded: boolean): Graph {
+  const changed = new Set(weights);
+  const others = (graph.ui.unfolded ?? []).filter((name) => !changed.has(name));
+  const unfolded = folded ? others : [...others, ...weights];
+  return withPageData(graph, { unfolded: unfolded.length > 0 ? unfolded : undefined });
+}
+
+/** Undefined takes the gradients away, and with them what was said of the derived tensors. */
+export function setGradients(graph: Graph, of: string | undefined): Graph {
+  if (of !== undefined) return withPageData(graph, { gradients: { of } });
+  const [tensors, ops] = [new Set(tensorNames(graph)), new Set(opNames(graph))];
+  const { mappings, session, ui } = graph;
+  return {
+    ...graph,
+    mappings: onlyKeys(mappings, tensors),
+    session: session?.plans ? { ...session, plans: onlyKeys(session.plans, ops) } : session,
+    ui: { ...ui, gradients: undefined, data: onlyKeys(ui.data, tensors) },
+  };
+}
+
+/** Hands the graph from its script to the editor. The ops' lines would then point nowhere. */
+export const withoutScript = (graph: Graph): Graph => ({
+  ...withPageData(graph, { script: undefined }),
+  ops: graph.ops.map((op) => ({ ...op, source: undefined })),
+});

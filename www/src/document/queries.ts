@@ -1,4 +1,5 @@
 import { own } from "../lib/collections";
+import { GENERATORS, recipeOf } from "./recipes";
 import type { GraphDocument, OpEntry, Subject } from "./types";
 
 export const nodeId = ({ kind, name }: Subject) => `${kind}:${name}`;
@@ -29,6 +30,23 @@ export const namesOf = (graph: GraphDocument, kind: Subject["kind"]) =>
 
 export const mappingOf = (graph: GraphDocument, tensor: string) =>
   own(graph.mappings, tensor) ?? findSource(graph, tensor)?.mapping;
+
+/** Whether the page makes up a tensor's values. For `<of>.grad`, pass the whole graph. */
+export function isGenerated(graph: GraphDocument, tensor: string): boolean {
+  const source = findSource(graph, tensor);
+  const recipe = source && recipeOf(graph, source);
+  return recipe !== undefined && Object.hasOwn(GENERATORS, recipe.kind);
+}
+
+/** The weights that can be drawn inside an op: those that one operand reads, and nothing else. */
+export function foldableWeights(graph: GraphDocument): Set<string> {
+  const uses = Map.groupBy(graph.ops.flatMap(operandsOf), (name) => name);
+  const outputs = new Set(graph.outputs);
+  const weights = graph.tensors.filter(
+    ({ name, kind }) => kind !== "input" && uses.get(name)?.length === 1 && !outputs.has(name),
+  );
+  return new Set(weights.map(({ name }) => name));
+}
 
 /** `stem`, or else the first of `stem_1`, `stem_2`, … that is free. */
 export function freshName(stem: string, taken: ReadonlySet<string>): string {

@@ -31,10 +31,26 @@ export interface OpEntry {
   attrs?: Record<string, unknown>;
   outputs: string[];
   after?: string[];
+  scope?: string;
+  /** Where a script made it, as `file:line`. */
+  source?: string;
+}
+
+/** A .npy or CSV file, with the type and shape that it was read as. */
+export interface DataFile {
+  kind: "file";
+  name: string;
+  /** Tells files apart without reading them. */
+  digest: string;
+  /** Undefined for CSV, which has none. */
+  dtype?: DType;
+  shape: number[];
+  /** A Blob goes to the worker and into the history by reference, however large it is. */
+  contents: Blob;
 }
 
 /** How to make a tensor's values. */
-export type Recipe = GeneratedValues | { kind: "values"; values: (number | string)[] };
+export type Recipe = GeneratedValues | { kind: "values"; values: (number | string)[] } | DataFile;
 
 export interface Point {
   x: number;
@@ -49,11 +65,29 @@ export interface PageData {
   suggest?: string[];
   /** The tensor to show first, and how. */
   show?: string;
-  mode?: "mapping" | "values";
+  mode?: "mapping" | "values" | "error";
+  histogram?: boolean;
+  /** The report, tile and step to open on. */
+  report?: string;
+  tile?: number;
+  step?: number;
+  /** Opens with itself under these options pinned as A. */
+  compare?: SessionOptions;
+  /** While this is set, the script owns the graph's structure. */
+  script?: string;
+  /** Adds the gradients of a tensor. They are derived afresh after each edit. */
+  gradients?: { of: string };
+  /** Weights that are drawn as nodes of their own, though they could fold into their op. */
+  unfolded?: string[];
   /** Where the user put nodes, by node id. */
   positions?: Record<string, Point>;
   /** Recipes by tensor name. A tensor's own `data` comes first. */
   data?: Record<string, Recipe>;
+}
+
+/** What the gradients add to a document. */
+export interface Derived extends Pick<GraphDocument, "tensors" | "ops" | "outputs"> {
+  of: string;
 }
 
 /** An op or a tensor. The two have separate names. */

@@ -1,61 +1,135 @@
-// Turns recipes into values, with the engine's generators.
+// From the document to what the engine is given: weights filled in, gradients added, inputs made.
 
-import { generateTensor, type HostTensorLike } from "tilescope";
-import { GENERATORS, recipeOf } from "../document/recipes";
-import type { GraphDocument, Recipe, SourceEntry } from "../document/types";
-import { withEntry } from "../lib/collections";
-import { formatCount } from "../lib/format";
-import { elementCount } from "../lib/shape";
-import { asProblem, EngineFailure } from "./failure";
+import { type HostTensorLike, type Ir, load, type Problem, withGradients } from "tilescope";
+import { onlyKeys, withDerived } from "../document/gradients";
+import { opNames, tensorNames } from "../document/queries";
+import { recipeOf } from "../document/recipes";
+import type { Derived, GraphDocument, Recipe, SourceEntry } from "../document/types";
+import { asProblem } from "./failure";
+import { base64Of, valuesOf, weightOf } from "./values";
 
-/** A weight's values are written into the graph file, which must stay a workable size. */
-const LARGEST_GENERATED_WEIGHT = 2 ** 22;
+type Pack = (bytes: Uint8Array) => object;
 
-function make({ name, dtype, shape }: SourceEntry, recipe: Recipe): HostTensorLike {
-  try {
-    if (recipe.kind !== "values") {
-      return generateTensor({ dtype, shape }, { ...GENERATORS[recipe.kind], ...recipe });
-    }
-    const wide = dtype.endsWith("int64");
-    const exact = (value: number | string) =>
-      wide && /^-?\d+$/.test(String(value)) ? BigInt(value) : Number(value);
-    return { dtype, shape, data: recipe.values.map(exact) };
-  } catch (error) {
-    const { code, message } = asProblem(error);
-    throw new EngineFailure({ code, message: `${name}: ${message}`, place: { tensor: name } });
-  }
+export const packAsBase64: Pack = (bytes) => ({
+  base64: base64Of(new Blob([bytes as Uint8Array<ArrayBuffer>])),
+});
+
+/** A tensor with the `data` that its recipe gives, if it is a weight that has one. */
+export function filled(graph: GraphDocument, entry: SourceEntry, pack: Pack): SourceEntry {
+  const recipe = entry.kind !== "input" && recipeOf(graph, entry);
+  if (!recipe) return entry;
+  const values = weightOf(entry, recipe);
+  return { ...entry, data: Array.isArray(values) ? values : pack(values) };
 }
 
-export function inputsFor(graph: GraphDocument): Record<string, HostTensorLike> {
-  const inputs = graph.tensors.flatMap((entry) => {
-    const recipe = entry.kind === "input" && recipeOf(graph, entry);
-    return recipe ? [[entry.name, make(entry, recipe)]] : [];
+/** A mapping outlives a derived tensor that an edit took away, as the next may bring it back. */
+function withoutStrayMappings(graph: GraphDocument): GraphDocument {
+  if (!graph.ui.gradients) return graph;
+  return { ...graph, mappings: onlyKeys(graph.mappings, new Set(tensorNames(graph))) };
+}
+
+/** Hands large weights to the engine as bytes, which is much quicker than as JSON. */
+export function loadAsItStands(graph: GraphDocument): Ir {
+  const files: Uint8Array[] = [];
+  const pack: Pack = (bytes) => ({ external: `#${files.push(bytes) - 1}` });
+  const tensors = graph.tensors.map((entry) => filled(graph, entry, pack));
+  const externalData = Object.fromEntries(files.map((bytes, index) => [`#${index}`, bytes]));
+  return load({ ...withoutStrayMappings(graph), tensors, ui: undefined }, { externalData });
+}
+
+/** The engine checks the rest of a weight whose values are in a file that it was not given. */
+const ELSEWHERE = { external: "elsewhere" };
+
+/** A graph file for checking, without the bytes of large weights that recipes fill. */
+export function sketchOf(graph: GraphDocument): object {
+  const tensors = graph.tensors.map((entry) => {
+    try {
+      return filled(graph, entry, () => ELSEWHERE);
+    } catch {
+      // `weightProblems` reports it.
+      return { ...entry, data: ELSEWHERE };
+    }
+  });
+  return { ...withoutStrayMappings(graph), tensors, ui: undefined };
+}
+
+/** Why recipes cannot fill their weights. */
+export const weightProblems = (graph: GraphDocument): Problem[] =>
+  graph.tensors.flatMap((entry) => {
+    try {
+      filled(graph, entry, () => ELSEWHERE);
+      return [];
+    } catch (error) {
+      const problem = asProblem(error);
+      if (problem.code === "internal") throw error;
+      return [problem];
+    }
+  });
+
+let lastDerived: { key: string; derived: Derived } | undefined;
+
+/** What the gradients switch adds. Throws if the forward graph is faulty or has no gradient. */
+export function derive(graph: GraphDocument): Derived | undefined {
+  const { gradients } = graph.ui;
+  if (!gradients) return undefined;
+  const specs = graph.tensors.map(({ name, kind, dtype, shape }) => ({ name, kind, dtype, shape }));
+  const key = JSON.stringify([gradients, specs, graph.ops, graph.outputs]);
+  if (lastDerived?.key === key) return lastDerived.derived;
+
+  // Only a constant must have values, and no value changes what is derived.
+  const tensors = graph.tensors.map((entry) =>
+    entry.kind === "variable" ? { ...entry, data: undefined } : entry,
+  );
+  const constants = new Set(specs.flatMap(({ name, kind }) => (kind === "constant" ? name : [])));
+  const ui = { data: onlyKeys(graph.ui.data, constants) };
+  const ir = loadAsItStands({ ...graph, tensors, mappings: undefined, ui });
+  const file = withGradients(ir, gradients).toJSON();
+  const [known, ops] = [new Set(tensorNames(graph)), new Set(opNames(graph))];
+  const derived = {
+    ...gradients,
+    tensors: file.tensors.filter(({ name }) => !known.has(name)),
+    ops: (file.ops as Derived["ops"]).filter(({ name }) => !ops.has(name)),
+    outputs: file.outputs.filter((name) => !known.has(name)),
+  };
+  lastDerived = { key, derived };
+  return derived;
+}
+
+const wholeOf = (graph: GraphDocument) => withDerived(graph, derive(graph));
+
+export const irOf = (graph: GraphDocument): Ir => loadAsItStands(wholeOf(graph));
+
+function packed(recipe: Recipe) {
+  if (recipe.kind !== "file") return recipe;
+  return { kind: recipe.kind, name: recipe.name, base64: base64Of(recipe.contents) };
+}
+
+/** The graph file that the CLI can run. Its `ui` keeps the recipes, with files' bytes as base64. */
+export function completeFile(graph: GraphDocument): GraphDocument {
+  let whole = graph;
+  try {
+    whole = withoutStrayMappings(wholeOf(graph));
+  } catch (error) {
+    // A faulty graph can be saved too, with the switch and without what it would add.
+    if (asProblem(error).code === "internal") throw error;
+  }
+  const unfillable = new Set(weightProblems(whole).map(({ place }) => place.tensor));
+  const tensors = whole.tensors.map((entry) =>
+    unfillable.has(entry.name) ? entry : filled(whole, entry, packAsBase64),
+  );
+  const recipes = Object.entries(graph.ui.data ?? {}).map(([name, one]) => [name, packed(one)]);
+  const data = graph.ui.data && Object.fromEntries(recipes);
+  return { ...whole, tensors, ui: { ...graph.ui, data } };
+}
+
+/** Values for each input of `ir`, which must be `irOf(graph)`. */
+export function inputsFor(graph: GraphDocument, ir?: Ir): Record<string, HostTensorLike> {
+  const specs = ir?.inputs ?? wholeOf(graph).tensors.filter(({ kind }) => kind === "input");
+  const inputs = specs.flatMap((spec) => {
+    const recipe = recipeOf(graph, { ...spec, kind: "input" });
+    return recipe ? [[spec.name, valuesOf(spec, recipe)]] : [];
   });
   return Object.fromEntries(inputs);
 }
 
-function storedValues(entry: SourceEntry, recipe: Recipe): (number | string)[] {
-  if (recipe.kind === "values") return recipe.values;
-  if (elementCount(entry.shape) > LARGEST_GENERATED_WEIGHT) {
-    const most = formatCount(LARGEST_GENERATED_WEIGHT);
-    throw new EngineFailure({
-      code: "too_large",
-      message: `${entry.name}: the page fills a ${entry.kind} of at most ${most} elements. Make it an input, or a variable with no data.`,
-      place: { tensor: entry.name },
-    });
-  }
-  const values = make(entry, recipe).data;
-  return Array.from(values, (value) => (Number.isFinite(value) ? Number(value) : String(value)));
-}
-
-/** The document as a complete graph file: weights hold their values, not recipes for them. */
-export function withWeights(graph: GraphDocument): GraphDocument {
-  let recipes = graph.ui.data;
-  const tensors = graph.tensors.map((entry) => {
-    const recipe = entry.kind !== "input" && recipeOf(graph, entry);
-    if (!recipe) return entry;
-    recipes = withEntry(recipes, entry.name);
-    return { ...entry, data: storedValues(entry, recipe) };
-  });
-  return { ...graph, tensors, ui: { ...graph.ui, data: recipes } };
-}
+export const withWeights = completeFile;

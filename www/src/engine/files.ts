@@ -6,13 +6,16 @@ import {
   type Problem,
   Session,
   type SessionOptions,
+  type Validation,
   validate,
 } from "tilescope";
 import { adopt, canBeMended, type ParsedFile } from "../document/adopt";
 import { setOptions } from "../document/edits";
-import type { GraphDocument } from "../document/types";
-import { withWeights } from "./data";
-import { asProblem } from "./failure";
+import { withDerived } from "../document/gradients";
+import type { Derived, GraphDocument } from "../document/types";
+import { completeFile, derive, sketchOf, weightProblems } from "./data";
+import { asProblem, EngineFailure } from "./failure";
+import { foldGradients, restoreRecipes, sameOps, unpackFiles } from "./saved";
 
 export interface Opened {
   graph: GraphDocument;
@@ -29,14 +32,47 @@ function parseJson(bytes: Uint8Array): ParsedFile | undefined {
   }
 }
 
+/** The engine's check of the whole graph, with what the gradients add if they can be derived. */
+export function checkGraph(graph: GraphDocument): Validation & { derived?: Derived } {
+  const forward = validate(sketchOf(graph));
+  const problems = [...forward.problems, ...weightProblems(graph)];
+  if (problems.length > 0 || !graph.ui.gradients) return { ...forward, problems };
+  try {
+    const derived = derive(graph);
+    return { ...validate(sketchOf(withDerived(graph, derived))), derived };
+  } catch (error) {
+    const problem = asProblem(error);
+    if (problem.code === "internal") throw error;
+    const derived = { ...graph.ui.gradients, tensors: [], ops: [], outputs: [] };
+    const message = `Gradients: ${problem.message}`;
+    return { ...forward, problems: [{ ...problem, message }], derived };
+  }
+}
+
+/** A file with the gradients switch is read without the ops that the switch derives. */
+function readWithGradients(written: ParsedFile, options: LoadOptions): Opened | undefined {
+  const folded = foldGradients(written);
+  if (!folded) return undefined;
+  const { mappings, ...forward } = folded.forward;
+  const opened = read(new TextEncoder().encode(JSON.stringify(forward)), options);
+  const graph = { ...opened.graph, mappings, ui: { ...opened.graph.ui, ...folded.ui } };
+  const { problems, derived } = checkGraph(graph);
+  if (problems.length > 0 && !canBeMended(graph)) throw new EngineFailure(problems[0] as Problem);
+  const differs = derived && folded.ops.length > 0 && !sameOps(folded.ops, derived.ops);
+  const notice = "The gradients were derived afresh, and differ from those that the file held.";
+  return { graph, problems, notices: [...opened.notices, ...(differs ? [notice] : [])] };
+}
+
 function read(bytes: Uint8Array, options: LoadOptions): Opened {
   const written = parseJson(bytes);
+  const withSwitch = written && readWithGradients(written, options);
+  if (withSwitch) return withSwitch;
   try {
     const ir = load(bytes, options);
     // A graph file is kept as it was written, unless it refers to other files.
     const whole = written && describeModel(bytes).externalFiles.length === 0;
     const file = whole ? written : (ir.toJSON() as ParsedFile);
-    return { graph: adopt(file, validate(file)), problems: [], notices: [...ir.notices] };
+    return { graph: adopt(unpackFiles(file), validate({ ...file, ui: undefined })), problems: [], notices: [...ir.notices] };
   } catch (error) {
     if (!written || asProblem(error).code === "internal") throw error;
     const validation = validate(bytes);
@@ -48,7 +84,7 @@ function read(bytes: Uint8Array, options: LoadOptions): Opened {
       problems.some(({ code }) => code === "invalid_option")
     )
       throw error;
-    const graph = adopt(written, validation);
+    const graph = adopt(unpackFiles(written), validation);
     if (!canBeMended(graph)) throw error;
     return { graph, problems, notices: [] };
   }
@@ -61,7 +97,7 @@ export function openFile(
   machine?: SessionOptions,
 ): Opened {
   const opened = read(bytes, options);
-  const graph = machine ? setOptions(opened.graph, machine) : opened.graph;
+  const graph = restoreRecipes(machine ? setOptions(opened.graph, machine) : opened.graph);
   // The page has no control for some options, so they are checked now, by compiling nothing.
   new Session(new Ir(), { ...graph.session, plans: undefined }).dispose();
   return { ...opened, graph };
@@ -86,4 +122,4 @@ function layOut(value: unknown, indent: string): string {
   return `${list ? "[" : "{"}\n${lines.join(",\n")}\n${indent}${list ? "]" : "}"}`;
 }
 
-export const fileText = (graph: GraphDocument) => `${layOut(withWeights(graph), "")}\n`;
+export const fileText = (graph: GraphDocument) => `${layOut(completeFile(graph), "")}\n`;

@@ -34,6 +34,7 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
   ];
 
   function choose(kind: Choice) {
+    if (kind === "file") return;
     if (kind === "none" || kind === "stored") set(undefined);
     else if (kind === "values") set({ kind, values: new Array(count).fill(0) });
     else if (kind === "normal" || kind === "uniform") set({ kind, seed: seedFor(name) });
@@ -69,6 +70,7 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
       )}
       {recipe &&
         recipe.kind !== "values" &&
+ recipe.kind !== "file" &&
         Object.entries({ ...GENERATORS[recipe.kind], ...recipe })
           .filter(([parameter]) => parameter !== "kind")
           .map(([parameter, value]) => (

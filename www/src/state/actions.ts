@@ -2,55 +2,104 @@
 
 import type { OpSchema, Problem } from "tilescope";
 import * as edits from "../document/edits";
-import { downstreamOf, findOp, producerOf, tensorNames } from "../document/queries";
+import { downstreamOf, findOp, namesOf, producerOf, tensorNames } from "../document/queries";
 import type { GraphDocument, SourceEntry, Subject } from "../document/types";
+import { forwardTensorsOf } from "../document/gradients";
+import { engine } from "../engine/client";
+import { asProblem } from "../engine/failure";
 import { largestBy } from "../lib/collections";
 import { elementCount, unflatten } from "../lib/shape";
 import { showAlert } from "./alerts";
-import { currentGraph, edit } from "./document";
+import { currentGraph, currentWholeGraph, editGraph } from "./document";
 import { useResults } from "./results";
 import { inspectorOf } from "./useAnswer";
 import { NOTHING_SELECTED, select, selectStep, setView, shownTensor, useView } from "./view";
 
 const LARGEST_FLOAT16 = 65504;
 
+export { loadInputFile } from "./dataFiles";
+
 function selectedTensor() {
   const { subject } = useView.getState();
-  return subject && shownTensor(currentGraph(), subject);
+  return subject && shownTensor(currentWholeGraph(), subject);
+}
+
+/** Whether the gradients switch made it, so that it cannot be changed by itself. */
+export const isDerived = ({ kind, name }: Subject) =>
+  !namesOf(currentGraph(), kind).includes(name) &&
+  namesOf(currentWholeGraph(), kind).includes(name);
+
+function refusedAsDerived(subject: Subject): boolean {
+  if (!isDerived(subject)) return false;
+  const details = ["It follows from the forward graph. Change that, or turn Gradients off."];
+  showAlert({ title: `${subject.name} is derived`, details });
+  return true;
 }
 
 export function addSource(kind: SourceEntry["kind"]) {
   const selected = selectedTensor();
   const like = useResults.getState().validation?.tensors.find(({ name }) => name === selected);
-  const added = edit((graph) => edits.addSource(graph, kind, like)).tensors.at(-1);
-  select(added && { kind: "tensor", name: added.name });
+  const added = editGraph((graph) => edits.addSource(graph, kind, like))?.tensors.at(-1);
+  if (added) select({ kind: "tensor", name: added.name });
 }
 
 /** The new op reads `operand`, or else the selected tensor. */
 export function addOp(schema: OpSchema, operand = selectedTensor()) {
-  const added = edit((graph) => edits.addOp(graph, schema, operand)).ops.at(-1);
-  select(added && { kind: "op", name: added.name });
+  const read = tensorNames(currentGraph()).find((name) => name === operand);
+  const added = editGraph((graph) => edits.addOp(graph, schema, read))?.ops.at(-1);
+  if (added) select({ kind: "op", name: added.name });
 }
 
 /** Removing a result removes the op that makes it. */
 export function remove(subject: Subject) {
-  const producer = subject.kind === "tensor" && producerOf(currentGraph(), subject.name);
-  edit((graph) => edits.remove(graph, producer ? { kind: "op", name: producer.name } : subject));
+  if (refusedAsDerived(subject)) return;
+  const maker = subject.kind === "tensor" && producerOf(currentGraph(), subject.name);
+  editGraph((graph) => edits.remove(graph, maker ? { kind: "op", name: maker.name } : subject));
+}
+
+/** Throws an Error that says why `subject` cannot take the name. */
+export function parseName(subject: Subject, text: string): string {
+  const name = text.trim();
+  if (name === "") throw new Error("Enter a name.");
+  if (name === subject.name || !namesOf(currentWholeGraph(), subject.kind).includes(name)) {
+    return name;
+  }
+  throw new Error(`Another ${subject.kind} is called ${name}.`);
 }
 
 export function rename(subject: Subject, name: string) {
-  if (name === subject.name) return;
-  edit((graph) => edits.rename(graph, subject, name));
-  select({ ...subject, name });
+  if (name === subject.name || refusedAsDerived(subject)) return;
+  if (editGraph((graph) => edits.rename(graph, subject, name))) select({ ...subject, name });
 }
 
 export function wire(op: string, operand: string, tensor: string | undefined) {
+  if (refusedAsDerived({ kind: "op", name: op })) return;
+  if (tensor !== undefined && refusedAsDerived({ kind: "tensor", name: tensor })) return;
   if (tensor !== undefined && downstreamOf(currentGraph(), op).has(tensor)) {
     const details = [`${tensor} is computed from ${op}, so it cannot also be its operand.`];
     showAlert({ title: "That wire would make a cycle", details });
     return;
   }
-  edit((graph) => edits.wire(graph, op, operand, tensor));
+  editGraph((graph) => edits.wire(graph, op, operand, tensor));
+}
+
+/** One undo step. A gradient takes its type from the forward graph, so that is what changes. */
+export async function computeInFloat32(from: string[]): Promise<void> {
+  const graph = currentGraph();
+  const known = useResults.getState().validation?.tensors ?? [];
+  const halves = new Set(known.flatMap(({ name, dtype }) => (dtype === "float16" ? name : [])));
+  const forward = from.flatMap((name) =>
+    isDerived({ kind: "tensor", name })
+      ? forwardTensorsOf(graph, currentWholeGraph(), name).filter((one) => halves.has(one))
+      : name,
+  );
+  try {
+    const changed = await engine("inFloat32", graph, [...new Set(forward)]);
+    if (currentGraph() !== graph) return computeInFloat32(from);
+    editGraph(() => ({ ...graph, ...changed }));
+  } catch (error) {
+    showAlert({ title: "Could not compute in float32", details: [asProblem(error).message] });
+  }
 }
 
 /** Where in the graph a problem is, if anywhere. */

@@ -1,0 +1,34 @@
+// The worker's methods for edits that need the engine.
+
+import { type Ir, load, transforms } from "tilescope";
+import { withTypesOf } from "../document/retype";
+import { onlyKeys } from "../document/gradients";
+import { tensorNames } from "../document/queries";
+import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
+import { isRecord } from "../lib/collections";
+import { readDataFile } from "./saved";
+import { bytesIn, rawBytesOf, valuesOf } from "./values";
+
+/** Lists and recipes suit any float type as they are. Only packed bytes must be converted. */
+const withPackedDataOnly = (entry: SourceEntry): SourceEntry =>
+  entry.kind === "input" || isRecord(entry.data)
+    ? entry
+    : { ...entry, kind: "variable", data: undefined };
+
+export const graphApi = {
+  readData: (name: string, contents: Blob) => readDataFile(name, bytesIn(contents)),
+
+  /** Throws if the tensor's type cannot hold the file's values. */
+  checkData(tensor: Pick<SourceEntry, "name" | "dtype" | "shape">, file: DataFile) {
+    if (!tensor.dtype.startsWith("float")) rawBytesOf(tensor, valuesOf(tensor, file));
+  },
+
+  /** The parts of the document that change when the forward tensors `from` become float32. */
+  inFloat32(graph: GraphDocument, from: string[]) {
+    const tensors = graph.tensors.map(withPackedDataOnly);
+    const mappings = onlyKeys(graph.mappings, new Set(tensorNames(graph)));
+    const ir = load({ ...graph, tensors, mappings, ui: undefined });
+    const { toFloat32 } = transforms as unknown as { toFloat32(ir: Ir, o: object): Ir };
+    return withTypesOf(graph, ir.toJSON(), toFloat32(ir, { from }).toJSON());
+  },
+};

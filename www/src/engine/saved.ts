@@ -1,0 +1,125 @@
+// The reverse of `completeFile`: from a saved file back to the recipes and the switch behind it.
+
+import { readTensor } from "tilescope";
+import { gradientsIn, type ParsedFile } from "../document/adopt";
+import { forwardName, gradientName } from "../document/gradients";
+import type { DataFile, GraphDocument, PageData, SourceEntry } from "../document/types";
+import { isRecord, own, withEntry } from "../lib/collections";
+import { filled, packAsBase64 } from "./data";
+import { asProblem, EngineFailure } from "./failure";
+
+type Ops = NonNullable<ParsedFile["ops"]>;
+
+/** FNV-1a, twice over with two primes, since a clash would give one file's values for another's. */
+function digestOf(bytes: Uint8Array): string {
+  let [first, second] = [0x811c9dc5, 0x811c9dc5];
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at] ?? 0;
+    first = Math.imul(first ^ byte, 0x01000193);
+    second = Math.imul((second >>> 15) ^ second ^ byte, 0x5bd1e995);
+  }
+  return [bytes.length, first >>> 0, second >>> 0].map((part) => part.toString(36)).join("-");
+}
+
+const isText = (bytes: Uint8Array, name: string) => bytes[0] !== 0x93 && !/\.pb$/i.test(name);
+
+/** Throws if the bytes are not a tensor's. */
+export function readDataFile(name: string, bytes: Uint8Array): DataFile {
+  const { dtype, shape } = readTensor(bytes);
+  return {
+    kind: "file",
+    name,
+    digest: digestOf(bytes),
+    dtype: isText(bytes, name) ? undefined : dtype,
+    shape,
+    contents: new Blob([bytes as Uint8Array<ArrayBuffer>]),
+  };
+}
+
+function fromBase64(text: string) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  return bytes;
+}
+
+function unpacked(tensor: string, recipe: unknown) {
+  if (!isRecord(recipe) || recipe.kind !== "file" || typeof recipe.base64 !== "string")
+    return recipe;
+  try {
+    return readDataFile(String(recipe.name ?? "a file"), fromBase64(recipe.base64));
+  } catch (error) {
+    const cause = error instanceof DOMException ? "it is not base64" : asProblem(error).message;
+    const message = `The data of ${tensor}, under ui.data, is damaged: ${cause}`;
+    throw new EngineFailure({ code: "invalid_file", message, place: { tensor } });
+  }
+}
+
+export function unpackFiles(file: ParsedFile): ParsedFile {
+  const { ui } = file;
+  if (!isRecord(ui) || !isRecord(ui.data)) return file;
+  const recipes = Object.entries(ui.data).map(([name, recipe]) => [name, unpacked(name, recipe)]);
+  return { ...file, ui: { ...ui, data: Object.fromEntries(recipes) } };
+}
+
+function recipeGives(graph: GraphDocument, entry: SourceEntry) {
+  try {
+    const { data } = filled(graph, { ...entry, data: undefined }, packAsBase64);
+    return JSON.stringify(data) === JSON.stringify(entry.data);
+  } catch {
+    return false;
+  }
+}
+
+/** A weight goes back to its recipe if that still gives its values. Otherwise the values win. */
+export function restoreRecipes(graph: GraphDocument): GraphDocument {
+  let { data } = graph.ui;
+  const tensors = graph.tensors.map((entry) => {
+    if (entry.data === undefined || !own(data, entry.name)) return entry;
+    if (recipeGives(graph, entry)) return { ...entry, data: undefined };
+    data = withEntry(data, entry.name);
+    return entry;
+  });
+  return { ...graph, tensors, ui: { ...graph.ui, data } };
+}
+
+const listOf = <T>(value: T[] | undefined) => (Array.isArray(value) ? value : []);
+
+/**
+ * Splits a file that has the gradients switch into its forward graph, the ops that were derived,
+ * and the switch. If other ops build on the gradients, all stay as plain ops and the switch goes.
+ */
+export function foldGradients(file: ParsedFile) {
+  const gradients = gradientsIn(file.ui);
+  const lists = [file.tensors ?? [], file.ops ?? []];
+  const isWellFormed = lists.every((list) => Array.isArray(list) && list.every(isRecord));
+  if (!gradients || !isWellFormed || !Array.isArray(file.outputs)) return undefined;
+  const plain = { ...file, ui: { ...(file.ui as object), gradients: undefined } };
+  const seed = gradientName(gradients.of);
+  const [tensors, all] = [listOf(file.tensors), listOf(file.ops)];
+
+  const expanded = tensors.some(({ name }) => name === seed);
+  const first = all.findLastIndex(({ scope }) => forwardName(scope) === undefined) + 1;
+  const ops: Ops = expanded ? all.slice(first) : [];
+  const derived = new Set<unknown>([seed, ...ops.flatMap(({ outputs }) => listOf(outputs))]);
+  const rest = all.slice(0, all.length - ops.length);
+  const buildsOnThem = rest.some(({ inputs }) =>
+    Object.values(inputs ?? {}).some((name) => derived.has(name)),
+  );
+  if (buildsOnThem) return { forward: plain, ops: [], ui: {} as PageData };
+  const forward: ParsedFile = {
+    ...plain,
+    tensors: tensors.filter(({ name }) => name !== seed),
+    ops: rest,
+    outputs: file.outputs.filter((name) => !derived.has(name)),
+  };
+  const mapping = tensors.find(({ name }) => name === seed)?.mapping;
+  if (mapping) forward.mappings = { [seed]: mapping, ...file.mappings };
+  return { forward, ops, ui: { gradients } };
+}
+
+export function sameOps(a: Ops, b: Ops) {
+  const essence = (ops: Ops) =>
+    JSON.stringify(ops.map(({ op, inputs, attrs, outputs }) => [op, inputs, attrs, outputs]));
+  return essence(a) === essence(b);
+}
