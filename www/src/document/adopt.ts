@@ -66,6 +66,8 @@ function readPageData(ui: unknown): PageData {
     step: position(ui.step),
     compare: isRecord(ui.compare) ? ui.compare : undefined,
     script: text(ui.script),
+    scriptFiles: entriesThat(ui.scriptFiles, (value) => typeof value === "string"),
+    scriptLines: entriesThat(ui.scriptLines, (line): line is number => Number.isSafeInteger(line)),
     gradients: gradientsIn(ui),
     unfolded: texts(ui.unfolded),
     positions: entriesThat(ui.positions, isPoint),

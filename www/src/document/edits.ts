@@ -253,6 +253,6 @@ export function setGradients(graph: Graph, of: string | undefined): Graph {
 
 /** Hands the graph from its script to the editor. The ops' lines would then point nowhere. */
 export const withoutScript = (graph: Graph): Graph => ({
-  ...withPageData(graph, { script: undefined }),
+  ...withPageData(graph, { script: undefined, scriptFiles: undefined, scriptLines: undefined }),
   ops: graph.ops.map((op) => ({ ...op, source: undefined })),
 });

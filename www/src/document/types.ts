@@ -75,6 +75,9 @@ export interface PageData {
   compare?: SessionOptions;
   /** While this is set, the script owns the graph's structure. */
   script?: string;
+  /** The files that the script reads, as base64 by name, and the line that made each source. */
+  scriptFiles?: Record<string, string>;
+  scriptLines?: Record<string, number>;
   /** Adds the gradients of a tensor. They are derived afresh after each edit. */
   gradients?: { of: string };
   /** Weights that are drawn as nodes of their own, though they could fold into their op. */

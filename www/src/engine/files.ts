@@ -72,7 +72,11 @@ function read(bytes: Uint8Array, options: LoadOptions): Opened {
     // A graph file is kept as it was written, unless it refers to other files.
     const whole = written && describeModel(bytes).externalFiles.length === 0;
     const file = whole ? written : (ir.toJSON() as ParsedFile);
-    return { graph: adopt(unpackFiles(file), validate({ ...file, ui: undefined })), problems: [], notices: [...ir.notices] };
+    return {
+      graph: adopt(unpackFiles(file), validate({ ...file, ui: undefined })),
+      problems: [],
+      notices: [...ir.notices],
+    };
   } catch (error) {
     if (!written || asProblem(error).code === "internal") throw error;
     const validation = validate(bytes);
@@ -106,7 +110,7 @@ export function openFile(
 const LONGEST_LINE = 100;
 
 /** JSON with a line for each part, but with short parts and lists of numbers kept whole. */
-function layOut(value: unknown, indent: string): string {
+export function layOut(value: unknown, indent: string): string {
   const flat = JSON.stringify(value);
   if (typeof value !== "object" || value === null) return flat;
   const list = Array.isArray(value);

@@ -1,9 +1,9 @@
 // The worker's methods for edits that need the engine.
 
 import { type Ir, load, transforms } from "tilescope";
-import { withTypesOf } from "../document/retype";
 import { onlyKeys } from "../document/gradients";
 import { tensorNames } from "../document/queries";
+import { withTypesOf } from "../document/retype";
 import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
 import { isRecord } from "../lib/collections";
 import { readDataFile } from "./saved";

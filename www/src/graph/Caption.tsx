@@ -2,14 +2,32 @@ import { Button } from "react-aria-components";
 import { setOptions } from "../document/edits";
 import { own } from "../lib/collections";
 import { formatCount } from "../lib/format";
-import { showFullestTile, showLargestExchange, showOverflow, showValues } from "../state/actions";
 import { edit, useGraph } from "../state/document";
+import { showFullestTile, showLargestExchange, showOverflow, showValues } from "../state/evidence";
 import { run } from "../state/loop";
 import { useCompiled, useTarget } from "../state/results";
-import { setView, useView } from "../state/view";
+import { openReport, setView, useView } from "../state/view";
 import { IconButton } from "../ui/buttons";
+import { Term } from "../ui/Term";
 
 type Suggestion = [label: string, perform: () => void];
+
+const TERMS = ["tile", "exchange", "partials"] as const;
+
+/** A note in which the first use of each term carries its definition. */
+function Note({ text }: { text: string }) {
+  const parts = text.split(new RegExp(`\\b(${TERMS.join("|")})\\b`));
+  return parts.map((part, index) => {
+    const term = TERMS.find((word) => word === part && parts.indexOf(word) === index);
+    return term ? (
+      <Term key={term} of={term}>
+        {part}
+      </Term>
+    ) : (
+      part
+    );
+  });
+}
 
 /** An example's lesson, with things to try. */
 export function Caption() {
@@ -27,6 +45,11 @@ export function Caption() {
     memory: ["See the fullest tile", showFullestTile],
     overflow: ["Find the overflow", showOverflow],
     run: ["Run again", run],
+    precision: ["See the error", () => openReport("precision")],
+    compare: ["See the comparison", () => openReport("compare")],
+    liveness: ["See what is live", () => openReport("liveness")],
+    trace: ["See the trace", () => openReport("trace")],
+    ops: ["See what each op costs", () => openReport("ops")],
     allTiles: target.tiles !== undefined &&
       graph.session?.tiles !== undefined && [
         `Use ${formatCount(target.tiles)} tiles`,
@@ -45,7 +68,9 @@ export function Caption() {
           onPress={() => setView({ dismissedNote: note })}
         />
       </div>
-      <p>{note}</p>
+      <p>
+        <Note text={note} />
+      </p>
       {suggestions.length > 0 && (
         <div className="row wrap">
           {suggestions.map(([label, perform]) => (

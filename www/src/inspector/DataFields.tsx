@@ -70,7 +70,7 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
       )}
       {recipe &&
         recipe.kind !== "values" &&
- recipe.kind !== "file" &&
+        recipe.kind !== "file" &&
         Object.entries({ ...GENERATORS[recipe.kind], ...recipe })
           .filter(([parameter]) => parameter !== "kind")
           .map(([parameter, value]) => (

@@ -2,20 +2,15 @@
 
 import type { OpSchema, Problem } from "tilescope";
 import * as edits from "../document/edits";
+import { forwardTensorsOf } from "../document/gradients";
 import { downstreamOf, findOp, namesOf, producerOf, tensorNames } from "../document/queries";
 import type { GraphDocument, SourceEntry, Subject } from "../document/types";
-import { forwardTensorsOf } from "../document/gradients";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
-import { largestBy } from "../lib/collections";
-import { elementCount, unflatten } from "../lib/shape";
 import { showAlert } from "./alerts";
 import { currentGraph, currentWholeGraph, editGraph } from "./document";
 import { useResults } from "./results";
-import { inspectorOf } from "./useAnswer";
-import { NOTHING_SELECTED, select, selectStep, setView, shownTensor, useView } from "./view";
-
-const LARGEST_FLOAT16 = 65504;
+import { select, shownTensor, useView } from "./view";
 
 export { loadInputFile } from "./dataFiles";
 
@@ -114,68 +109,4 @@ export function subjectOf({ place }: Problem, graph: GraphDocument): Subject | u
   return name !== undefined && tensorNames(graph).includes(name)
     ? { kind: "tensor", name }
     : undefined;
-}
-
-const compiled = () => useResults.getState().compiled;
-
-export function showFullestTile() {
-  const tile = compiled()?.profile.memory.fullestTile;
-  setView({
-    tile,
-    step: undefined,
-    latest: "tile",
-    topic: "memory",
-    colouring: undefined,
-    pane: "chip",
-  });
-}
-
-export function showLongestStep() {
-  const step = largestBy(compiled()?.steps ?? [], ({ cycles }) => cycles);
-  selectStep(step?.index);
-  setView({ colouring: undefined, pane: "chip" });
-}
-
-export function showLargestExchange() {
-  const step = largestBy(compiled()?.steps ?? [], ({ exchangeBytes }) => exchangeBytes);
-  const moves = step !== undefined && step.exchangeBytes > 0;
-  selectStep(moves ? step.index : undefined);
-  setView({ topic: moves ? "step" : "traffic", colouring: undefined, pane: "chip" });
-}
-
-export function showValues(name: string | undefined, element?: number) {
-  const subject: Subject | undefined = name === undefined ? undefined : { kind: "tensor", name };
-  setView({
-    ...NOTHING_SELECTED,
-    subject,
-    element,
-    mode: "values",
-    report: "tensor",
-    pane: "report",
-  });
-}
-
-/** Goes to the first element that overflowed, or else to the first output that is not finite. */
-export async function showOverflow() {
-  const graph = currentGraph();
-  const { overflows = [], outputs = [], revision = 0 } = useResults.getState().finished ?? {};
-  const [first] = overflows;
-  const spoilt = outputs.find(({ nans, infinities }) => nans + infinities > 0);
-  if (!first) return showValues(spoilt?.tensor ?? graph.outputs[0]);
-
-  const name = findOp(graph, first.op)?.outputs[0];
-  const result = compiled()?.tensors.find((tensor) => tensor.name === name);
-  const index =
-    result && first.index < elementCount(result.shape) && unflatten(first.index, result.shape);
-  const element =
-    result && index
-      ? await inspectorOf(revision)({ kind: "element", tensor: result.name, index }).catch(
-          () => undefined,
-        )
-      : undefined;
-  // The index may be that of a temporary inside the op. Then only the tile is known.
-  const found =
-    element?.tile === first.tile && !(Math.abs(element.value ?? Number.NaN) < LARGEST_FLOAT16);
-  showValues(name, found ? first.index : undefined);
-  if (!found) setView({ tile: first.tile });
 }

@@ -54,7 +54,9 @@ function tensorFor(file: DataFile): SourceEntry | undefined {
   const { subject } = useView.getState();
   const stem = file.name.replace(/\.[^.]*$/, "");
   const inputs = tensors.filter(({ kind }) => kind === "input");
-  const selected = tensors.filter(({ name }) => subject?.kind === "tensor" && subject.name === name);
+  const selected = tensors.filter(
+    ({ name }) => subject?.kind === "tensor" && subject.name === name,
+  );
   const named = tensors.filter(({ name }) => name === stem);
   const fitting = (some: SourceEntry[]) => some.filter((tensor) => shapeSuits(file, tensor));
   const guesses = [

@@ -1,9 +1,9 @@
 import { temporal } from "zundo";
 import { create, useStore } from "zustand";
 import { withoutScript } from "../document/edits";
-import { showAlert } from "./alerts";
 import { withDerived } from "../document/gradients";
 import { type Derived, EMPTY_DOCUMENT, type GraphDocument } from "../document/types";
+import { showAlert } from "./alerts";
 
 const UNDO_STEPS = 200;
 
