@@ -4,6 +4,7 @@ import { readTensor } from "tilescope";
 import { gradientsIn, type ParsedFile } from "../document/adopt";
 import { forwardName, gradientName } from "../document/gradients";
 import type { DataFile, GraphDocument, PageData, SourceEntry } from "../document/types";
+import { fromBase64 } from "../lib/bytes";
 import { isRecord, own, withEntry } from "../lib/collections";
 import { filled, packAsBase64 } from "./data";
 import { asProblem, EngineFailure } from "./failure";
@@ -34,13 +35,6 @@ export function readDataFile(name: string, bytes: Uint8Array): DataFile {
     shape,
     contents: new Blob([bytes as Uint8Array<ArrayBuffer>]),
   };
-}
-
-function fromBase64(text: string) {
-  const letters = atob(text);
-  const bytes = new Uint8Array(letters.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
-  return bytes;
 }
 
 function unpacked(tensor: string, recipe: unknown) {

@@ -13,10 +13,10 @@ declare const FileReaderSync: new () => {
 };
 
 /** A weight's values are written into the graph file, which must stay a workable size. */
-const LARGEST_GENERATED_WEIGHT = 2 ** 22;
+export const LARGEST_GENERATED_WEIGHT = 2 ** 22;
 const LARGEST_FLOAT16 = 65504;
 /** As in the engine's own files. */
-const MOST_LISTED_VALUES = 1024;
+export const MOST_LISTED_VALUES = 1024;
 const MOST_REMEMBERED_BYTES = 2 ** 27;
 
 type Spec = Pick<SourceEntry, "name" | "dtype" | "shape">;

@@ -1,0 +1,138 @@
+// Between graphs and scripts, in both directions.
+
+import { strToU8, zipSync } from "fflate";
+import type { ParsedFile } from "../../document/adopt";
+import { gradientName, withDerived } from "../../document/gradients";
+import { tensorNames } from "../../document/queries";
+import { recipeOf } from "../../document/recipes";
+import type { GraphDocument } from "../../document/types";
+import { fromBase64, toBase64 } from "../../lib/bytes";
+import { isRecord } from "../../lib/collections";
+import { comment, literal, property, quote } from "../../lib/javascript";
+import { checkGraph } from "../files";
+import { accept, badFile } from "../outside";
+import { foldGradients, unpackFiles } from "../saved";
+import { hasFunctions, writeCalls, writeFile } from "./statements";
+import { Values } from "./values";
+import { Writer } from "./writer";
+
+/** Returns the identifier of the Ir that the script hands over. */
+function writeGradients(graph: GraphDocument, writer: Writer): string {
+  const { gradients } = graph.ui;
+  if (!gradients) return "ir";
+  const name = writer.identifier("backward");
+  writer.line();
+  writer.line(`const ${name} = ${writer.api("withGradients")}(ir, ${literal(gradients)});`, {
+    kind: "tensor",
+    name: gradientName(gradients.of),
+  });
+  const forward = new Set(tensorNames(graph));
+  const mapped = Object.entries(graph.mappings ?? {}).filter(([tensor]) => !forward.has(tensor));
+  const derived = new Set(mapped.length > 0 ? tensorNames(wholeOrForward(graph)) : []);
+  for (const [tensor, mapping] of mapped.filter(([tensor]) => derived.has(tensor))) {
+    writer.line(`${name}.mainGraph.getTensor(${quote(tensor)}).setMapping(${literal(mapping)});`);
+  }
+  return name;
+}
+
+const wholeOrForward = (graph: GraphDocument) => withDerived(graph, checkGraph(graph).derived);
+
+const sessionOptions = (graph: GraphDocument) =>
+  `export const sessionOptions = ${literal(graph.session ?? {})};`;
+
+/** In the page, the top bar and the inspector hold the settings and the inputs. A file must too. */
+function writeRun(graph: GraphDocument, ir: string, writer: Writer, values: Values) {
+  writer.line(sessionOptions(graph));
+  writer.line("export const inputs = {");
+  for (const entry of wholeOrForward(graph).tensors) {
+    if (entry.kind === "input") writer.line(`  ${property(entry.name, values.ofInput(entry))},`);
+  }
+  writer.line("};");
+  writer.line();
+  writer.line(`const session = new ${writer.api("Session")}(${ir}, sessionOptions);`);
+  writer.line("console.log(session.profile().summary);");
+  const isWhole = graph.tensors.every((entry) => entry.data ?? recipeOf(graph, entry));
+  if (isWhole) writer.line("if (session.profile().fits) console.log(session.run(inputs));");
+  writer.line("session.dispose();");
+}
+
+function write(graph: GraphDocument, { standalone }: { standalone: boolean }) {
+  const writer = new Writer();
+  const values = new Values(graph, writer);
+  writer.line(`await ${writer.api("init")}();`);
+  (hasFunctions(graph) ? writeCalls : writeFile)(graph, writer, values);
+  const ir = writeGradients(graph, writer);
+  writer.line();
+  writer.line(`export default ${ir};`);
+  if (standalone) writeRun(graph, ir, writer, values);
+  values.writeFunctions();
+  const heading = [
+    ...(graph.ui.title ? [comment(graph.ui.title)] : []),
+    ...(values.files.size > 0 ? ['import { readFileSync } from "node:fs";'] : []),
+  ];
+  return { ...writer.finish(heading), files: [...values.files] };
+}
+
+/** The graph as code, for reading. */
+export function codeOf(graph: GraphDocument) {
+  const { text, links } = write(graph, { standalone: false });
+  return { text, links };
+}
+
+/** Hands the graph to a script that builds it, without having to run that script. */
+export function withScript(graph: GraphDocument, scriptName: string): GraphDocument {
+  const { text: script, links, files } = write(graph, { standalone: false });
+  const linesOf = (kind: string) =>
+    links.flatMap(({ subject, line }) => (subject.kind === kind ? [[subject.name, line] as const] : []));
+  const opLines = new Map(linesOf("op"));
+  const packed = files.map(([name, bytes]) => [name, toBase64(bytes())]);
+  return {
+    ...graph,
+    ops: graph.ops.map((op) => ({ ...op, source: `${scriptName}:${opLines.get(op.name)}` })),
+    ui: {
+      ...graph.ui,
+      script,
+      scriptFiles: packed.length > 0 ? Object.fromEntries(packed) : undefined,
+      scriptLines: Object.fromEntries(linesOf("tensor")),
+    },
+  };
+}
+
+function standalone(graph: GraphDocument): { text: string; files: [string, Uint8Array][] } {
+  const { script, scriptFiles = {} } = graph.ui;
+  if (script === undefined) {
+    const [problem] = checkGraph(graph).problems;
+    if (problem) throw badFile(`Mend the graph first. ${problem.message}`);
+    const { text, files } = write(graph, { standalone: true });
+    return { text, files: files.map(([name, bytes]) => [name, bytes()]) };
+  }
+  return {
+    text: script.includes("sessionOptions") ? script : `${script}\n${sessionOptions(graph)}\n`,
+    // A name from outside must not lead out of the folder that the archive is unpacked in.
+    files: Object.entries(scriptFiles)
+      .filter(([name]) => /^[^/\\:]+\.\w+$/.test(name))
+      .map(([name, base64]) => [name, fromBase64(base64)]),
+  };
+}
+
+/** A script for Node, or an archive of it and the files that it reads. */
+export function codeFile(graph: GraphDocument, name: string) {
+  const { text, files } = standalone(graph);
+  if (files.length === 0) return { ending: "mjs", content: new Blob([text]) };
+  const archive = zipSync({ ...Object.fromEntries(files), [name]: strToU8(text) }, { level: 0 });
+  return { ending: "zip", content: new Blob([archive as Uint8Array<ArrayBuffer>]) };
+}
+
+/** What the sandbox sends is meant to be a graph file, but the script had the means to forge it. */
+export function readBuilt(bytes: Uint8Array): GraphDocument {
+  let file: ParsedFile | undefined;
+  try {
+    file = JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    // Reported below, like JSON that is not an object.
+  }
+  if (!isRecord(file)) throw badFile("The script did not hand over a graph.");
+  const folded = foldGradients(file);
+  const forward = unpackFiles(folded?.forward ?? file);
+  return accept({ ...forward, ui: { ...Object(forward.ui), ...folded?.ui } });
+}

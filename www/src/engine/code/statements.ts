@@ -1,0 +1,171 @@
+// A graph's tensors and ops as calls of the public API.
+
+import { type OpSchema, opSchemas, validate } from "tilescope";
+import { freshName, mappingOf, operandsOf } from "../../document/queries";
+import type { GraphDocument, OpEntry, SourceEntry } from "../../document/types";
+import { braces, camelCase, literal, propertiesOf, property, quote } from "../../lib/javascript";
+import type { Values } from "./values";
+import type { Writer } from "./writer";
+
+/** Keys of a file's op that the page passes through. */
+type LabelledOp = OpEntry & { scope?: string; ipu?: number; tile_set?: string };
+
+/** The other functions of `ops` return their first result alone. */
+const RETURNS_ALL = "split_random_seed";
+
+const publicSchemas = () =>
+  new Map(opSchemas().flatMap((schema) => (schema.internal ? [] : [[schema.name, schema]])));
+
+/** Ops that autodiff made have no function in `ops`. */
+export function hasFunctions(graph: GraphDocument): boolean {
+  const schemas = publicSchemas();
+  return graph.ops.every(({ op }) => schemas.has(op));
+}
+
+/** In the order that the engine adds them, which decides the program. Faulty ones come last. */
+function inOrder({ format, version, tensors, ops }: GraphDocument): LabelledOp[] {
+  const bare = tensors.map(({ name, dtype, shape }) => ({ name, kind: "variable", dtype, shape }));
+  const made = validate({ format, version, tensors: bare, ops, outputs: [] }).tensors;
+  const places = new Map(made.map(({ producer }, at) => [producer, at]));
+  const place = ({ name }: OpEntry) => places.get(name) ?? made.length;
+  return ops.toSorted((a, b) => place(a) - place(b));
+}
+
+const scoped = (scope: string | undefined, name: string) => (scope ? `${scope}/${name}` : name);
+
+/** Without the trailing ones that the op would choose itself. */
+function namedResults(op: OpEntry, schema: OpSchema, scope: string | undefined): string[] {
+  const written = op.inputs[schema.operands[0]?.name ?? ""];
+  const usual = schema.inPlace ? [`${op.op}_${written}`] : schema.outputs.map(({ name }) => name);
+  const isUsual = (name: string, at: number) => name === scoped(scope, usual[at] ?? usual.at(-1) ?? "");
+  return op.outputs.slice(0, op.outputs.findLastIndex((name, at) => !isUsual(name, at)) + 1);
+}
+
+class Body {
+  readonly #identifiers = new Map<string, string>();
+  readonly #opNames = new Set<string>();
+  readonly #used: Set<string>;
+
+  constructor(
+    readonly graph: GraphDocument,
+    readonly writer: Writer,
+    readonly values: Values,
+  ) {
+    const mapped = Object.keys(graph.mappings ?? {});
+    this.#used = new Set([...graph.ops.flatMap(operandsOf), ...graph.outputs, ...mapped]);
+  }
+
+  #declare(tensor: string): string {
+    const identifier = this.writer.identifier(tensor);
+    this.#identifiers.set(tensor, identifier);
+    return identifier;
+  }
+
+  refer = (tensor: unknown) => this.#identifiers.get(tensor as string) ?? "undefined";
+
+  addSource(entry: SourceEntry) {
+    const { name, kind, dtype, shape } = entry;
+    const values = kind === "input" ? undefined : this.values.ofWeight(entry);
+    const operands = values?.code ?? `${literal(shape)}, ${quote(dtype)}`;
+    const spec = values && !values.hasSpec && { dtype, shape };
+    const options = propertiesOf({ name, ...spec, mapping: mappingOf(this.graph, name) });
+    const opening = `const ${this.#declare(name)} = ${this.writer.api(kind)}(${operands}`;
+    this.writer.call(opening, options, ")", { kind: "tensor", name });
+  }
+
+  #optionsOf(op: OpEntry, schema: OpSchema, scope: string | undefined): string[] {
+    const tensors = schema.operands
+      .filter(({ name, optional }) => optional && op.inputs[name] !== undefined)
+      .map(({ name }) => [name, this.refer(op.inputs[name])] as const);
+    const attributes = Object.entries(op.attrs ?? {})
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => [name, literal(value)] as const);
+    const isUsualName = op.name === freshName(scoped(scope, op.op), this.#opNames);
+    const outputs = namedResults(op, schema, scope);
+    return [
+      ...[...new Map([...attributes, ...tensors])].map(([key, code]) =>
+        property(camelCase(key), code),
+      ),
+      ...propertiesOf({
+        name: isUsualName ? undefined : op.name.slice(scoped(scope, "").length),
+        outputs: outputs.length > 0 ? outputs : undefined,
+        after: op.after?.length ? op.after : undefined,
+      }),
+    ];
+  }
+
+  addOp(op: LabelledOp, schema: OpSchema) {
+    const { writer } = this;
+    // A scope only makes names. One that the op's name has lost cannot be said in code.
+    const isInScope = op.name.startsWith(`${op.scope}/`) && op.name !== `${op.scope}/`;
+    const scope = isInScope ? op.scope : undefined;
+    const blocks = [
+      op.ipu && `${writer.api("ipu")}(${literal(op.ipu)}, () => `,
+      op.tile_set === "io" && `${writer.api("ioTiles")}(() => `,
+      scope && `${writer.api("nameScope")}(${quote(scope)}, () => `,
+    ].filter(Boolean);
+    const operands = schema.operands
+      .filter(({ optional }) => !optional)
+      .map(({ name }) => this.refer(op.inputs[name]));
+    const options = this.#optionsOf(op, schema, scope);
+    this.#opNames.add(op.name);
+
+    const returned = op.op === RETURNS_ALL ? op.outputs : op.outputs.slice(0, 1);
+    const names = returned.map((name) => this.#declare(name)).join(", ");
+    const target = op.op === RETURNS_ALL ? `[${names}]` : names;
+    const callee = `${blocks.join("")}${writer.api("ops")}.${camelCase(op.op)}`;
+    const opening = `const ${target} = ${callee}(${operands.join(", ")}`;
+    writer.call(opening, options, ")".repeat(blocks.length + 1), { kind: "op", name: op.name });
+
+    for (const [at, name] of op.outputs.entries()) {
+      if (at >= returned.length && this.#used.has(name)) {
+        writer.line(`  const ${this.#declare(name)} = ir.mainGraph.getTensor(${quote(name)});`);
+      }
+      const mapping = mappingOf(this.graph, name);
+      if (mapping) writer.line(`  ${this.refer(name)}.setMapping(${literal(mapping)});`);
+    }
+  }
+}
+
+export function writeCalls(graph: GraphDocument, writer: Writer, values: Values) {
+  const body = new Body(graph, writer, values);
+  const schemas = publicSchemas();
+  writer.line(`const ir = new ${writer.api("Ir")}();`);
+  writer.line();
+  writer.line("ir.mainGraph.with(() => {");
+  for (const entry of graph.tensors) body.addSource(entry);
+  if (graph.ops.length > 0) writer.line();
+  for (const op of inOrder(graph)) body.addOp(op, schemas.get(op.op) as OpSchema);
+  for (const name of graph.outputs) writer.line(`  ${writer.api("output")}(${body.refer(name)});`);
+  if (graph.tensors.length === 0) {
+    const [input, output, ops] = [writer.api("input"), writer.api("output"), writer.api("ops")];
+    writer.line(`  // const x = ${input}([16, 64], "float32", { name: "x" });`);
+    writer.line(`  // ${output}(${ops}.mul(x, x));`);
+  }
+  writer.line("});");
+}
+
+/** For a graph that `ops` cannot build: its file, entry by entry. */
+export function writeFile(graph: GraphDocument, writer: Writer, values: Values) {
+  writer.line("// Some of these ops come from autodiff, and have no function in `ops`.");
+  writer.line(`const ir = ${writer.api("load")}({`);
+  for (const part of propertiesOf({ format: graph.format, version: graph.version })) {
+    writer.line(`  ${part},`);
+  }
+  writer.line("  tensors: [");
+  for (const entry of graph.tensors) {
+    const data = entry.kind === "input" ? undefined : values.listOfWeight(entry);
+    const parts = [...propertiesOf({ ...entry, data: undefined }), ...(data ? [`data: ${data}`] : [])];
+    writer.line(`    ${braces(parts)},`, { kind: "tensor", name: entry.name });
+  }
+  writer.line("  ],");
+  writer.line("  ops: [");
+  for (const op of graph.ops) {
+    writer.line(`    ${literal({ ...op, source: undefined })},`, { kind: "op", name: op.name });
+  }
+  writer.line("  ],");
+  for (const part of propertiesOf({ outputs: graph.outputs, mappings: graph.mappings })) {
+    writer.line(`  ${part},`);
+  }
+  writer.line("});");
+}

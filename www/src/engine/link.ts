@@ -1,0 +1,116 @@
+// A link's fragment is "v1." and then, in base64url, the zlib stream of `{ graph, view, leftOut }`.
+
+import { strFromU8, strToU8, Unzlib, zlibSync } from "fflate";
+import { setRecipe } from "../document/edits";
+import { defaultRecipe } from "../document/recipes";
+import type { GraphDocument, Recipe, SourceEntry } from "../document/types";
+import { fromBase64, toBase64 } from "../lib/bytes";
+import { isRecord, own } from "../lib/collections";
+import { formatBytes } from "../lib/format";
+import { elementCount } from "../lib/shape";
+import { LARGEST_GENERATED_WEIGHT, MOST_LISTED_VALUES } from "./values";
+import { accept, badFile } from "./outside";
+
+const VERSION = 1;
+const LARGEST_CONTENT_BYTES = 2 ** 22;
+/** Deflate expands some thousandfold at most, so a piece of this size overshoots by about 1 MiB. */
+const PIECE_BYTES = 1024;
+
+const isHeavy = (recipe?: Recipe) =>
+  recipe?.kind === "file" ||
+  (recipe?.kind === "values" && recipe.values.length > MOST_LISTED_VALUES);
+
+const isLeftOut = (graph: GraphDocument, { name, shape, data }: SourceEntry) =>
+  data === undefined
+    ? isHeavy(own(graph.ui.data, name))
+    : elementCount(shape) > MOST_LISTED_VALUES;
+
+/** Generated values stand in, so that the graph still runs. */
+function withoutValues(graph: GraphDocument, entry: SourceEntry): GraphDocument {
+  if (entry.kind === "input" || elementCount(entry.shape) <= LARGEST_GENERATED_WEIGHT) {
+    return setRecipe(graph, entry.name, defaultRecipe(entry));
+  }
+  const emptied = setRecipe(graph, entry.name, undefined);
+  const tensors = emptied.tensors.map((other) =>
+    other.name === entry.name ? { ...other, kind: "variable" as const } : other,
+  );
+  return { ...emptied, tensors };
+}
+
+/** `leftOut` names the tensors whose values the link lacks. Too much for any link gives no fragment. */
+export function writeLink(whole: GraphDocument, view: object) {
+  const heavy = whole.tensors.filter((entry) => isLeftOut(whole, entry));
+  const light = heavy.reduce(withoutValues, whole);
+  // The input of the gradients has a recipe too, but is none of the document's tensors.
+  const recipes = Object.entries(light.ui.data ?? {});
+  const data = Object.fromEntries(recipes.filter(([, recipe]) => !isHeavy(recipe)));
+  const graph = { ...light, ui: { ...light.ui, data, scriptFiles: undefined } };
+  const leftOut = [
+    ...heavy.map(({ name }) => name),
+    ...recipes.flatMap(([name, recipe]) => (isHeavy(recipe) ? [name] : [])),
+  ];
+  const content = strToU8(JSON.stringify({ graph, view, leftOut }));
+  if (content.length > LARGEST_CONTENT_BYTES) return { leftOut };
+  const letters = toBase64(zlibSync(content, { level: 9 }));
+  const urlSafe = letters.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  return { fragment: `v${VERSION}.${urlSafe}`, leftOut };
+}
+
+/** The checksum that ends a zlib stream. fflate writes it, but does not check it. */
+function adler32(bytes: Uint8Array): number {
+  let [low, high] = [1, 0];
+  for (const byte of bytes) {
+    low = (low + byte) % 65521;
+    high = (high + low) % 65521;
+  }
+  return high * 65536 + low;
+}
+
+const damaged = () =>
+  badFile("It is cut short or damaged. Some programs break long links, so copy the whole of it.");
+
+function inflate(packed: Uint8Array): Uint8Array {
+  const content = new Uint8Array(LARGEST_CONTENT_BYTES);
+  let size = 0;
+  const stream = new Unzlib((piece) => {
+    if (size + piece.length > content.length) {
+      throw badFile(`It unpacks to more than a link may hold, ${formatBytes(content.length)}.`);
+    }
+    content.set(piece, size);
+    size += piece.length;
+  });
+  for (let at = 0; at < packed.length; at += PIECE_BYTES) {
+    stream.push(packed.subarray(at, at + PIECE_BYTES), at + PIECE_BYTES >= packed.length);
+  }
+  const whole = content.subarray(0, size);
+  if (new DataView(packed.slice(-4).buffer).getUint32(0) !== adler32(whole)) throw damaged();
+  return whole;
+}
+
+function unpack(letters: string): unknown {
+  try {
+    const packed = fromBase64(letters.replaceAll("-", "+").replaceAll("_", "/"));
+    return JSON.parse(strFromU8(inflate(packed)));
+  } catch (error) {
+    throw (error as { code?: unknown }).code === "invalid_file" ? error : damaged();
+  }
+}
+
+export function readLink(fragment: string) {
+  const [, version, letters = ""] = /^v(\d+)\.?(.*)$/s.exec(fragment) ?? [];
+  if (version === undefined) {
+    throw badFile(`It is not a Tilescope link: what follows the # should begin with v${VERSION}.`);
+  }
+  if (Number(version) !== VERSION) {
+    throw badFile(
+      `It is a version ${version.slice(0, 9)} link, and this page reads version ${VERSION}. Open it in a later Tilescope.`,
+    );
+  }
+  // A sentence that ends in a link often lends it a full stop or a bracket.
+  const content = unpack(letters.replace(/[.,;:!?)\]]{1,3}$/, ""));
+  if (!isRecord(content)) throw damaged();
+  const graph = accept(content.graph);
+  const listed: unknown[] = Array.isArray(content.leftOut) ? content.leftOut : [];
+  const leftOut = listed.filter((name) => typeof name === "string");
+  return { graph, view: content.view, leftOut };
+}

@@ -1,0 +1,51 @@
+import "./keeping.css";
+import {
+  Button,
+  Header,
+  Menu,
+  MenuItem,
+  MenuSection,
+  MenuTrigger,
+  Popover,
+  Text,
+} from "react-aria-components";
+import { useResults } from "../state/results";
+import { Icon } from "../ui/Icon";
+import { EXPORTS, perform } from "./exports";
+
+function Choices() {
+  // What can be saved may change while the menu is open.
+  useResults();
+  return (
+    <Menu className="menu export">
+      {Object.entries(EXPORTS).map(([heading, choices]) => (
+        <MenuSection key={heading}>
+          <Header>{heading}</Header>
+          {choices.map((choice) => (
+            <MenuItem
+              key={choice.command}
+              textValue={choice.label()}
+              isDisabled={choice.obstacle?.() !== undefined}
+              onAction={() => perform(choice)}
+            >
+              <Text slot="label">{choice.label()}</Text>
+              <Text slot="description">{choice.format}</Text>
+            </MenuItem>
+          ))}
+        </MenuSection>
+      ))}
+    </Menu>
+  );
+}
+
+export const ExportMenu = () => (
+  <MenuTrigger>
+    <Button className="button quiet">
+      Export
+      <Icon name="down" />
+    </Button>
+    <Popover className="popover" placement="bottom end">
+      <Choices />
+    </Popover>
+  </MenuTrigger>
+);

@@ -1,0 +1,9 @@
+import { EXPORTS, perform } from "./exports";
+import { setSharing } from "./ShareButton";
+
+export const KEEPING_COMMANDS: { label: string; perform: () => void }[] = [
+  { label: "Share a link", perform: () => setSharing(true) },
+  ...Object.values(EXPORTS)
+    .flat()
+    .map((choice) => ({ label: `Export ${choice.command}`, perform: () => perform(choice) })),
+];

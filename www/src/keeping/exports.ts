@@ -1,0 +1,140 @@
+// What can be saved of the work as it stands.
+
+import { savePng } from "../charts/export";
+import { engine } from "../engine/client";
+import { asProblem } from "../engine/failure";
+import { download, fileName } from "../lib/download";
+import { showAlert } from "../state/alerts";
+import { currentGraph, currentWholeGraph } from "../state/document";
+import { watchTensor } from "../state/loop";
+import { saveFile } from "../state/opening";
+import { type Compiled, hasValues, useResults } from "../state/results";
+import { REPORTS, shownTensor, useView } from "../state/view";
+
+export interface Export {
+  /** Without the name of a tensor or report, for the list of commands. */
+  command: string;
+  label: () => string;
+  format: string;
+  /** Why it cannot be saved now, if it cannot. */
+  obstacle?: () => string | undefined;
+  save: () => Promise<void>;
+}
+
+const titled = (part: string) => `${currentGraph().ui.title ?? "graph"} ${part}`;
+
+/** Results of an earlier graph must not be saved under this one's name. */
+function lackOfProgram(): string | undefined {
+  const { compiled, outOfDate } = useResults.getState();
+  if (outOfDate) return "The graph has problems, so the results are out of date.";
+  return compiled ? undefined : "The graph has not been compiled.";
+}
+
+/** Waits for the compile of an edit that has just been made. */
+function program(): Promise<Compiled> {
+  return new Promise((resolve, reject) => {
+    const stop = useResults.subscribe(check);
+    function check() {
+      const { work, compiled } = useResults.getState();
+      if (work?.phase === "compiling") return;
+      stop();
+      const lack = lackOfProgram();
+      if (compiled && !lack) resolve(compiled);
+      else reject(new Error(lack));
+    }
+    check();
+  });
+}
+
+const tensorName = () => shownTensor(currentWholeGraph(), useView.getState().subject);
+
+const tensorExport = (ending: string, format: string, method: "npy" | "csvFile"): Export => ({
+  command: `the selected tensor as ${format}`,
+  label: () => `Tensor ${tensorName() ?? ""} as ${format}`,
+  format: `.${ending}`,
+  obstacle: lackOfProgram,
+  async save() {
+    const name = tensorName() ?? "";
+    const { revision } = await program();
+    await watchTensor(name);
+    const results = useResults.getState();
+    if (!hasValues(results, name)) {
+      throw new Error(results.runProblem?.message ?? `${name} has no values until the graph runs.`);
+    }
+    const content = await engine(method, revision, name);
+    download(fileName(name, ending), content as BlobPart);
+  },
+});
+
+const traceExport = (label: string, tiles?: "all"): Export => ({
+  command: `the ${label.toLowerCase()}`,
+  label: () => label,
+  format: "Perfetto",
+  obstacle: lackOfProgram,
+  async save() {
+    const file = await engine("traceFile", (await program()).revision, { tiles });
+    download(fileName(titled(tiles ? "trace by tile" : "trace"), "json"), file);
+  },
+});
+
+function pictureExport(command: string, name: () => string): Export {
+  const pane = () => document.querySelector<HTMLElement>(`.workspace [aria-label="${name()}"]`);
+  return {
+    command,
+    label: () => `Picture of ${name()}`,
+    format: ".png",
+    obstacle: () =>
+      pane()?.querySelector("canvas") ? undefined : `${name()} has no picture on screen.`,
+    async save() {
+      const element = pane() as HTMLElement;
+      const finding = element.querySelector<HTMLElement>(".finding, figcaption")?.innerText;
+      await savePng(titled(name()), element, finding ?? name());
+    },
+  };
+}
+
+export const EXPORTS: Record<string, Export[]> = {
+  Program: [
+    { command: "the graph", label: () => "Graph", format: ".json", save: saveFile },
+    {
+      command: "the graph as code",
+      label: () => "As code",
+      format: "for Node",
+      async save() {
+        const graph = currentGraph();
+        const { ending, content } = await engine("codeFile", graph, fileName(graph.ui.title, "mjs"));
+        download(fileName(graph.ui.title, ending), content);
+      },
+    },
+  ],
+  Results: [
+    {
+      command: "the profile",
+      label: () => "Profile",
+      format: ".json",
+      obstacle: lackOfProgram,
+      async save() {
+        const file = await engine("profileFile", (await program()).revision);
+        download(fileName(titled("profile"), "json"), file);
+      },
+    },
+    traceExport("Trace"),
+    traceExport("Trace with a track per tile", "all"),
+    tensorExport("npy", "NumPy", "npy"),
+    tensorExport("csv", "CSV", "csvFile"),
+  ],
+  Pictures: [
+    pictureExport("a picture of the chip", () => "Chip"),
+    pictureExport("a picture of the report", () => REPORTS[useView.getState().report]),
+  ],
+};
+
+export async function perform({ command, obstacle, save }: Export) {
+  try {
+    const reason = obstacle?.();
+    if (reason) throw new Error(reason);
+    await save();
+  } catch (error) {
+    showAlert({ title: `Could not export ${command}`, details: [asProblem(error).message] });
+  }
+}

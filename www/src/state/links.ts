@@ -1,0 +1,55 @@
+import { engine } from "../engine/client";
+import { formatCount } from "../lib/format";
+import { showAlert } from "./alerts";
+import { currentGraph } from "./document";
+import { keptView, restoreView } from "./keptView";
+import { reportUnopened, showDocument } from "./opening";
+
+/** Browsers take more, but mail and chat programs seldom do. */
+export const LONGEST_LINK = 32_000;
+const MOST_NAMES = 5;
+
+export interface Link {
+  /** Undefined if it would be too long. */
+  address?: string;
+  /** The tensors whose values it lacks, and the script's files. */
+  leftOut: string[];
+  files: string[];
+}
+
+export function someNames(names: string[]): string {
+  const more = names.length - MOST_NAMES;
+  const listed = more > 1 ? [...names.slice(0, MOST_NAMES), `${formatCount(more)} more`] : names;
+  return new Intl.ListFormat("en-GB").format(listed);
+}
+
+export async function makeLink(): Promise<Link> {
+  const graph = currentGraph();
+  const { fragment, leftOut } = await engine("writeLink", graph, keptView());
+  const address = fragment && new URL(`${location.pathname}#${fragment}`, location.origin).href;
+  return {
+    address: address && address.length <= LONGEST_LINK ? address : undefined,
+    leftOut,
+    files: Object.keys(graph.ui.scriptFiles ?? {}),
+  };
+}
+
+/** `visit` is handed the change that shows the link, once the link has proved sound. */
+export async function openLink(fragment: string, visit: (show: () => void) => void) {
+  try {
+    const { graph, view, leftOut } = await engine("readLink", fragment);
+    visit(() => {
+      showDocument(graph);
+      restoreView(view);
+    });
+    if (leftOut.length === 0) return;
+    showAlert({
+      title: "This link leaves out some data",
+      details: [
+        `It has no values for ${someNames(leftOut)}. Memory, mappings and cycles are as its author saw them. Results come from generated values, and will differ.`,
+      ],
+    });
+  } catch (error) {
+    reportUnopened("the link", error);
+  }
+}
