@@ -1,11 +1,14 @@
 // The worker's methods for links, saved work, code and exports.
 
+import { type UnzipFileInfo, unzipSync } from "fflate";
+import { formatBytes } from "../lib/format";
+import { EngineFailure } from "./failure";
 import type { HostTensor, Session } from "tilescope";
 import { codeFile, codeOf, readBuilt, withScript } from "./code/script";
 import { layOut } from "./files";
 import { compiledAs } from "./current";
 import { readLink, writeLink } from "./link";
-import { accept, examine } from "./outside";
+import { accept, badFile, examine } from "./outside";
 
 /** A blob reaches the page without being copied there. */
 const jsonBlob = (value: unknown, indent?: number) =>
@@ -34,7 +37,27 @@ function csvOf({ dtype, shape, data }: HostTensor): Blob {
   return new Blob(lines);
 }
 
+const LARGEST_ARCHIVE_BYTES = 2 ** 29;
+
+/** The files of an archive that `codeFile` wrote, or of any other. */
+function unzip(bytes: Uint8Array): File[] {
+  let total = 0;
+  function filter({ name, originalSize }: UnzipFileInfo) {
+    total += originalSize;
+    if (total <= LARGEST_ARCHIVE_BYTES) return !/\/$|(^|\/)\./.test(name);
+    throw badFile(`It unpacks to more than ${formatBytes(LARGEST_ARCHIVE_BYTES)}.`);
+  }
+  try {
+    return Object.entries(unzipSync(bytes, { filter })).map(
+      ([path, content]) => new File([content as BlobPart], path.replace(/.*\//, "")),
+    );
+  } catch (error) {
+    throw error instanceof EngineFailure ? error : badFile("The archive is cut short or damaged.");
+  }
+}
+
 export const keepingApi = {
+  unzip,
   accept,
   codeFile,
   codeOf,

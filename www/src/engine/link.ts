@@ -9,6 +9,7 @@ import { isRecord, own } from "../lib/collections";
 import { formatBytes } from "../lib/format";
 import { elementCount } from "../lib/shape";
 import { LARGEST_GENERATED_WEIGHT, MOST_LISTED_VALUES } from "./values";
+import { EngineFailure } from "./failure";
 import { accept, badFile } from "./outside";
 
 const VERSION = 1;
@@ -92,7 +93,7 @@ function unpack(letters: string): unknown {
     const packed = fromBase64(letters.replaceAll("-", "+").replaceAll("_", "/"));
     return JSON.parse(strFromU8(inflate(packed)));
   } catch (error) {
-    throw (error as { code?: unknown }).code === "invalid_file" ? error : damaged();
+    throw error instanceof EngineFailure ? error : damaged();
   }
 }
 

@@ -4,6 +4,7 @@ import { showAlert } from "./alerts";
 import { currentGraph } from "./document";
 import { keptView, restoreView } from "./keptView";
 import { reportUnopened, showDocument } from "./opening";
+import { visit } from "./saving";
 
 /** Browsers take more, but mail and chat programs seldom do. */
 export const LONGEST_LINK = 32_000;
@@ -34,14 +35,12 @@ export async function makeLink(): Promise<Link> {
   };
 }
 
-/** `visit` is handed the change that shows the link, once the link has proved sound. */
-export async function openLink(fragment: string, visit: (show: () => void) => void) {
+export async function openLink(fragment: string) {
   try {
     const { graph, view, leftOut } = await engine("readLink", fragment);
-    visit(() => {
-      showDocument(graph);
-      restoreView(view);
-    });
+    showDocument(graph);
+    restoreView(view);
+    visit();
     if (leftOut.length === 0) return;
     showAlert({
       title: "This link leaves out some data",

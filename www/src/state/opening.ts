@@ -6,11 +6,11 @@ import type { Example } from "../document/examples";
 import type { GraphDocument } from "../document/types";
 import { engine, type Reply } from "../engine/client";
 import { asProblem } from "../engine/failure";
-import { bytesOf } from "../lib/bytes";
+import { download, fileName } from "../lib/download";
 import { showAlert } from "./alerts";
 import { currentGraph, edit } from "./document";
 import { expectNewGraph } from "./loop";
-import { NOTHING_SELECTED, setView, useView } from "./view";
+import { NOTHING_SELECTED, REPORTS, type ReportName, setView, useView } from "./view";
 
 export interface ModelFile {
   name: string;
@@ -18,6 +18,7 @@ export interface ModelFile {
   /** The bytes of a file that the model refers to, if they came with it. */
   companion?: (name: string) => Promise<Uint8Array | undefined>;
   options?: SessionOptions;
+  onShown?: () => void;
 }
 
 /** What a model leaves open, and the user must say before it can be read. */
@@ -30,18 +31,24 @@ export interface Questions {
 
 export const useQuestions = create<{ questions?: Questions }>(() => ({}));
 
-const baseName = (path: string) => path.split(/[\\/]/).at(-1) ?? path;
-const stem = (path: string) => baseName(path).replace(/\.[^.]*$/, "");
+export const baseName = (path: string) => path.split(/[\\/]/).at(-1) ?? path;
+export const stem = (path: string) => baseName(path).replace(/\.[^.]*$/, "");
 
 export function showDocument(graph: GraphDocument) {
   expectNewGraph();
   showAlert(undefined);
   edit(() => ({ ...graph }));
-  const { show, mode = "mapping" } = graph.ui;
+  const { show, mode = "mapping", histogram, report = "", tile, step } = graph.ui;
   setView({
     ...NOTHING_SELECTED,
     subject: show === undefined ? undefined : { kind: "tensor", name: show },
     mode,
+    histogram,
+    report: Object.hasOwn(REPORTS, report) ? (report as ReportName) : "tensor",
+    tile,
+    ...(tile !== undefined && { latest: "tile" }),
+    step,
+    ...(step !== undefined && { latest: "step", topic: "step" }),
     colouring: undefined,
     opened: useView.getState().opened + 1,
   });
@@ -58,15 +65,19 @@ export async function openWith(file: ModelFile, options: LoadOptions) {
     notices,
   } = await engine("open", file.bytes, options, file.options);
   const graph = { ...read, ui: { ...read.ui, title: read.ui.title ?? stem(file.name) } };
+  const show = () => {
+    showDocument(graph);
+    file.onShown?.();
+  };
   if (problems.length > 0) {
     showAlert({
       title: `Could not open ${file.name}`,
       details: problems.map(({ message }) => message),
-      action: { label: "Open it to mend it", perform: () => showDocument(graph) },
+      action: { label: "Open it to mend it", perform: show },
     });
     return;
   }
-  showDocument(graph);
+  show();
   if (notices.length > 0) showAlert({ title: `Notes on ${file.name}`, details: notices });
 }
 
@@ -106,33 +117,11 @@ export const openExample = ({ title: name, read, options }: Example) =>
     (error) => reportUnopened(name, error),
   );
 
-/** Opens the model among `files`. The others may hold its weights. */
-export async function openFiles(files: File[]) {
-  const model = files.find(({ name }) => /\.(onnx|json)$/i.test(name)) ?? files[0];
-  if (!model) return;
-  const companion = async (path: string) => {
-    const file = files.find(({ name }) => name === baseName(path));
-    return file && bytesOf(file);
-  };
-  await bytesOf(model).then(
-    (bytes) => openModel({ name: model.name, bytes, companion }),
-    (error) => reportUnopened(model.name, error),
-  );
-}
-
 export async function saveFile() {
   const graph = currentGraph();
   try {
     const text = await engine("fileText", graph);
-    const words = graph.ui.title
-      ?.toLowerCase()
-      .replace(/['’]/g, "")
-      .match(/[\p{L}\p{N}_]+/gu);
-    const link = document.createElement("a");
-    link.download = `${words?.join("-") ?? "graph"}.json`;
-    link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    download(fileName(graph.ui.title, "json"), text, "application/json");
   } catch (error) {
     showAlert({ title: "Could not save the graph", details: [asProblem(error).message] });
   }

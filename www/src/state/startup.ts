@@ -1,14 +1,13 @@
-import { FIRST_EXAMPLE } from "../document/examples";
 import { engine, type Reply } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { fetchBytes } from "../lib/bytes";
 import { isRecord } from "../lib/collections";
 import { history, useDocument } from "./document";
 import { followEdits } from "./loop";
-import { openExample, openModel, reportUnopened, showDocument } from "./opening";
+import { openModel, reportUnopened } from "./opening";
 import { useResults } from "./results";
-import { keep, recall } from "./storage";
-import { setView, useView } from "./view";
+import { isVisiting, keepChanges, openLastWork, recallAll, visit } from "./saving";
+import { openLink } from "./links";
 
 function parseOptions(text: string | null) {
   try {
@@ -27,34 +26,30 @@ async function openServedModel(name: string, options: string | null) {
       name,
       options: parseOptions(options),
       bytes: await fetchBytes("./model"),
+      onShown: visit,
     });
   } catch (error) {
     reportUnopened(name, error);
   }
 }
 
-async function openLastWork() {
-  const graph = await recall("graph");
-  if (graph) showDocument(graph);
-  else await openExample(FIRST_EXAMPLE);
-  history.clear();
+/** Once what the address names has been edited, a reload must bring back the edits instead. */
+function forgetAddressOnEdit() {
+  useDocument.subscribe(() =>
+    queueMicrotask(() => {
+      if (isVisiting() || !(location.search || location.hash)) return;
+      window.history.replaceState(null, "", location.pathname);
+    }),
+  );
 }
 
-/** A served model replaces the kept work only once it is edited. */
-function keepChanges() {
-  useDocument.subscribe(({ graph }) => {
-    void keep("graph", graph);
-    if (location.search) window.history.replaceState(null, "", location.pathname);
-  });
-  useView.subscribe(({ dismissedNote }, previous) => {
-    if (dismissedNote && dismissedNote !== previous.dismissedNote) {
-      void keep("dismissedNote", dismissedNote);
-    }
-  });
+async function followLink() {
+  if (location.hash.length > 1) await openLink(location.hash.slice(1));
 }
 
 export async function start() {
   useResults.setState({ loadFailure: undefined });
+  const kept = recallAll();
   let catalogue: Reply<"start">;
   try {
     catalogue = await engine("start");
@@ -62,12 +57,15 @@ export async function start() {
     useResults.setState({ loadFailure: asProblem(error).message });
     return;
   }
-  setView({ dismissedNote: await recall("dismissedNote") });
-  await openLastWork();
+  await openLastWork(await kept);
+  history.clear();
   const query = new URLSearchParams(location.search);
   const served = query.get("model");
   if (served !== null) await openServedModel(served, query.get("session"));
+  await followLink();
+  addEventListener("hashchange", followLink);
   keepChanges();
+  forgetAddressOnEdit();
   followEdits();
   useResults.setState(catalogue);
 }

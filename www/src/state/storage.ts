@@ -1,41 +1,100 @@
-// Keeps the work in this browser, as it changes.
+// The records that the page keeps in this browser. What is read back may be damaged, or later.
 
 import { openDB } from "idb";
 import type { GraphDocument } from "../document/types";
-import { showAlert } from "./alerts";
-import { saveFile } from "./opening";
+import { isRecord } from "../lib/collections";
 
-interface Kept {
-  graph: GraphDocument;
-  dismissedNote: string;
+export const WORK_VERSION = 1;
+const STORE = "work";
+const MOST_EARLIER_WORKS = 5;
+
+/** Describes the `work` record, which may be too large to read at every change. */
+export interface About {
+  /** One tab's changes to one graph share an id. */
+  id: string;
+  savedAt: number;
+  title?: string;
+  /** False while it is as it was opened, so that its file or example can bring it back. */
+  edited: boolean;
 }
 
-const STORE = "work";
-let database: ReturnType<typeof openDB> | undefined;
-let warned = false;
+type Key = "work" | "about" | "place" | "earlier" | `earlier/${string}` | "fileDraft" | "dismissedNote";
 
-async function store() {
-  database ??= openDB("tilescope", 1, { upgrade: (fresh) => fresh.createObjectStore(STORE) });
+let database: ReturnType<typeof openDB> | undefined;
+
+async function opened() {
+  database ??= openDB("tilescope", 1, {
+    upgrade: (fresh) => fresh.createObjectStore(STORE),
+    terminated: () => {
+      database = undefined;
+    },
+  });
   return database;
 }
 
 /** Undefined if nothing was kept, or if the browser gives the page no storage. */
-export const recall = <Key extends keyof Kept>(key: Key): Promise<Kept[Key] | undefined> =>
-  store()
-    .then((opened) => opened.get(STORE, key))
+export const recall = (key: Key | "graph"): Promise<unknown> =>
+  opened()
+    .then((kept) => kept.get(STORE, key))
     .catch(() => undefined);
 
-export async function keep<Key extends keyof Kept>(key: Key, value: Kept[Key]) {
-  try {
-    await (await store()).put(STORE, value, key);
-    warned = false;
-  } catch (error) {
-    if (warned) return;
-    warned = true;
-    showAlert({
-      title: "This browser is not keeping your work",
-      details: [`Its storage is full or turned off (${(error as Error).name}).`],
-      action: { label: "Save as a file", perform: saveFile },
-    });
+export const keep = async (key: Key, value: unknown) => (await opened()).put(STORE, value, key);
+
+/** Before the work had a version, it was a bare graph under the key "graph". */
+async function workIn(get: (key: "work" | "graph") => Promise<unknown>) {
+  const work = await get("work");
+  const graph = work === undefined ? await get("graph") : undefined;
+  return graph === undefined ? work : { version: 1, graph };
+}
+
+export const recallWork = () => workIn(recall);
+
+export const isAbout = (value: unknown): value is About =>
+  isRecord(value) &&
+  typeof value.id === "string" &&
+  !Number.isNaN(new Date(value.savedAt as number).getTime()) &&
+  ["string", "undefined"].includes(typeof value.title);
+
+const listed = (value: unknown) => (Array.isArray(value) ? value.filter(isAbout) : []);
+
+export const recallEarlier = async () => listed(await recall("earlier"));
+
+export const stampOf = (about: unknown) => (isAbout(about) ? `${about.id} ${about.savedAt}` : "");
+
+export interface Save {
+  about: About;
+  graph: GraphDocument;
+  /** Set if only the place has changed. */
+  graphIsKept: boolean;
+  place: object;
+  /** The stamp of the work that this goes on from. Any other is set aside, not overwritten. */
+  follows: string | undefined;
+}
+
+/** All or nothing. */
+export async function keepWork({ about, graph, graphIsKept, place, follows }: Save) {
+  const { store, done } = (await opened()).transaction(STORE, "readwrite");
+  async function setAside(other: About) {
+    const work = await workIn((key) => store.get(key));
+    if (work === undefined || !other.edited) return;
+    const others = listed(await store.get("earlier")).filter(({ id }) => id !== other.id);
+    for (const { id } of others.splice(MOST_EARLIER_WORKS - 1)) await store.delete(`earlier/${id}`);
+    await store.put(work, `earlier/${other.id}`);
+    await store.put([other, ...others], "earlier");
   }
+  async function write() {
+    const found: unknown = await store.get("about");
+    const isOwn = stampOf(found) === follows;
+    // Looking around in one tab must not displace what was written in another.
+    if (graphIsKept && !isOwn) return;
+    if (!graphIsKept) {
+      const unknown = { id: `before ${about.id}`, savedAt: about.savedAt, edited: true };
+      if (!isOwn) await setAside(isAbout(found) ? found : unknown);
+      await store.put({ version: WORK_VERSION, graph }, "work");
+      await store.put(about, "about");
+      await store.delete("graph");
+    }
+    await store.put(place, "place");
+  }
+  await Promise.all([write(), done]);
 }
