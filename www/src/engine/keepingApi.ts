@@ -1,12 +1,12 @@
 // The worker's methods for links, saved work, code and exports.
 
 import { type UnzipFileInfo, unzipSync } from "fflate";
-import { formatBytes } from "../lib/format";
-import { EngineFailure } from "./failure";
 import type { HostTensor, Session } from "tilescope";
+import { formatBytes } from "../lib/format";
 import { codeFile, codeOf, readBuilt, withScript } from "./code/script";
-import { layOut } from "./files";
 import { compiledAs } from "./current";
+import { EngineFailure } from "./failure";
+import { layOut } from "./files";
 import { readLink, writeLink } from "./link";
 import { accept, badFile, examine } from "./outside";
 

@@ -8,9 +8,9 @@ import { fromBase64, toBase64 } from "../lib/bytes";
 import { isRecord, own } from "../lib/collections";
 import { formatBytes } from "../lib/format";
 import { elementCount } from "../lib/shape";
-import { LARGEST_GENERATED_WEIGHT, MOST_LISTED_VALUES } from "./values";
 import { EngineFailure } from "./failure";
 import { accept, badFile } from "./outside";
+import { LARGEST_GENERATED_WEIGHT, MOST_LISTED_VALUES } from "./values";
 
 const VERSION = 1;
 const LARGEST_CONTENT_BYTES = 2 ** 22;
@@ -22,9 +22,7 @@ const isHeavy = (recipe?: Recipe) =>
   (recipe?.kind === "values" && recipe.values.length > MOST_LISTED_VALUES);
 
 const isLeftOut = (graph: GraphDocument, { name, shape, data }: SourceEntry) =>
-  data === undefined
-    ? isHeavy(own(graph.ui.data, name))
-    : elementCount(shape) > MOST_LISTED_VALUES;
+  data === undefined ? isHeavy(own(graph.ui.data, name)) : elementCount(shape) > MOST_LISTED_VALUES;
 
 /** Generated values stand in, so that the graph still runs. */
 function withoutValues(graph: GraphDocument, entry: SourceEntry): GraphDocument {

@@ -10,8 +10,7 @@ export const badFile = (message: string, place: Problem["place"] = {}) =>
   new EngineFailure({ code: "invalid_file", message, place });
 
 /** The engine lists a file's ops only if it can read the file. This asks that of one with none. */
-const isReadable = (file: object) =>
-  validate({ ...file, ops: [{ op: "add" }] }).ops.length > 0;
+const isReadable = (file: object) => validate({ ...file, ops: [{ op: "add" }] }).ops.length > 0;
 
 /** `graph` is there if the page can show the file, even with problems. */
 export function examine(candidate: unknown): { graph?: GraphDocument; problems: Problem[] } {
@@ -37,5 +36,8 @@ export function accept(candidate: unknown): GraphDocument {
   if (graph) return graph;
   // The data of a weight may be a recipe under `ui`, which the engine does not read.
   const cause = problems.find(({ code }) => code !== "missing_data");
-  throw badFile(cause?.message ?? "The graph is not in a form that the page can show.", cause?.place);
+  throw badFile(
+    cause?.message ?? "The graph is not in a form that the page can show.",
+    cause?.place,
+  );
 }

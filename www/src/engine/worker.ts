@@ -18,6 +18,7 @@ import { compiledAs, makeCurrent } from "./current";
 import { inputsFor, withWeights } from "./data";
 import { asProblem, carryProblemsAcross } from "./failure";
 import { fileText, openFile } from "./files";
+import { keepingApi } from "./keepingApi";
 
 /** How long a run goes on before the worker listens for messages. */
 const SLICE_MS = 30;
@@ -30,6 +31,8 @@ function cancel() {
 }
 
 const api = {
+  ...keepingApi,
+
   async start() {
     await init();
     return { schemas: opSchemas(), targets: targets() };

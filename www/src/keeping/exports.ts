@@ -87,8 +87,9 @@ function pictureExport(command: string, name: () => string): Export {
       pane()?.querySelector("canvas") ? undefined : `${name()} has no picture on screen.`,
     async save() {
       const element = pane() as HTMLElement;
-      const finding = element.querySelector<HTMLElement>(".finding, figcaption")?.innerText;
-      await savePng(titled(name()), element, finding ?? name());
+      const parts = element.querySelector(".finding, figcaption")?.childNodes ?? [];
+      const finding = Array.from(parts, (part) => part.textContent).join(" ");
+      await savePng(titled(name()), element, finding || name());
     },
   };
 }
@@ -102,7 +103,11 @@ export const EXPORTS: Record<string, Export[]> = {
       format: "for Node",
       async save() {
         const graph = currentGraph();
-        const { ending, content } = await engine("codeFile", graph, fileName(graph.ui.title, "mjs"));
+        const { ending, content } = await engine(
+          "codeFile",
+          graph,
+          fileName(graph.ui.title, "mjs"),
+        );
         download(fileName(graph.ui.title, ending), content);
       },
     },

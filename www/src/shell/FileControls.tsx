@@ -10,8 +10,8 @@ import {
 } from "react-aria-components";
 import { EXAMPLES } from "../document/examples";
 import { EMPTY_DOCUMENT } from "../document/types";
-import { openExample, showDocument } from "../state/opening";
 import { openFiles } from "../keeping/openFiles";
+import { openExample, showDocument } from "../state/opening";
 import { Icon } from "../ui/Icon";
 
 const FILE_INPUT = "model-files";

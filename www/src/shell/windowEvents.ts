@@ -1,8 +1,9 @@
 import { useEffect, useState } from "react";
+import { openFiles } from "../keeping/openFiles";
 import { showAlert, useAlert } from "../state/alerts";
 import { history } from "../state/document";
 import { run } from "../state/loop";
-import { openFiles, saveFile } from "../state/opening";
+import { saveFile } from "../state/opening";
 import { NOTHING_SELECTED, setView } from "../state/view";
 import { chooseFiles } from "./FileControls";
 import { moveStep } from "./StepBar";

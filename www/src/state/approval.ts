@@ -13,5 +13,7 @@ export const isApproved = (script: string | undefined) =>
 
 export function approve(script: string) {
   if (isApproved(script)) return;
-  useApproved.setState(({ scripts }) => ({ scripts: [script, ...scripts].slice(0, MOST_APPROVED) }));
+  useApproved.setState(({ scripts }) => ({
+    scripts: [script, ...scripts].slice(0, MOST_APPROVED),
+  }));
 }

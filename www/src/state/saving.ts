@@ -60,16 +60,18 @@ function save() {
   const { script, title } = graph.ui;
   const place = { view: keptView(), approvedScript: isApproved(script) ? script : undefined };
   latest = mine;
-  queue = queue.then(async () => {
-    const { of } = mine;
-    if (latest !== mine && latest?.of === of) return;
-    const about = { id: of.id, savedAt: Date.now(), title, edited: graph !== of.pristine };
-    const graphIsKept = graph === of.kept;
-    await keepWork({ about, graph, graphIsKept, place, follows: of.stamp });
-    if (graphIsKept) return;
-    Object.assign(of, { kept: graph, stamp: stampOf(about) });
-    warned = false;
-  }).catch(warn);
+  queue = queue
+    .then(async () => {
+      const { of } = mine;
+      if (latest !== mine && latest?.of === of) return;
+      const about = { id: of.id, savedAt: Date.now(), title, edited: graph !== of.pristine };
+      const graphIsKept = graph === of.kept;
+      await keepWork({ about, graph, graphIsKept, place, follows: of.stamp });
+      if (graphIsKept) return;
+      Object.assign(of, { kept: graph, stamp: stampOf(about) });
+      warned = false;
+    })
+    .catch(warn);
 }
 
 let isDue = false;

@@ -3,11 +3,11 @@ import { asProblem } from "../engine/failure";
 import { fetchBytes } from "../lib/bytes";
 import { isRecord } from "../lib/collections";
 import { history, useDocument } from "./document";
+import { openLink } from "./links";
 import { followEdits } from "./loop";
 import { openModel, reportUnopened } from "./opening";
 import { useResults } from "./results";
 import { isVisiting, keepChanges, openLastWork, recallAll, visit } from "./saving";
-import { openLink } from "./links";
 
 function parseOptions(text: string | null) {
   try {

@@ -18,7 +18,8 @@ export interface About {
   edited: boolean;
 }
 
-type Key = "work" | "about" | "place" | "earlier" | `earlier/${string}` | "fileDraft" | "dismissedNote";
+type Key =
+  "work" | "about" | "place" | "earlier" | `earlier/${string}` | "fileDraft" | "dismissedNote";
 
 let database: ReturnType<typeof openDB> | undefined;
 

@@ -83,7 +83,9 @@ export function codeOf(graph: GraphDocument) {
 export function withScript(graph: GraphDocument, scriptName: string): GraphDocument {
   const { text: script, links, files } = write(graph, { standalone: false });
   const linesOf = (kind: string) =>
-    links.flatMap(({ subject, line }) => (subject.kind === kind ? [[subject.name, line] as const] : []));
+    links.flatMap(({ subject, line }) =>
+      subject.kind === kind ? [[subject.name, line] as const] : [],
+    );
   const opLines = new Map(linesOf("op"));
   const packed = files.map(([name, bytes]) => [name, toBase64(bytes())]);
   return {

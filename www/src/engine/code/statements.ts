@@ -37,7 +37,8 @@ const scoped = (scope: string | undefined, name: string) => (scope ? `${scope}/$
 function namedResults(op: OpEntry, schema: OpSchema, scope: string | undefined): string[] {
   const written = op.inputs[schema.operands[0]?.name ?? ""];
   const usual = schema.inPlace ? [`${op.op}_${written}`] : schema.outputs.map(({ name }) => name);
-  const isUsual = (name: string, at: number) => name === scoped(scope, usual[at] ?? usual.at(-1) ?? "");
+  const isUsual = (name: string, at: number) =>
+    name === scoped(scope, usual[at] ?? usual.at(-1) ?? "");
   return op.outputs.slice(0, op.outputs.findLastIndex((name, at) => !isUsual(name, at)) + 1);
 }
 
@@ -155,7 +156,10 @@ export function writeFile(graph: GraphDocument, writer: Writer, values: Values) 
   writer.line("  tensors: [");
   for (const entry of graph.tensors) {
     const data = entry.kind === "input" ? undefined : values.listOfWeight(entry);
-    const parts = [...propertiesOf({ ...entry, data: undefined }), ...(data ? [`data: ${data}`] : [])];
+    const parts = [
+      ...propertiesOf({ ...entry, data: undefined }),
+      ...(data ? [`data: ${data}`] : []),
+    ];
     writer.line(`    ${braces(parts)},`, { kind: "tensor", name: entry.name });
   }
   writer.line("  ],");

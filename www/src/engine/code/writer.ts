@@ -25,7 +25,15 @@ const API = [
   "variable",
   "withGradients",
 ] as const;
-const OWN_NAMES = ["ir", "inputs", "outputs", "readFileSync", "session", "sessionOptions", "tensorIn"];
+const OWN_NAMES = [
+  "ir",
+  "inputs",
+  "outputs",
+  "readFileSync",
+  "session",
+  "sessionOptions",
+  "tensorIn",
+];
 const LONGEST_LINE = 100;
 
 /** Gathers a script's lines, with what they import and what they make. */
