@@ -1,5 +1,6 @@
 import { useEffect } from "react";
 import { Button } from "react-aria-components";
+import { DropOverlay } from "./keeping/DropOverlay";
 import { AlertBanner } from "./shell/AlertBanner";
 import { Boundary } from "./shell/Boundary";
 import { ImportDialog } from "./shell/ImportDialog";
@@ -55,14 +56,7 @@ function Playground() {
       </Boundary>
       <AlertBanner />
       <ImportDialog />
-      {dropping && (
-        <div className="scrim drop">
-          <p className="popover">
-            <b>Drop a graph file or an ONNX model</b>
-            It stays in this browser.
-          </p>
-        </div>
-      )}
+      {dropping && <DropOverlay />}
     </div>
   );
 }

@@ -1,23 +1,13 @@
 // The engine's side of the page. It holds one session: the last that compiled.
 
 import { expose, transfer } from "comlink";
-import {
-  describeModel,
-  init,
-  load,
-  opSchemas,
-  type Query,
-  Session,
-  targets,
-  type Validation,
-  validate,
-  writeNpy,
-} from "tilescope";
+import { describeModel, init, opSchemas, type Query, Session, targets, writeNpy } from "tilescope";
 import type { GraphDocument } from "../document/types";
 import { compiledAs, makeCurrent } from "./current";
-import { inputsFor, withWeights } from "./data";
-import { asProblem, carryProblemsAcross } from "./failure";
-import { fileText, openFile } from "./files";
+import { inputsFor, irOf } from "./data";
+import { carryProblemsAcross } from "./failure";
+import { checkGraph, fileText, openFile } from "./files";
+import { graphApi } from "./graphApi";
 import { keepingApi } from "./keepingApi";
 
 /** How long a run goes on before the worker listens for messages. */
@@ -31,6 +21,7 @@ function cancel() {
 }
 
 const api = {
+  ...graphApi,
   ...keepingApi,
 
   async start() {
@@ -43,18 +34,10 @@ const api = {
   fileText,
   cancel,
 
-  check(graph: GraphDocument): Validation {
-    try {
-      return validate(withWeights(graph));
-    } catch (error) {
-      const problem = asProblem(error);
-      if (problem.code === "internal") throw error;
-      return { ...validate(graph), problems: [problem] };
-    }
-  },
+  check: checkGraph,
 
   compile(revision: number, graph: GraphDocument) {
-    const ir = load(withWeights(graph));
+    const ir = irOf(graph);
     // Whether to run a graph that does not fit is for the user to say, after this.
     const session = new Session(ir, { allowOutOfMemory: true });
     cancel();
@@ -70,9 +53,9 @@ const api = {
     onProgress: (position: number, length: number) => void,
   ) {
     cancel();
-    const { session, graph } = compiledAs(revision);
+    const { session, graph, ir } = compiledAs(revision);
     const began = performance.now();
-    const run = session.start(inputsFor(graph), { watch });
+    const run = session.start(inputsFor(graph, ir), { watch });
     let cancelled = false;
     cancelRun = () => {
       cancelled = true;
@@ -87,7 +70,7 @@ const api = {
     } finally {
       if (!cancelled) cancelRun = undefined;
     }
-    const outputs = graph.outputs.map((tensor) => {
+    const outputs = ir.outputs.map(({ name: tensor }) => {
       const { nans, infinities } = session.inspect({ kind: "statistics", tensor });
       return { tensor, nans, infinities };
     });

@@ -1,4 +1,6 @@
 import { Button } from "react-aria-components";
+import { ExportMenu } from "../keeping/ExportMenu";
+import { ShareButton } from "../keeping/ShareButton";
 import { history, useCanRedo, useCanUndo, useDocument } from "../state/document";
 import { cancel, run } from "../state/loop";
 import { saveFile } from "../state/opening";
@@ -54,6 +56,8 @@ export function TopBar() {
       </div>
       <MachineControls />
       <RunButton />
+      <ShareButton />
+      <ExportMenu />
       <div className="button-group history">
         <IconButton icon="undo" label="Undo" isDisabled={!canUndo} onPress={() => history.undo()} />
         <IconButton icon="redo" label="Redo" isDisabled={!canRedo} onPress={() => history.redo()} />

@@ -15,7 +15,7 @@ import {
   showLargestExchange,
   showLongestStep,
   showOverflow,
-} from "../state/actions";
+} from "../state/evidence";
 import { run } from "../state/loop";
 import { type Finished, useCompiled, useResults } from "../state/results";
 import { Hint } from "../ui/buttons";

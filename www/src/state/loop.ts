@@ -8,7 +8,7 @@ import { engine, restartEngine, whenEngineCrashes } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { formatBytes } from "../lib/format";
 import { elementCount } from "../lib/shape";
-import { currentGraph, useDocument } from "./document";
+import { currentGraph, setDerived, useDocument } from "./document";
 import { type Compiled, hasValues, type Results, useResults } from "./results";
 import { shownTensor, useView } from "./view";
 
@@ -118,6 +118,7 @@ async function rebuild({ pause, mustRun }: { pause: boolean; mustRun: boolean })
     await engine("cancel");
     const validation = await engine("check", graph);
     if (!isLatest()) return;
+    setDerived(validation.derived);
     update({ validation, problems: validation.problems, runProblem: undefined });
     if (validation.problems.length > 0) return settle();
     if (validation.tensors.length === 0) return settle({ compiled: undefined });
@@ -171,6 +172,7 @@ export function expectNewGraph() {
 /** Moving a node or changing a caption changes no result. */
 const computesTheSame = (a: GraphDocument, b: GraphDocument) =>
   a.ui.data === b.ui.data &&
+  a.ui.gradients?.of === b.ui.gradients?.of &&
   (["tensors", "ops", "outputs", "mappings", "session"] as const).every((k) => a[k] === b[k]);
 
 export function followEdits() {

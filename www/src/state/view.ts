@@ -1,7 +1,7 @@
 import { create } from "zustand";
 import { findOp, namesOf, tensorNames } from "../document/queries";
 import type { GraphDocument, Subject } from "../document/types";
-import { useDocument } from "./document";
+import { useWholeGraph } from "./document";
 
 /** The parts are independent, and each view shows their intersection. */
 export interface Selection {
@@ -134,10 +134,10 @@ export function shownTensor(graph: GraphDocument, selected?: Subject): string | 
 
 export function useSubject() {
   const subject = useView((view) => view.subject);
-  return useDocument(({ graph }) => existing(graph, subject));
+  return existing(useWholeGraph(), subject);
 }
 
 export function useShownTensorName() {
   const subject = useView((view) => view.subject);
-  return useDocument(({ graph }) => shownTensor(graph, subject));
+  return shownTensor(useWholeGraph(), subject);
 }
