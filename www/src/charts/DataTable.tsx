@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { Pager, ROWS_PER_PAGE } from "../ui/data";
 import { Icon } from "../ui/Icon";
 import { type Column, cellText, type Sorting, sorted, type Table } from "./table";
@@ -35,7 +35,7 @@ function Heading<Row>({ column: { heading, unit, help }, sorting, onSort }: Head
 }
 
 function Line<Row>({ table, row }: { table: Partial<Table<Row>>; row: Row }) {
-  const { columns = [], onSelect, canSelect, isSelected, onHover } = table;
+  const { columns = [], lead, onSelect, canSelect, isSelected, onHover } = table;
   const selects = onSelect && (canSelect?.(row) ?? true);
   const selected = isSelected?.(row) || undefined;
   return (
@@ -53,6 +53,7 @@ function Line<Row>({ table, row }: { table: Partial<Table<Row>>; row: Row }) {
         const content = column.show?.(row) ?? text;
         return (
           <td key={column.heading} data-figure={column.unit} title={column.unit ? undefined : text}>
+            {position === 0 && lead?.(row)}
             {selects && position === 0 ? (
               <button type="button" className="link" onClick={() => onSelect(row)}>
                 {content}
@@ -75,10 +76,7 @@ export function DataTable<Row>(table: Table<Row>) {
   const scroller = useRef<HTMLDivElement>(null);
 
   const by = page ? undefined : columns.find(({ heading }) => heading === sorting?.heading);
-  const rows = useMemo(
-    () => (by && sorting ? sorted(table.rows, by, sorting.descending) : table.rows),
-    [table.rows, by, sorting],
-  );
+  const rows = by && sorting ? sorted(table.rows, by, sorting.descending) : table.rows;
   const first = page?.first ?? (wanted < rows.length ? wanted : 0);
   const shown = page ? rows : rows.slice(first, first + ROWS_PER_PAGE);
 
@@ -122,7 +120,7 @@ export function DataTable<Row>(table: Table<Row>) {
                 <Heading
                   key={column.heading}
                   {...{ column, sorting }}
-                  onSort={page ? undefined : sortBy}
+                  onSort={page || table.ordered ? undefined : sortBy}
                 />
               ))}
             </tr>
@@ -137,7 +135,7 @@ export function DataTable<Row>(table: Table<Row>) {
 }
 
 /** Scrolls this box alone: `scrollIntoView` would move the page too. */
-export function scrollToCurrent(scroller: HTMLElement | null) {
+function scrollToCurrent(scroller: HTMLElement | null) {
   const row = scroller?.querySelector("[aria-current=true]")?.getBoundingClientRect();
   if (!scroller || !row) return;
   const { top, bottom, height } = scroller.getBoundingClientRect();

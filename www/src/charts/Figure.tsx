@@ -12,7 +12,7 @@ import "./charts.css";
 /** Where a figure's plots put their readouts. */
 export const ReadoutSlot = createContext<HTMLElement | null>(null);
 
-interface FigureProps<Row> {
+interface FigureProps<Row, Other> {
   /** Names the figure, its readout and its files. */
   name: string;
   /** What the chart shows, as a sentence. */
@@ -21,6 +21,8 @@ interface FigureProps<Row> {
   legend?: ReactNode;
   /** The same data as text, for the Table switch and for CSV. */
   table: Table<Row>;
+  /** For a chart of two parts, the data of the second. */
+  secondTable?: Table<Other>;
   /** The axes that the zoom buttons act on. */
   zooms?: Zoom[];
   /** Further entries of the export menu. */
@@ -29,7 +31,15 @@ interface FigureProps<Row> {
   children?: ReactNode;
 }
 
-export function ExportButton(props: { name: string; exports: Record<string, () => Promise<void>> }) {
+/** An entry of an export menu. */
+export const csvExport = <Row,>(table: Table<Row>) => ({
+  [`${table.label} (CSV)`]: () => saveCsv(table.label, table),
+});
+
+export function ExportButton(props: {
+  name: string;
+  exports: Record<string, () => Promise<void>>;
+}) {
   const refuse = (error: unknown) =>
     showAlert({ title: "The export failed", details: [asProblem(error).message] });
   return (
@@ -70,8 +80,8 @@ function ZoomButtons({ zooms }: { zooms: Zoom[] }) {
 }
 
 /** The frame of every chart: its finding, tools, legend, readout, table and exports. */
-export function Figure<Row>(props: FigureProps<Row>) {
-  const { name, finding, tools, legend, table, zooms, children } = props;
+export function Figure<Row, Other>(props: FigureProps<Row, Other>) {
+  const { name, finding, tools, legend, table, secondTable, zooms, children } = props;
   const [asTable, setAsTable] = useState(false);
   const [slot, setSlot] = useState<HTMLElement | null>(null);
   const body = useRef<HTMLElement>(null);
@@ -85,6 +95,7 @@ export function Figure<Row>(props: FigureProps<Row>) {
   const exports = {
     ...(charted && { "Picture (PNG)": picture }),
     "Table (CSV)": () => saveCsv(name, table),
+    ...(secondTable && csvExport(secondTable)),
     ...props.exports,
   };
 
@@ -112,7 +123,16 @@ export function Figure<Row>(props: FigureProps<Row>) {
           </div>
         </>
       ) : (
-        <DataTable key={table.label} {...table} />
+        <div className="figure-tables">
+          <div>
+            <DataTable {...table} />
+          </div>
+          {secondTable && (
+            <div>
+              <DataTable {...secondTable} />
+            </div>
+          )}
+        </div>
       )}
     </figure>
   );

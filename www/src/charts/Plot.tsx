@@ -2,14 +2,24 @@ import {
   type KeyboardEvent,
   type ReactNode,
   use,
+  useCallback,
   useEffect,
   useEffectEvent,
+  useMemo,
   useRef,
   useState,
 } from "react";
 import { createPortal } from "react-dom";
 import { clamp } from "../lib/collections";
-import { atLeast, type Box, type Theme, usePaint, useSize } from "../ui/canvas";
+import {
+  atLeast,
+  type Box,
+  type Painter,
+  type Size,
+  type Theme,
+  usePaint,
+  useSize,
+} from "../ui/canvas";
 import { type Axis, type Frame, frameOf, type Margins, paintAxes } from "./axes";
 import { ReadoutSlot } from "./Figure";
 import { type Point, useGestures } from "./gestures";
@@ -18,15 +28,18 @@ import { type Span, ZOOM_STEP } from "./zoom";
 export type { Axis, Frame } from "./axes";
 export type PlotPainter = (context: CanvasRenderingContext2D, theme: Theme, frame: Frame) => void;
 
+/** An item in a margin is `beside` that axis, and takes no part in the other's zoom. */
+export type ItemBox = Box & { beside?: "x" | "y" };
+
 /** The things in a plot that can be pointed at. An item is plain data, often an index. */
 export interface Items<Item> {
   at: (point: Point, frame: Frame) => Item | undefined;
   /** Where a key takes the cursor, or undefined if it is not a key that moves. */
   move: (key: string, from: Item | undefined) => Item | undefined;
-  box: (item: Item, frame: Frame) => Box;
+  box: (item: Item, frame: Frame) => ItemBox;
 }
 
-interface PlotProps<Item> {
+export interface PlotProps<Item> {
   name: string;
   x: Axis;
   y: Axis;
@@ -45,6 +58,8 @@ interface PlotProps<Item> {
   onHover?: (item: Item | undefined) => void;
   /** `extend` is set by Shift, with a click or an arrow key. */
   onSelect?: (item: Item, extend: boolean) => void;
+  /** Gives the size of the frame, for data that is fetched to suit it. */
+  onResize?: (size: Size) => void;
   /** A drag then marks a range of x, and does not pan. */
   onBrush?: (span: Span) => void;
 }
@@ -60,7 +75,8 @@ export function moveAlong(key: string, from: number | undefined, count: number) 
 
 /** The items of an x axis of indices: each is a column of the plot. */
 export const columnItems = (count: number): Items<number> => ({
-  at: ({ x }, { xScale }) => {
+  at: ({ x }, { xScale, ...frame }) => {
+    if (x >= frame.x + frame.width) return undefined;
     const index = Math.floor(xScale.invert(x));
     return index >= 0 && index < count ? index : undefined;
   },
@@ -73,11 +89,14 @@ export const columnItems = (count: number): Items<number> => ({
   }),
 });
 
-function Mark({ box, frame, kind }: { box: Box; frame: Frame; kind: string }) {
+function Mark({ box, frame, kind }: { box: ItemBox; frame: Frame; kind: string }) {
   const { x, y, width, height } = atLeast(box, 3);
-  const [left, top] = [Math.max(x, frame.x - 1), Math.max(y, frame.y - 1)];
-  const right = Math.min(x + width, frame.x + frame.width + 1);
-  const bottom = Math.min(y + height, frame.y + frame.height + 1);
+  const within = (axis: "x" | "y", from: number, to: number, length: number): Span =>
+    box.beside && box.beside !== axis
+      ? [from, to]
+      : [Math.max(from, frame[axis] - 1), Math.min(to, frame[axis] + length + 1)];
+  const [left, right] = within("x", x, x + width, frame.width);
+  const [top, bottom] = within("y", y, y + height, frame.height);
   if (!(right > left && bottom > top)) return null;
   return <i className={kind} style={{ left, top, width: right - left, height: bottom - top }} />;
 }
@@ -89,19 +108,30 @@ export function Plot<Item>(props: PlotProps<Item>) {
   const { name, x, y, items, describe, selected, previewed, onHover, onSelect, onBrush } = props;
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(canvas);
-  const frame = frameOf(size, x, y, props.margins);
+  const { margins, paint, annotate } = props;
+  const frame = useMemo(() => frameOf(size, x, y, margins), [size, x, y, margins]);
   const slot = use(ReadoutSlot);
 
-  usePaint(canvas, size, (context, theme) => {
-    paintAxes(context, theme, frame, { x, y });
-    context.save();
-    context.beginPath();
-    context.rect(frame.x, frame.y, frame.width, frame.height);
-    context.clip();
-    props.paint(context, theme, frame);
-    context.restore();
-    props.annotate?.(context, theme, frame);
-  });
+  // Moving the cursor changes none of these, and so paints nothing.
+  const painter = useCallback<Painter>(
+    (context, theme) => {
+      paintAxes(context, theme, frame, { x, y });
+      context.save();
+      context.beginPath();
+      context.rect(frame.x, frame.y, frame.width, frame.height);
+      context.clip();
+      paint(context, theme, frame);
+      context.restore();
+      annotate?.(context, theme, frame);
+    },
+    [frame, x, y, paint, annotate],
+  );
+  usePaint(canvas, size, painter);
+
+  const resized = useEffectEvent(() => props.onResize?.(frame));
+  useEffect(() => {
+    if (size.width > 0) resized();
+  }, [size]);
 
   const [cursor, setCursor] = useState<Item>();
   function point(item: Item | undefined) {
@@ -115,8 +145,9 @@ export function Plot<Item>(props: PlotProps<Item>) {
   function reveal(item: Item) {
     const box = items.box(item, frame);
     const tops = [box.y, box.y + box.height].map(frame.yScale.invert);
-    x.zoom?.reveal([frame.xScale.invert(box.x), frame.xScale.invert(box.x + box.width)]);
-    y.zoom?.reveal([Math.min(...tops), Math.max(...tops)]);
+    if (box.beside !== "y")
+      x.zoom?.reveal([frame.xScale.invert(box.x), frame.xScale.invert(box.x + box.width)]);
+    if (box.beside !== "x") y.zoom?.reveal([Math.min(...tops), Math.max(...tops)]);
   }
   const revealSelected = useEffectEvent(() => selected !== undefined && reveal(selected));
   const selection = identity(selected);
@@ -136,12 +167,13 @@ export function Plot<Item>(props: PlotProps<Item>) {
     },
   });
   function itemAt(at: Point) {
-    return at.x >= frame.x && at.x < frame.x + frame.width ? items.at(at, frame) : undefined;
+    return at.x >= frame.x && at.x < size.width ? items.at(at, frame) : undefined;
   }
 
   function zoomBy(factor: number, item: Item | undefined) {
-    const box = item === undefined ? frame : items.box(item, frame);
+    const box: ItemBox = item === undefined ? frame : items.box(item, frame);
     x.zoom?.scale(factor, frame.xScale.invert(box.x + box.width / 2));
+    if (y.apart && box.beside === "x") return;
     y.zoom?.scale(factor, frame.yScale.invert(box.y + box.height / 2));
   }
 

@@ -13,10 +13,14 @@ export interface Axis {
   domain: Span;
   /** On an axis of indices, item i covers i to i + 1. Bytes have ticks at round binary sizes. */
   kind?: "linear" | "log" | "index" | "bytes" | "count";
+  /** Its indices are written from 1, as steps and ranks are. */
+  counted?: boolean;
   format?: (value: number) => string;
   /** In place of the usual ticks. `count` is about as many as there is room for. */
   ticks?: (view: Span, count: number) => Tick[];
   zoom?: Zoom;
+  /** A y axis that the wheel zooms only over its labels. */
+  apart?: boolean;
   /** A y axis that runs from the top. */
   down?: boolean;
   /** An x axis whose labels are left to the plot beneath. */
@@ -78,12 +82,13 @@ export function ticksOf(axis: Axis, count: number): Tick[] {
       return label(multiples(step, view), formatBytes);
     }
     case "index": {
-      const centres: Span = [low - 0.5, high - 0.5];
+      const offset = axis.counted ? -0.5 : 0.5;
+      const centres: Span = [low - offset, high - offset];
       const indices =
         high - low <= 2 * count
           ? multiples(1, centres)
           : scaleLinear().domain(centres).ticks(count);
-      return label(indices.filter(Number.isInteger).map(Math.abs), String, 0.5);
+      return label(indices.filter(Number.isInteger).map(Math.abs), String, offset);
     }
     case "log": {
       const powers: Span = [Math.log10(low), Math.log10(high)];

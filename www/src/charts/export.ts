@@ -1,13 +1,27 @@
 import { download, fileName } from "../lib/download";
-import { type Table, toCsv } from "./table";
+import { formatCount, plural } from "../lib/format";
+import { showAlert } from "../state/alerts";
+import { csvHeadings, csvRows, type Table } from "./table";
 
+/** A long table is written in parts, so that the page keeps responding. */
+const ROWS_AT_ONCE = 5000;
 const PADDING = 16;
 const LINE_HEIGHT = 19;
 
 export async function saveCsv<Row>(name: string, table: Table<Row>) {
-  const rows = [...((await table.page?.all?.()) ?? table.rows), ...(table.foot ?? [])];
-  const text = toCsv({ columns: table.columns, rows });
-  download(fileName(name, "csv"), text, "text/csv;charset=utf-8");
+  const { columns, page, foot = [] } = table;
+  const rows = (await page?.all?.()) ?? table.rows;
+  const parts = [csvHeadings(columns)];
+  for (let first = 0; first < rows.length; first += ROWS_AT_ONCE) {
+    if (first > 0) await new Promise((resume) => setTimeout(resume));
+    parts.push(csvRows(columns, rows.slice(first, first + ROWS_AT_ONCE)));
+  }
+  const file = new Blob([...parts, csvRows(columns, foot)]);
+  download(fileName(name, "csv"), file, "text/csv;charset=utf-8");
+  if (page && rows.length < page.total) {
+    const details = [`It holds ${formatCount(rows.length)} of ${plural(page.total, "row")}.`];
+    showAlert({ title: "The table was too long to export whole", details });
+  }
 }
 
 function wrap(context: CanvasRenderingContext2D, text: string, width: number): string[] {

@@ -43,7 +43,7 @@ export function useGestures(canvas: RefObject<HTMLCanvasElement | null>, gesture
     const point = pointIn(event.currentTarget as Element, event);
     const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
     // Over the y labels, the wheel zooms that axis alone; with Shift, the x axis alone.
-    const axes = point.x < frame.x && y.zoom ? [y] : event.shiftKey ? [x] : [x, y];
+    const axes = point.x < frame.x && y.zoom ? [y] : event.shiftKey || y.apart ? [x] : [x, y];
     const moves = ({ zoom }: Axis) =>
       event.deltaY < 0 && !sideways ? zoom?.canZoomIn || zoom?.isZoomed : zoom?.isZoomed;
     if (!axes.some(moves)) return;

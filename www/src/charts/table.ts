@@ -26,6 +26,10 @@ export interface Table<Row> {
   rows: readonly Row[];
   /** The order at first. Without one, the rows keep theirs. */
   sorting?: Sorting;
+  /** The order means something, and cannot be changed. */
+  ordered?: boolean;
+  /** What goes before a row's first cell, such as a swatch or the button that unfolds it. */
+  lead?: (row: Row) => ReactNode;
   /** Makes each row's first cell a button. */
   onSelect?: (row: Row) => void;
   canSelect?: (row: Row) => boolean;
@@ -38,7 +42,7 @@ export interface Table<Row> {
     first: number;
     total: number;
     onPage: (first: number) => void;
-    /** The rows to export. */
+    /** The rows to export. If they are not all, the user is told. */
     all?: () => Promise<readonly Row[]>;
   };
 }
@@ -80,11 +84,15 @@ function csvField(cell: Cell): string {
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-/** Figures are exact, and without units or separators. */
-export function toCsv<Row>({ columns, rows }: Pick<Table<Row>, "columns" | "rows">): string {
-  const headings = columns.map(({ heading, unit }) =>
-    unit === "bytes" && !/bytes/i.test(heading) ? `${heading} (bytes)` : heading,
+const csvLine = (cells: Cell[]) => `${cells.map(csvField).join(",")}\r\n`;
+
+export const csvHeadings = <Row>(columns: Column<Row>[]) =>
+  csvLine(
+    columns.map(({ heading, unit }) =>
+      unit === "bytes" && !/bytes/i.test(heading) ? `${heading} (bytes)` : heading,
+    ),
   );
-  const lines = [headings, ...rows.map((row) => columns.map(({ value }) => value(row)))];
-  return lines.map((cells) => `${cells.map(csvField).join(",")}\r\n`).join("");
-}
+
+/** Figures are exact, and without units or separators. */
+export const csvRows = <Row>(columns: Column<Row>[], rows: readonly Row[]) =>
+  rows.map((row) => csvLine(columns.map(({ value }) => value(row)))).join("");
