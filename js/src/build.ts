@@ -33,7 +33,11 @@ export interface OpOptions {
   name?: string;
   /** Exact ids for the op's leading outputs. */
   outputs?: readonly string[];
+  /** The names of earlier ops that must run first. */
+  after?: readonly string[];
 }
+
+const COMMON_OPTIONS = ["name", "outputs", "after"];
 
 function addTensor(
   kind: TensorInfo["kind"],
@@ -144,9 +148,9 @@ export function addOp(
   if (options instanceof Tensor) throw refusal("invalid_graph", "it was given too many operands");
   const attrs: Record<string, unknown> = {};
   for (const [key, value] of entriesOf(options, "invalid_attribute", `${subject}: the options`)) {
-    if (key === "name" || key === "outputs") continue;
+    if (COMMON_OPTIONS.includes(key)) continue;
     if (!Object.hasOwn(signature.options, key)) {
-      const known = [...Object.keys(signature.options), "name", "outputs"].join(", ");
+      const known = [...Object.keys(signature.options), ...COMMON_OPTIONS].join(", ");
       throw refusal("invalid_attribute", `unknown option "${key}"; the options are: ${known}`);
     }
     const name = signature.options[key] as string;
@@ -154,8 +158,11 @@ export function addOp(
     else attrs[name] = value;
   }
 
-  const { name, outputs } = options as OpOptions;
-  const after = sequence?.after ?? [];
+  const { name, outputs, after: earlier = [] } = options as OpOptions;
+  if (!Array.isArray(earlier)) {
+    throw refusal("invalid_graph", `after must be an array of op names, found ${show(earlier)}`);
+  }
+  const after = [...new Set([...(sequence?.after ?? []), ...earlier])];
   const scopedName = name && labels.scope ? `${labels.scope}/${name}` : name;
   const request = { op, inputs, attrs, outputs, name: scopedName, ...labels, after, source };
   const json = toJson(request, "invalid_attribute", `${subject}: the options`);

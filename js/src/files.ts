@@ -25,12 +25,18 @@ export interface LoadOptions {
   externalData?: Record<string, Bytes>;
 }
 
-function toSource(source: unknown): string | Uint8Array {
+/** @internal */
+export function toSource(source: unknown, kind = "graph"): string | Uint8Array {
   if (typeof source === "string") return source;
-  if (isRecord(source)) return toJson(source, "invalid_file", "the graph");
+  if (isRecord(source)) return toJson(source, "invalid_file", `the ${kind}`);
   const bytes = asBytes(source);
   if (bytes) return bytes;
-  throw expected("invalid_file", "a model", "a graph object, text or bytes", source);
+  throw expected(
+    "invalid_file",
+    kind === "graph" ? "a model" : `a ${kind}`,
+    `a ${kind} object, text or bytes`,
+    source,
+  );
 }
 
 function toBytes(value: unknown, subject: string): Uint8Array {
@@ -72,7 +78,7 @@ export function validate(graph: ModelSource): Validation {
   }
 }
 
-/** Reads a `.npy` file or an ONNX `TensorProto`. */
+/** Reads a `.npy` file, a CSV file or an ONNX `TensorProto`. */
 export function readTensor(bytes: Bytes): HostTensor {
   return call((engine) => engine.readTensor(toBytes(bytes, "a tensor's file")));
 }

@@ -1,10 +1,11 @@
 // The package's public surface. docs/api.md describes it.
 
-import { withGradients } from "./transforms.js";
+import { toFloat32, withGradients } from "./transforms.js";
 
 export type { Answer } from "./answers.js";
 export type { OpOptions, TensorOptions, ValueOptions, Values } from "./build.js";
 export { constant, input, output, variable } from "./build.js";
+export { compareProfiles, compareTensors } from "./compare.js";
 export { inSequence, ioTiles, ipu, nameScope } from "./context.js";
 export { init, opSchemas, targets } from "./engine.js";
 export { TilescopeError } from "./error.js";
@@ -22,10 +23,12 @@ export type {
   Place,
   Problem,
   Profile,
+  ProfileComparison,
   Query,
   Recipe,
   SessionOptions,
   Target,
+  TensorComparison,
   TensorInfo,
   TensorWindow,
   Validation,
@@ -41,4 +44,4 @@ export { Tensor } from "./tensor.js";
 export { withGradients };
 
 /** Functions from a graph to a new graph. */
-export const transforms = Object.freeze({ withGradients });
+export const transforms = Object.freeze({ toFloat32, withGradients });

@@ -14,6 +14,8 @@ type Inputs = Record<string, HostTensorLike>;
 interface RunOptions {
   /** Intermediates to keep, for `value` and `inspect`. */
   watch?: readonly (Tensor | string)[] | "all";
+  /** Also runs the graph in float64, for the `precision` query and for errors of single tensors. */
+  precision?: boolean;
 }
 
 /** A graph compiled for a machine, with the values of its variables. */
@@ -40,14 +42,19 @@ export class Session {
   /** Begins a run that the caller advances. An unfinished earlier run is cancelled. */
   start(inputs: Inputs = {}, options: RunOptions = {}): Run {
     this.#use((session) => session.checkFit());
-    checkOptions(options, "a run", ["watch"]);
-    const { watch = [] } = options;
+    checkOptions(options, "a run", ["watch", "precision"]);
+    const { watch = [], precision = false } = options;
+    if (typeof precision !== "boolean") {
+      throw expected("invalid_option", "precision", "true or false", precision);
+    }
     if (watch !== "all" && !Array.isArray(watch)) {
       throw expected("invalid_option", "watch", 'an array of tensors or "all"', watch);
     }
     const names = watch === "all" ? [] : watch.map(nameOf);
     const tensors = toNamedTensors(inputs, "input");
-    const outputs = this.#use((session) => session.start(tensors, watch === "all", names));
+    const outputs = this.#use((session) =>
+      session.start(tensors, watch === "all", names, precision),
+    );
     this.#run?.abandon();
     this.#run = new Run((action) => this.#use(action), Object.fromEntries(outputs));
     return this.#run;
@@ -73,9 +80,12 @@ export class Session {
     return this.#use((session) => session.program());
   }
 
-  /** One run's estimated timeline, as Chrome trace events. */
-  trace(): { traceEvents: object[] } {
-    return this.#use((session) => session.trace());
+  /** One run's estimated timeline, as Chrome trace events. Each of `tiles` gets a track. */
+  trace(options: { tiles?: readonly number[] | "all" } = {}): { traceEvents: object[] } {
+    checkOptions(options, "trace", ["tiles"]);
+    const { tiles = [] } = options;
+    const list = tiles === "all" ? undefined : toJson(tiles, "invalid_option", "the trace's tiles");
+    return this.#use((session) => session.trace(list));
   }
 
   /** Detail on a step, a tile or a tensor. */

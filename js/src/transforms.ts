@@ -14,3 +14,12 @@ export function withGradients(
   const stored = storedGraphOf(ir, "withGradients");
   return stored.withWeights((graph) => Ir.adopt(graph.withGradients(request)));
 }
+
+/**
+ * A new Ir in which the tensors of `from`, and all that follows from them, are float32 where they
+ * were float16. Names stay, and a float16 operand is cast to a tensor `<name>.float32`.
+ */
+export function toFloat32(ir: Ir, options: { from: readonly (Tensor | string)[] }): Ir {
+  const request = toJson(options, "invalid_option", "the options of toFloat32");
+  return storedGraphOf(ir, "toFloat32").withWeights((graph) => Ir.adopt(graph.toFloat32(request)));
+}

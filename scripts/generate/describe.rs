@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use tilescope::format::{ModelDescription, NamedSpec, Validation};
 use tilescope::graph::{OpSchema, TileSet};
 use tilescope::picture::Statistics;
-use tilescope::profile::{Activity, OverflowReport, Profile, StepReport, TensorReport, TileReport, Transfers};
+use tilescope::profile::{
+    Activity, ExchangeMatrix, LivenessReport, MemoryReport, Moves, OpReport, OverflowReport, Precision, Profile,
+    ProfileComparison, Share, StepReport, TensorComparison, TensorReport, TileReport, Timeline, Transfers,
+};
 use tilescope::recipe::Recipe;
-use tilescope::session::Options;
+use tilescope::session::{ElementReport, Footprint, Options};
 use tilescope::tile::{Mapping, Target};
 use tilescope::wasm::Query;
 use ts_rs::{Config, TS, TypeVisitor};
@@ -37,6 +40,8 @@ fn main() {
     }
     declare!(ModelDescription, NamedSpec, Validation, OpSchema, TileSet, Mapping, Target, Options, Recipe, Query);
     declare!(Profile, Activity, OverflowReport, Statistics, StepReport, TensorReport, TileReport, Transfers);
+    declare!(ExchangeMatrix, LivenessReport, MemoryReport, Moves, OpReport, Share, Timeline);
+    declare!(ElementReport, Footprint, Precision, ProfileComparison, TensorComparison);
     let types: Vec<String> = types.by_name.into_values().collect();
     println!("{}", serde_json::json!({ "types": types, "schemas": tilescope::ops::REGISTRY }));
 }

@@ -16,6 +16,11 @@ impl Lifetime {
         self.first <= step && step <= self.last
     }
 
+    /// As a half-open range, in a program of `count` steps.
+    pub fn steps(self, count: usize) -> [usize; 2] {
+        [self.first, self.last.saturating_add(1).min(count)]
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.first <= other.last && other.first <= self.last
     }
@@ -49,6 +54,11 @@ impl Liveness {
         }
         extend_over_loops(&program.body, &mut lifetimes);
         Self { lifetimes, writes }
+    }
+
+    /// `None` for a variable that no step uses.
+    pub fn lifetime(&self, variable: VariableId) -> Option<Lifetime> {
+        self.lifetimes[variable.index()]
     }
 
     /// The variables that are ever live, with their lifetimes.

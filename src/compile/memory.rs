@@ -24,10 +24,6 @@ pub struct Memory {
     pub peak_step: Vec<usize>,
 }
 
-fn shares_in_bytes(variable: &Variable) -> impl Iterator<Item = (usize, u64)> {
-    variable.layout.shares().map(|(tile, elements)| (tile as usize, elements * variable.dtype.bytes()))
-}
-
 impl Memory {
     pub fn of(program: &Program, liveness: &Liveness) -> Self {
         let overhead = overhead(program);
@@ -36,7 +32,7 @@ impl Memory {
         for (id, lifetime) in liveness.iter() {
             let variable = program.variable(id);
             if lifetime == Lifetime::ALWAYS {
-                shares_in_bytes(variable).for_each(|(tile, bytes)| always_live[tile] += bytes);
+                variable.shares_in_bytes().for_each(|(tile, bytes)| always_live[tile] += bytes);
             } else {
                 born[lifetime.first].push(variable);
                 dying[lifetime.last].push(variable);
@@ -46,24 +42,15 @@ impl Memory {
             overhead.iter().zip(&always_live).map(|(overhead, weights)| overhead + weights).collect();
         let (mut peak, mut peak_step) = (live.clone(), vec![0; live.len()]);
         for (step, (born, dying)) in born.into_iter().zip(dying).enumerate() {
-            for (tile, bytes) in born.into_iter().flat_map(shares_in_bytes) {
+            for (tile, bytes) in born.into_iter().flat_map(Variable::shares_in_bytes) {
                 live[tile] += bytes;
                 if live[tile] > peak[tile] {
                     (peak[tile], peak_step[tile]) = (live[tile], step);
                 }
             }
-            dying.into_iter().flat_map(shares_in_bytes).for_each(|(tile, bytes)| live[tile] -= bytes);
+            dying.into_iter().flat_map(Variable::shares_in_bytes).for_each(|(tile, bytes)| live[tile] -= bytes);
         }
         Self { overhead, always_live, peak, peak_step }
-    }
-
-    /// The bytes on each tile during one step.
-    pub fn at_step(&self, program: &Program, liveness: &Liveness, step: usize) -> Vec<u64> {
-        let mut live = self.overhead.clone();
-        for (id, _) in liveness.iter().filter(|(_, lifetime)| lifetime.contains(step)) {
-            shares_in_bytes(program.variable(id)).for_each(|(tile, bytes)| live[tile] += bytes);
-        }
-        live
     }
 }
 

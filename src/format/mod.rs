@@ -3,6 +3,7 @@
 //! Every reader takes its input as untrusted: it allocates in proportion to the bytes that it was
 //! given, never to a size that they claim.
 
+mod csv;
 mod describe;
 mod graph;
 mod npy;
@@ -38,6 +39,11 @@ enum Contents<'a> {
     Onnx(&'a Bytes),
 }
 
+/// Protobuf has control bytes among its first few, as ONNX's field numbers are small.
+fn is_binary(bytes: &[u8]) -> bool {
+    bytes.iter().take(OPENING_BYTES).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
+}
+
 impl Source {
     fn contents(&self) -> Result<Contents<'_>> {
         let whole = match self {
@@ -50,14 +56,11 @@ impl Source {
             bail!(InvalidFile, "the file is UTF-16 text; save it as UTF-8");
         }
         let start = text.trim_ascii_start();
-        // An ONNX model has control bytes among its first few, as its field numbers are small.
-        let opening = &start[..start.len().min(OPENING_BYTES)];
-        let is_binary = opening.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
         match self {
             _ if start.starts_with(b"{") => Ok(Contents::Graph(text)),
-            Self::Bytes(bytes) if is_binary => Ok(Contents::Onnx(bytes)),
+            Self::Bytes(bytes) if is_binary(start) => Ok(Contents::Onnx(bytes)),
             _ => {
-                let found = String::from_utf8_lossy(opening);
+                let found = String::from_utf8_lossy(&start[..start.len().min(OPENING_BYTES)]);
                 bail!(
                     InvalidFile,
                     "expected a graph file, which starts with {{, or an ONNX model's bytes; found {found:?}"
@@ -96,9 +99,12 @@ pub fn validate(source: &Source) -> Validation {
     check().unwrap_or_else(|problem| Validation { problems: vec![problem], ..Validation::default() })
 }
 
-/// Reads a `.npy` file or a serialised ONNX `TensorProto`.
+/// Reads a `.npy` file, a CSV file or a serialised ONNX `TensorProto`.
 pub fn read_tensor(bytes: &Bytes) -> Result<HostTensor> {
     ensure!(!bytes.is_empty(), InvalidFile, "the file is empty");
     ensure!(!bytes.starts_with(b"PK\x03\x04"), Unsupported, "this is a .npz archive; unzip it and give one .npy file");
-    if bytes.starts_with(npy::MAGIC) { npy::read(bytes) } else { onnx::read_tensor(bytes) }
+    if bytes.starts_with(npy::MAGIC) {
+        return npy::read(bytes);
+    }
+    csv::as_text(bytes).map_or_else(|| onnx::read_tensor(bytes), |text| csv::read(&text))
 }

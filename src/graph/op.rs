@@ -64,6 +64,11 @@ pub trait Op {
         Ok(Preference::Indifferent)
     }
 
+    /// Whether each element of the result follows from one element of each broadcast operand.
+    fn is_elementwise(&self) -> bool {
+        false
+    }
+
     /// Adds ops that turn the gradients of the outputs into those of the operands.
     fn gradient(&self, _backward: &mut Backward<'_>) -> Result<()> {
         bail!(NoGradient, "this op has no gradient")

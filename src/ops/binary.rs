@@ -71,6 +71,10 @@ impl Op for Binary {
         Ok(Preference::Elementwise)
     }
 
+    fn is_elementwise(&self) -> bool {
+        true
+    }
+
     fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
         let Spec { dtype, shape } = self.infer(&inputs.map(View::spec))?.remove(0);
         let [lhs, rhs] = Expr::inputs();

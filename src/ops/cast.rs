@@ -39,6 +39,10 @@ impl Op for Cast {
         Ok(Preference::Elementwise)
     }
 
+    fn is_elementwise(&self) -> bool {
+        true
+    }
+
     fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
         let (t, placement) = (inputs[0].clone(), lowering.result_like(&inputs[0])?);
         Ok(vec![lowering.map(Map::cast(t.dtype(), self.0), &[t], self.0, &placement)?])

@@ -108,6 +108,10 @@ impl Op for ScaledAdd {
         Ok(Preference::Elementwise)
     }
 
+    fn is_elementwise(&self) -> bool {
+        true
+    }
+
     fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
         let (mut x, mut y, dtype) = (inputs[0].clone(), inputs[1].clone(), inputs[0].dtype());
         let result = if self.in_place {

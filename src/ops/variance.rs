@@ -126,6 +126,10 @@ impl Op for Conversion {
         Ok(Preference::Elementwise)
     }
 
+    fn is_elementwise(&self) -> bool {
+        true
+    }
+
     fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
         let views = [inputs[0].clone(), eps_view(lowering, inputs, self.eps)?];
         let [t, eps] = Expr::inputs();
@@ -175,6 +179,10 @@ impl Op for ConversionGrad {
 
     fn preference(&self, _: &mut Lowering, _: &Operands<Spec>, _: usize) -> Result<Preference> {
         Ok(Preference::Elementwise)
+    }
+
+    fn is_elementwise(&self) -> bool {
+        true
     }
 
     fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {

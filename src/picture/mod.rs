@@ -6,4 +6,4 @@ mod window;
 
 pub use paint::Palette;
 pub use statistics::Statistics;
-pub use window::{Samples, Window, flat_index};
+pub use window::{Samples, Window};

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::error::{Result, ensure};
-use crate::tensor::shape::elements;
+use crate::tensor::shape::{elements, flat_index};
 
 const MAX_SAMPLES: u64 = 1 << 24;
 
@@ -97,17 +97,23 @@ impl Window {
         if self.peaks != Some(true) {
             return self.sample(tensor_shape, read);
         }
+        self.fold(tensor_shape, |peak, index| {
+            let value = read(index);
+            if value.is_nan() || value.abs() > peak.abs() {
+                *peak = value;
+            }
+        })
+    }
+
+    /// Calls `add` for every element in the window, with the sample that stands for it. Samples start at 0.
+    pub fn fold(&self, tensor_shape: &[u64], add: impl Fn(&mut f64, u64)) -> Result<Samples<f64>> {
         let Plane { shape, base, rows, columns } = self.plane(tensor_shape)?;
         let across = columns.unsampled().offsets(shape);
         let mut cells = Array2::<f64>::zeros((rows.count as usize, columns.count as usize));
         for (row, down) in rows.unsampled().offsets(shape).into_iter().enumerate() {
-            let peaks = cells.row_mut(row / rows.step as usize);
-            for (peak, block) in peaks.into_iter().zip(across.chunks(columns.step as usize)) {
-                for value in block.iter().map(|offset| read(base + down + offset)) {
-                    if value.is_nan() || value.abs() > peak.abs() {
-                        *peak = value;
-                    }
-                }
+            let samples = cells.row_mut(row / rows.step as usize);
+            for (sample, block) in samples.into_iter().zip(across.chunks(columns.step as usize)) {
+                block.iter().for_each(|offset| add(sample, base + down + offset));
             }
         }
         Ok(Samples { cells, row_step: rows.step, column_step: columns.step })
@@ -141,11 +147,4 @@ impl Window {
         ensure!(is_drawable, TooLarge, "window: {width} × {height} is more than {MAX_SAMPLES} samples");
         Ok(Plane { shape, base, rows, columns })
     }
-}
-
-/// The row-major position of an element.
-pub fn flat_index(shape: &[u64], index: &[u64]) -> Result<u64> {
-    let is_inside = index.len() == shape.len() && index.iter().zip(shape).all(|(position, size)| position < size);
-    ensure!(is_inside, InvalidOption, "the index {index:?} lies outside the shape {shape:?}");
-    Ok(index.iter().zip(shape).fold(0, |flat, (position, size)| flat * size + position))
 }

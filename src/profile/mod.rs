@@ -1,22 +1,43 @@
-//! Reports from a compiled program. All but the overflows need shapes only.
+//! Reports from a compiled program, and comparisons of values. Only the latter need a run.
 
+mod compare;
+mod deviation;
 mod inspect;
+mod memory;
+mod moves;
+mod ops;
+mod overflows;
+mod precision;
+mod slices;
+mod steps;
 mod summary;
 mod tensors;
 mod traffic;
+mod words;
 
 use serde::Serialize;
 use ts_rs::TS;
 
-pub use inspect::{Inspector, OverflowReport, StepKind, StepReport, TileReport, VariableUse};
-pub use tensors::TensorReport;
-pub use traffic::{Activity, Transfers};
+pub use compare::{ProfileComparison, SavedProfile, TensorComparison, compare_profiles, compare_tensors};
+pub use deviation::{Deviation, Quantity};
+use inspect::clip;
+pub use inspect::{Inspector, Scope};
+pub use memory::{LivenessReport, MemoryReport, TileReport, VariableUse};
+pub use moves::{MoveFilter, Moves};
+pub use ops::OpReport;
+pub use overflows::OverflowReport;
+pub use precision::{Cause, Evidence, Precision, Status};
+pub use steps::{StepKind, StepReport, Timeline};
+pub use tensors::{Share, TensorReport};
+pub use traffic::{Activity, ExchangeMatrix, RecentPairs, Transfers};
 
 use crate::compile::Compiled;
 use crate::graph::Ir;
 use crate::lower::Plan;
 use crate::tile::{Cycles, Target};
 
+const FORMAT: &str = "tilescope-profile";
+const VERSION: u32 = 1;
 /// How many of the fullest tile's variables a profile lists.
 const LARGEST_LISTED: usize = 8;
 
@@ -102,10 +123,10 @@ impl Profile {
                 ops[op].exchange_bytes += step.exchange_bytes() * step.repeats;
             }
         }
-        let memory = MemoryProfile::new(&Inspector::new(&ir.graph, compiled));
+        let memory = MemoryProfile::new(&Inspector::new(&ir.graph, compiled, &RecentPairs::default()));
         Self {
-            format: "tilescope-profile",
-            version: 1,
+            format: FORMAT,
+            version: VERSION,
             target: program.target.clone(),
             fits: memory.verdict == Verdict::Fits,
             summary: summary::verdict(program, &memory),

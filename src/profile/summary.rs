@@ -1,19 +1,12 @@
 //! A profile's findings in words.
 
+use super::words::grouped;
 use super::{MemoryProfile, Verdict};
 use crate::graph::{Ir, Location};
 use crate::tensor::DType;
 use crate::tile::Program;
 
 const LARGEST_NAMED: usize = 3;
-
-/// A count with commas between its thousands.
-fn grouped(count: u64) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
-}
 
 pub(super) fn verdict(program: &Program, memory: &MemoryProfile) -> String {
     let (tile, bytes, capacity) =

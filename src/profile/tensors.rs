@@ -4,15 +4,18 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::Inspector;
+use super::slices::{boxes, slice_text};
 use crate::error::{Result, refusal};
 use crate::tensor::DType;
 use crate::tile::{Block, View};
 
 /// Listing more ranges than this would take gigabytes in JavaScript.
 const MAX_INTERVALS: u64 = 1 << 24;
+const SLICES_LISTED: usize = 64;
 
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct TensorReport {
     pub name: String,
     pub dtype: DType,
@@ -22,6 +25,29 @@ pub struct TensorReport {
     /// By tile.
     pub elements: Vec<u64>,
     pub tiles_used: usize,
+    /// Over the tiles used.
+    pub least_elements: u64,
+    pub mean_elements: f64,
+    pub most_elements: u64,
+    pub element_bytes: u64,
+    pub bytes: u64,
+    /// The step that completes it. A weight has none.
+    pub written_at: Option<usize>,
+    /// The half-open range of steps through which it keeps its memory.
+    pub live: Option<[usize; 2]>,
+}
+
+/// What one tile holds of a tensor.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Share {
+    /// Sorted and merged half-open ranges of the flattened tensor.
+    pub intervals: Vec<[u64; 2]>,
+    /// The same as boxes, such as `[0, 2:4, :]`: the first 64 of `sliceCount`.
+    pub slices: Vec<String>,
+    pub slice_count: usize,
+    pub elements: u64,
+    pub bytes: u64,
 }
 
 impl<'a> Inspector<'a> {
@@ -37,14 +63,23 @@ impl<'a> Inspector<'a> {
             Some(variable) => format!("a view of \"{}\": {}", variable.name, variable.layout),
             None => "no elements".to_owned(),
         };
-        let tiles_used = elements.iter().filter(|&&count| count > 0).count();
+        let shares = || elements.iter().copied().filter(|&count| count > 0);
+        let (tiles_used, steps) = (shares().count(), self.compiled.program.steps.len());
+        let lifetimes = view.variables().filter_map(|id| Some(self.compiled.liveness.lifetime(id)?.steps(steps)));
         Ok(TensorReport {
             name: name.to_owned(),
             dtype: view.dtype(),
             shape: view.shape().to_vec(),
             layout,
-            elements,
             tiles_used,
+            least_elements: shares().min().unwrap_or(0),
+            mean_elements: view.elements() as f64 / tiles_used.max(1) as f64,
+            most_elements: shares().max().unwrap_or(0),
+            element_bytes: view.dtype().bytes(),
+            bytes: view.spec().bytes(),
+            written_at: self.compiled.last_write(self.graph.find(name)?.id),
+            live: lifetimes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]),
+            elements,
         })
     }
 
@@ -53,10 +88,14 @@ impl<'a> Inspector<'a> {
         self.intervals(tensor, |_| true)
     }
 
-    /// One tile's entry of [`Self::mapping`].
-    pub fn share(&self, tensor: &str, tile: u32) -> Result<Vec<[u64; 2]>> {
+    pub fn share(&self, tensor: &str, tile: u32) -> Result<Share> {
         self.check_tile(tile)?;
-        Ok(self.intervals(tensor, |owner| owner == tile)?.swap_remove(tile as usize))
+        let (view, intervals) =
+            (self.view(tensor)?, self.intervals(tensor, |owner| owner == tile)?.swap_remove(tile as usize));
+        let boxes = boxes(view.shape(), &intervals);
+        let slices = boxes.iter().take(SLICES_LISTED).map(|block| slice_text(view.shape(), block)).collect();
+        let elements = boxes.iter().map(Block::elements).sum();
+        Ok(Share { intervals, slices, slice_count: boxes.len(), elements, bytes: elements * view.dtype().bytes() })
     }
 
     pub(super) fn elements_by_tile(&self, view: &View) -> Result<Vec<u64>> {

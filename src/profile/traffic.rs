@@ -1,27 +1,32 @@
 //! What tiles do and send. Pairs of tiles come from the moves that the simulator performs.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::rc::Rc;
 
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::Inspector;
-use crate::error::Result;
-use crate::tile::{Action, Step, Traffic, expand};
+use super::{Inspector, Scope, clip};
+use crate::error::{Result, ensure};
+use crate::tile::expand::{self, Site};
+use crate::tile::{Action, Dims};
+
+const MAX_MATRIX_SIZE: usize = 4096;
+const SCOPES_KEPT: usize = 2;
 
 /// All figures are by tile.
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Activity {
-    /// Estimated cycles of computing, copying and receiving; not of waiting, nor of host transfers.
+    /// Estimated cycles of computing, copying and exchanging; not of waiting, nor of host transfers.
     pub cycles: Vec<u64>,
     /// Bytes that reach other tiles, counted once for each receiver.
     pub sent_bytes: Vec<u64>,
     pub received_bytes: Vec<u64>,
 }
 
-/// Pairs of tiles in one exchange, the largest first.
+/// Pairs of tiles that exchange, the largest first.
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct Transfers {
     pub from: Vec<u32>,
@@ -31,64 +36,149 @@ pub struct Transfers {
     pub total: usize,
 }
 
-/// Visits the sender, the receiver and the bytes of each move between two tiles.
-fn for_each_crossing(step: &Step, mut visit: impl FnMut(u32, u32, u64)) -> Result<()> {
-    let Action::Exchange(transfers) = &step.action else { return Ok(()) };
-    transfers.iter().try_for_each(|transfer| {
-        expand::moves(&transfer.route, &mut |moved| {
-            if let Some(from) = moved.from.filter(|from| from.tile != moved.to.tile) {
-                visit(from.tile, moved.to.tile, moved.size.iter().product::<u64>() * transfer.dtype.bytes());
-            }
-        })
-    })
+/// Bytes with a row for each run of senders and a column for each run of receivers, row by row.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ExchangeMatrix {
+    pub height: usize,
+    pub width: usize,
+    /// The tiles in one row, and in one column.
+    pub row_step: usize,
+    pub column_step: usize,
+    pub data: Vec<u64>,
+    /// These three cover the whole chip.
+    pub sent_bytes: Vec<u64>,
+    pub received_bytes: Vec<u64>,
+    pub total_bytes: u64,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Pair {
+    from: u32,
+    to: u32,
+    bytes: u64,
+}
+
+type Executions = Vec<(usize, u64)>;
+
+/// The pairs of the last scopes, as a view asks again at every pan and a transpose has millions.
+#[derive(Default)]
+pub struct RecentPairs(RefCell<Vec<(Executions, Rc<Vec<Pair>>)>>);
+
+fn add_up(pairs: &mut Vec<Pair>) {
+    pairs.sort_unstable_by_key(|pair| (pair.to, pair.from));
+    pairs.dedup_by(|next, kept| {
+        let is_same = (next.from, next.to) == (kept.from, kept.to);
+        kept.bytes += if is_same { next.bytes } else { 0 };
+        is_same
+    });
 }
 
 impl Inspector<'_> {
-    /// The activity in one execution of a step, or in a whole run.
-    pub fn activity(&self, step: Option<usize>) -> Result<Activity> {
-        let (program, target) = (&self.compiled.program, &self.compiled.program.target);
-        let steps: Vec<(&Step, u64)> = match step {
-            Some(step) => vec![(self.step(step)?, 1)],
-            None => program.steps.iter().map(|step| (step, step.repeats)).collect(),
-        };
-        let zeros = vec![0; target.tiles as usize];
-        let mut activity = Activity { cycles: zeros.clone(), sent_bytes: zeros.clone(), received_bytes: zeros };
-        for (step, repeats) in steps {
-            match &step.action {
-                Action::Compute(compute) => {
-                    compute.classes.tiles().for_each(|(tile, boxes)| {
-                        activity.cycles[tile] += repeats * compute.vertex.cycles(target, boxes)
-                    });
-                }
-                Action::Exchange(transfers) => {
-                    let received = Traffic::bytes_by_tile(target, transfers, |traffic| &traffic.received);
-                    let copied = Traffic::bytes_by_tile(target, transfers, |traffic| &traffic.copied);
-                    for (tile, (received, copied)) in received.into_iter().zip(copied).enumerate() {
-                        activity.received_bytes[tile] += repeats * received;
-                        activity.cycles[tile] +=
-                            repeats * (target.exchange_cycles(received) + target.local_copy_cycles(copied));
-                    }
-                    for_each_crossing(step, |from, _, bytes| activity.sent_bytes[from as usize] += repeats * bytes)?;
-                }
-                Action::HostWrite { .. } | Action::HostRead { .. } => {}
-            }
+    pub fn activity(&self, scope: Scope<'_>) -> Result<Activity> {
+        let (sent_bytes, received_bytes) = self.totals(&self.pairs(scope)?);
+        let mut cycles = vec![0; sent_bytes.len()];
+        for (step, times) in self.executions(scope)? {
+            let busy = self.busy_cycles(&self.compiled.program.steps[step]);
+            cycles.iter_mut().zip(busy).for_each(|(total, busy)| *total += times * busy);
         }
-        Ok(activity)
+        Ok(Activity { cycles, sent_bytes, received_bytes })
     }
 
-    /// The pairs of a step, or those of them that `tile` is part of.
-    pub fn transfers(&self, step: usize, tile: Option<u32>, limit: usize) -> Result<Transfers> {
+    /// The pairs of a scope, or those of them that `tile` is part of.
+    pub fn transfers(&self, scope: Scope<'_>, tile: Option<u32>, limit: usize) -> Result<Transfers> {
         tile.map(|tile| self.check_tile(tile)).transpose()?;
-        let mut pairs: HashMap<(u32, u32), u64> = HashMap::new();
-        for_each_crossing(self.step(step)?, |from, to, bytes| {
-            if tile.is_none_or(|tile| tile == from || tile == to) {
-                *pairs.entry((from, to)).or_default() += bytes;
-            }
-        })?;
-        let mut pairs: Vec<_> = pairs.into_iter().collect();
-        let total = pairs.len();
-        pairs.sort_unstable_by_key(|&(pair, bytes)| (Reverse(bytes), pair));
-        let ((from, to), bytes) = pairs.into_iter().take(limit).unzip();
+        let involves = |pair: &Pair| tile.is_none_or(|tile| tile == pair.from || tile == pair.to);
+        let mut pairs: Vec<Pair> = self.pairs(scope)?.iter().copied().filter(involves).collect();
+        let (total, rank) = (pairs.len(), |pair: &Pair| (Reverse(pair.bytes), pair.from, pair.to));
+        if limit < total {
+            pairs.select_nth_unstable_by_key(limit, rank);
+            pairs.truncate(limit);
+        }
+        pairs.sort_unstable_by_key(rank);
+        let ((from, to), bytes) = pairs.into_iter().map(|pair| ((pair.from, pair.to), pair.bytes)).unzip();
         Ok(Transfers { from, to, bytes, total })
+    }
+
+    pub fn exchange(
+        &self,
+        scope: Scope<'_>,
+        max_size: usize,
+        senders: Option<[usize; 2]>,
+        receivers: Option<[usize; 2]>,
+    ) -> Result<ExchangeMatrix> {
+        let is_allowed = (1..=MAX_MATRIX_SIZE).contains(&max_size);
+        ensure!(is_allowed, InvalidOption, "maxSize must be from 1 to {MAX_MATRIX_SIZE}, found {max_size}");
+        let tiles = self.compiled.program.target.tiles as usize;
+        let (senders, receivers) = (clip("senders", senders, tiles)?, clip("receivers", receivers, tiles)?);
+        let [row_step, column_step] = [&senders, &receivers].map(|range| range.len().div_ceil(max_size).max(1));
+        let (height, width) = (senders.len().div_ceil(row_step), receivers.len().div_ceil(column_step));
+        let (pairs, mut data) = (self.pairs(scope)?, vec![0; height * width]);
+        for pair in pairs.iter() {
+            let (from, to) = (pair.from as usize, pair.to as usize);
+            if senders.contains(&from) && receivers.contains(&to) {
+                data[(from - senders.start) / row_step * width + (to - receivers.start) / column_step] += pair.bytes;
+            }
+        }
+        let (sent_bytes, received_bytes) = self.totals(&pairs);
+        let total_bytes = sent_bytes.iter().sum();
+        Ok(ExchangeMatrix { height, width, row_step, column_step, data, sent_bytes, received_bytes, total_bytes })
+    }
+
+    /// Visits each move between two tiles: its step, source, receiver, size and bytes.
+    pub(super) fn for_each_crossing(
+        &self,
+        executions: &[(usize, u64)],
+        mut visit: impl FnMut(usize, Site, u32, Dims, u64),
+    ) -> Result<()> {
+        for &(step, times) in executions {
+            let Action::Exchange(transfers) = &self.compiled.program.steps[step].action else { continue };
+            for transfer in transfers.iter().filter(|transfer| transfer.traffic.received.sum() > 0) {
+                expand::moves(&transfer.route, &mut |moved| {
+                    if let Some(from) = moved.from.filter(|from| from.tile != moved.to.tile) {
+                        let bytes = times * moved.size.iter().product::<u64>() * transfer.dtype.bytes();
+                        visit(step, from, moved.to.tile, moved.size, bytes);
+                    }
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn pairs(&self, scope: Scope<'_>) -> Result<Rc<Vec<Pair>>> {
+        let mut executions = self.executions(scope)?;
+        executions.retain(|&(step, _)| self.compiled.program.steps[step].exchange_bytes() > 0);
+        let mut recent = self.recent.0.borrow_mut();
+        let pairs = match recent.iter().position(|(known, _)| *known == executions) {
+            Some(position) => recent.remove(position).1,
+            None => {
+                // Adding up now and then keeps the list as long as the pairs are many, not the moves.
+                let (mut pairs, mut most) = (Vec::new(), 1 << 22);
+                self.for_each_crossing(&executions, |_, from, to, _, bytes| {
+                    pairs.push(Pair { from: from.tile, to, bytes });
+                    if pairs.len() > most {
+                        add_up(&mut pairs);
+                        most = most.max(2 * pairs.len());
+                    }
+                })?;
+                add_up(&mut pairs);
+                pairs.shrink_to_fit();
+                Rc::new(pairs)
+            }
+        };
+        recent.insert(0, (executions, pairs.clone()));
+        recent.truncate(SCOPES_KEPT);
+        Ok(pairs)
+    }
+
+    /// The bytes that each tile sends, and receives.
+    fn totals(&self, pairs: &[Pair]) -> (Vec<u64>, Vec<u64>) {
+        let mut sent = vec![0; self.compiled.program.target.tiles as usize];
+        let mut received = sent.clone();
+        for pair in pairs {
+            sent[pair.from as usize] += pair.bytes;
+            received[pair.to as usize] += pair.bytes;
+        }
+        (sent, received)
     }
 }

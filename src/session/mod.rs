@@ -1,17 +1,20 @@
 //! The engine's front door: compile a graph once, then run and inspect it.
 
 mod options;
+mod reference;
+mod results;
 mod run;
 
 use std::collections::HashMap;
 
 pub use options::Options;
-pub use run::Watch;
+pub use results::ElementReport;
+pub use run::{Footprint, RunOptions, Watch};
 
 use crate::compile::{Compiled, compile};
 use crate::error::Result;
 use crate::graph::{Graph, Ir, TensorId};
-use crate::profile::{Inspector, Profile};
+use crate::profile::{Inspector, Profile, Quantity, RecentPairs};
 use crate::sim::Simulator;
 use crate::tensor::HostTensor;
 use crate::tensor::float16::Overflow;
@@ -26,6 +29,10 @@ pub struct Session {
     simulator: Option<Simulator>,
     state: run::State,
     probed: HashMap<TensorId, HostTensor>,
+    /// The comparison with float64, if the last run asked for one.
+    study: Option<reference::Study>,
+    recent: Vec<((TensorId, Quantity), HostTensor)>,
+    recent_pairs: RecentPairs,
 }
 
 impl Session {
@@ -49,6 +56,9 @@ impl Session {
             simulator: None,
             state: run::State::Idle,
             probed: HashMap::new(),
+            study: None,
+            recent: Vec::new(),
+            recent_pairs: RecentPairs::default(),
         })
     }
 
@@ -71,6 +81,6 @@ impl Session {
 
     /// Detail on steps, tiles and mappings, none of which needs a run.
     pub fn inspector(&self) -> Inspector<'_> {
-        Inspector::new(&self.graph, &self.compiled)
+        Inspector::new(&self.graph, &self.compiled, &self.recent_pairs)
     }
 }

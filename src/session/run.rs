@@ -1,12 +1,15 @@
-//! Running a session, whole or step by step, and reading what a run left behind.
+//! Running a session, whole or step by step.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Serialize;
+use ts_rs::TS;
 
 use super::Session;
+use super::reference::Study;
 use crate::error::{Result, bail, ensure, refusal};
 use crate::graph::TensorId;
-use crate::profile::OverflowReport;
-use crate::sim::{Host, MemoryHost, Simulator};
+use crate::sim::{Host, MAX_BYTES, MemoryHost, Simulator};
 use crate::tensor::{HostTensor, Spec};
 
 /// The intermediates that a run keeps for [`Session::value`].
@@ -18,19 +21,47 @@ pub enum Watch {
     Tensors(Vec<String>),
 }
 
+#[derive(Debug, Clone, Default)]
+pub struct RunOptions {
+    pub watch: Watch,
+    /// Also runs the graph in float64, for [`Session::precision`].
+    pub precision: bool,
+}
+
+/// What a run needs of the memory of the computer that simulates it.
+#[derive(Debug, Clone, Copy, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Footprint {
+    /// The tiles' data, without address gaps.
+    pub bytes: u64,
+    pub limit_bytes: u64,
+}
+
 pub(super) enum State {
     Idle,
-    /// Holds the tensors still to be probed, each with the position to read it at, last first.
-    Running(Vec<(u64, TensorId)>),
+    Running {
+        /// The tensors still to be probed, each with the position to read it at, last first.
+        probes: Vec<(u64, TensorId)>,
+        /// Those whose values are kept.
+        kept: HashSet<TensorId>,
+    },
     Finished,
 }
 
 impl Session {
     /// Runs the whole program on inputs by name, and gives the outputs by name.
     pub fn run(&mut self, inputs: &BTreeMap<String, HostTensor>) -> Result<BTreeMap<String, HostTensor>> {
+        self.run_with(inputs, &RunOptions::default())
+    }
+
+    pub fn run_with(
+        &mut self,
+        inputs: &BTreeMap<String, HostTensor>,
+        options: &RunOptions,
+    ) -> Result<BTreeMap<String, HostTensor>> {
         let specs: Vec<(&str, &Spec)> = inputs.iter().map(|(name, tensor)| (name.as_str(), tensor.spec())).collect();
         self.check_inputs(&specs)?;
-        self.start(&Watch::Nothing)?;
+        self.start(options)?;
         let graph = &self.graph;
         let outputs: Vec<_> = graph.outputs().iter().map(|&id| graph.tensor(id).clone()).collect();
         let mut host = MemoryHost {
@@ -69,8 +100,13 @@ impl Session {
         Ok(())
     }
 
+    pub fn footprint(&self) -> Footprint {
+        let overhead: u64 = self.compiled.memory.overhead.iter().sum();
+        Footprint { bytes: self.profile.memory.total_bytes - overhead, limit_bytes: MAX_BYTES }
+    }
+
     /// Begins a run, cancelling one that has not finished.
-    pub fn start(&mut self, watch: &Watch) -> Result<()> {
+    pub fn start(&mut self, RunOptions { watch, precision }: &RunOptions) -> Result<()> {
         self.check_fit()?;
         let mut watched: Vec<TensorId> = match watch {
             Watch::Nothing => Vec::new(),
@@ -83,18 +119,43 @@ impl Session {
         Simulator::check_host_bytes("the watched tensors", watched_bytes)?;
         // Outputs stay on the tiles after a run, and are read from there.
         watched.retain(|id| !self.graph.outputs().contains(id));
+        let kept = watched.iter().copied().collect();
+        if !precision {
+            self.begin(&watched, kept)?;
+            self.study = None;
+            return Ok(());
+        }
+        self.begin(&self.graph.tensors().map(|(id, _)| id).collect::<Vec<_>>(), kept)?;
+        let earlier = self.study.take().and_then(|study| study.twin.ok());
+        let study = Study::start(&self.graph, &watched, self.footprint().bytes + watched_bytes, earlier);
+        self.study = Some(study.inspect_err(|_| self.cancel())?);
+        Ok(())
+    }
+
+    pub(super) fn begin(&mut self, probed: &[TensorId], kept: HashSet<TensorId>) -> Result<()> {
         self.cancel();
-        let simulator = match &mut self.simulator {
+        match &mut self.simulator {
             Some(simulator) => simulator,
             empty => empty.insert(Simulator::new(&self.compiled.program, self.compiled.allocate(), self.overflow)?),
-        };
-        simulator.start();
-        let position = |id| self.compiled.last_write(id).map_or(0, |step| simulator.position_after(step));
-        let mut probes: Vec<_> = watched.into_iter().map(|id| (position(id), id)).collect();
+        }
+        .start();
+        let mut probes: Vec<_> = probed.iter().map(|&id| (self.probe_position(id), id)).collect();
         probes.sort_unstable_by(|a, b| b.cmp(a));
         self.probed.clear();
-        self.state = State::Running(probes);
+        self.recent.clear();
+        self.state = State::Running { probes, kept };
         Ok(())
+    }
+
+    /// The position at which a tensor has just been made.
+    pub(super) fn probe_position(&self, id: TensorId) -> u64 {
+        let step = self.compiled.last_write(id).zip(self.simulator.as_ref());
+        step.map_or(0, |(step, simulator)| simulator.position_after(step))
+    }
+
+    /// Gives a variable a new value on the tiles.
+    pub(super) fn write(&mut self, id: TensorId, value: &HostTensor) -> Result<()> {
+        self.simulator.as_mut().map_or(Ok(()), |simulator| simulator.write(self.compiled.view(id), value))
     }
 
     /// Executes up to `steps` steps, and says whether the run has finished. A refusal cancels it.
@@ -105,16 +166,22 @@ impl Session {
     }
 
     fn execute(&mut self, host: &mut dyn Host, steps: u64) -> Result<bool> {
-        let (probes, simulator) = match (&mut self.state, &mut self.simulator) {
-            (State::Running(probes), Some(simulator)) => (probes, simulator),
+        let (probes, kept, simulator) = match (&mut self.state, &mut self.simulator) {
+            (State::Running { probes, kept }, Some(simulator)) => (probes, kept, simulator),
             (State::Finished, _) => return Ok(true),
             _ => bail!(InvalidState, "no run is in progress: it was cancelled, or never started"),
         };
+        self.recent.clear();
         let stop = simulator.position().saturating_add(steps).min(simulator.length());
         loop {
             while let Some((_, tensor)) = probes.pop_if(|(position, _)| *position == simulator.position()) {
-                self.probed.insert(tensor, simulator.read(self.compiled.view(tensor))?);
+                let value = simulator.read(self.compiled.view(tensor))?;
+                if kept.contains(&tensor) {
+                    self.probed.insert(tensor, value.clone());
+                }
+                self.study.as_mut().map_or(Ok(()), |study| study.observe(&self.graph, tensor, value, host))?;
             }
+            self.study.as_mut().map_or(Ok(()), |study| study.catch_up(simulator.position() == simulator.length()))?;
             if simulator.position() == stop {
                 break;
             }
@@ -140,32 +207,12 @@ impl Session {
 
     /// Abandons an unfinished run, and puts the variables back as they were before it.
     pub fn cancel(&mut self) {
-        if let (State::Running(_), Some(simulator)) = (&self.state, &mut self.simulator) {
+        if let (State::Running { .. }, Some(simulator)) = (&self.state, &mut self.simulator) {
             simulator.cancel();
             self.probed.clear();
+            self.recent.clear();
+            self.study = None;
             self.state = State::Idle;
         }
-    }
-
-    /// The value of an output, a variable, a constant or a watched tensor in the last run.
-    pub fn value(&mut self, name: &str) -> Result<HostTensor> {
-        let id = self.graph.find(name)?.id;
-        if let Some(probed) = self.probed.get(&id) {
-            return Ok(probed.clone());
-        }
-        let (is_stored, is_finished) = (self.graph.tensor(id).data.is_some(), matches!(self.state, State::Finished));
-        let Some(simulator) = self.simulator.as_mut().filter(|_| is_stored || is_finished) else {
-            return Err(refusal!(InvalidState, "\"{name}\" has no value until a run has finished").about(name));
-        };
-        if !is_stored && !self.graph.outputs().contains(&id) {
-            return Err(refusal!(InvalidState, "\"{name}\" was not kept; watch it, or make it an output").about(name));
-        }
-        simulator.read(self.compiled.view(id))
-    }
-
-    /// The float16 overflows of the current or last run, by op in the order that they began.
-    pub fn overflows(&self) -> Vec<OverflowReport> {
-        let by_step = self.simulator.as_ref().map_or(&[][..], Simulator::overflows);
-        OverflowReport::by_op(&self.compiled.program, by_step)
     }
 }

@@ -16,6 +16,10 @@ pub trait Host {
     /// Fills `into` with an input's bytes from `byte_offset` on.
     fn read(&mut self, input: usize, byte_offset: usize, into: &mut [u8]);
 
+    /// Overwrites elements of a float16 input, from the element `first` on, with what they were
+    /// before this host rounded them. A host that was given float16 has nothing to add.
+    fn read_unrounded(&mut self, _input: usize, _first: usize, _into: &mut [f64]) {}
+
     /// Takes an output's bytes from `byte_offset` on.
     fn write(&mut self, output: usize, byte_offset: usize, bytes: &[u8]);
 }

@@ -24,7 +24,7 @@ use crate::tensor::float16::Overflow;
 use crate::tile::{Action, Context, FirstOverflow, Program, Step, View};
 
 /// The largest allocation in WebAssembly. Native builds keep to the same limit, so that they agree.
-const MAX_BYTES: u64 = i32::MAX as u64;
+pub const MAX_BYTES: u64 = i32::MAX as u64;
 const DEFAULT_STEP_BUDGET: usize = 768 << 20;
 
 pub struct Simulator {
@@ -39,11 +39,19 @@ pub struct Simulator {
     context: Context,
     /// By step.
     overflows: Vec<FirstOverflow>,
+    overflows_by_tile: Vec<u64>,
     /// Where in the arena a run changes variables that outlive it, and what was there before.
     persistent: Vec<Range<usize>>,
     saved: Vec<u8>,
     /// Holds a tensor whose pieces are too short to go to or from the host one by one.
     staging: Vec<u64>,
+}
+
+fn upload(memories: &mut TileMemories, view: &View, data: &HostTensor, staging: &mut Vec<u64>) -> Result<()> {
+    let mut host = MemoryHost { inputs: vec![data.bytes()], outputs: Vec::new() };
+    let copy = HostCopy::new(memories, view, true, staging)?;
+    copy.write(memories.bytes_mut(), &mut Cursor::default(), &mut host, 0, staging);
+    Ok(())
 }
 
 impl Simulator {
@@ -56,14 +64,7 @@ impl Simulator {
         let mut memories = TileMemories::new(allocation)?;
         let mut staging = Vec::new();
         for (view, data) in program.uploads.iter().filter_map(|upload| Some((&upload.view, upload.data.as_ref()?))) {
-            let mut host = MemoryHost { inputs: vec![data.bytes()], outputs: Vec::new() };
-            HostCopy::new(&memories, view, true, &mut staging)?.write(
-                memories.bytes_mut(),
-                &mut Cursor::default(),
-                &mut host,
-                0,
-                &mut staging,
-            );
+            upload(&mut memories, view, data, &mut staging)?;
         }
         // Whether a host copy can go tile by tile is known only once it is expanded.
         let expand_host_copy = |(index, step): (usize, &Step)| {
@@ -91,6 +92,7 @@ impl Simulator {
             position: 0,
             context: Context { overflow, ..Context::default() },
             overflows: vec![FirstOverflow::default(); program.steps.len()],
+            overflows_by_tile: vec![0; program.target.tiles as usize],
             saved: Vec::new(),
             staging,
         })
@@ -109,6 +111,7 @@ impl Simulator {
     pub fn start(&mut self) {
         self.position = 0;
         self.overflows.fill(FirstOverflow::default());
+        self.overflows_by_tile.fill(0);
         self.saved.clear();
         for range in &self.persistent {
             self.saved.extend_from_slice(&self.memories.bytes_mut()[range.clone()]);
@@ -188,7 +191,9 @@ impl Simulator {
                 self.context.overflows = self.overflows[step];
                 for task in take_while(tasks, &mut next.item, |task| task.tile < end_tile) {
                     self.context.tile = task.tile;
+                    let before = self.context.overflows.count;
                     vertex.run(self.memories.tile_mut(task.tile), task, &mut self.context);
+                    self.overflows_by_tile[task.tile as usize] += self.context.overflows.count - before;
                 }
                 self.overflows[step] = self.context.overflows;
             }
@@ -207,6 +212,15 @@ impl Simulator {
             &mut self.staging,
         );
         HostTensor::new(view.spec(), host.outputs.remove(0))
+    }
+
+    /// Gives an always-live variable a new value.
+    pub fn write(&mut self, view: &View, data: &HostTensor) -> Result<()> {
+        upload(&mut self.memories, view, data, &mut self.staging)
+    }
+
+    pub fn overflows_by_tile(&self) -> &[u64] {
+        &self.overflows_by_tile
     }
 
     /// The float16 overflows of the current or last run, by step.

@@ -25,6 +25,22 @@ pub enum DType {
     Bool,
 }
 
+#[derive(Debug, Clone, Copy)]
+pub struct FloatFormat {
+    pub largest: f64,
+    pub least_normal: f64,
+    /// The distance from 1 to the next value.
+    pub epsilon: f64,
+}
+
+impl FloatFormat {
+    /// The distance between neighbouring values at a magnitude: one unit in the last place.
+    pub fn ulp(self, magnitude: f64) -> f64 {
+        const EXPONENT_BITS: u64 = 0x7ff << 52;
+        f64::from_bits(magnitude.clamp(self.least_normal, self.largest).to_bits() & EXPONENT_BITS) * self.epsilon
+    }
+}
+
 impl DType {
     pub const ALL: [Self; 12] = [
         Self::Float16,
@@ -88,6 +104,17 @@ impl DType {
             signed if signed.is_signed_integer() => Self::Int64,
             _ => Self::Uint64,
         }
+    }
+
+    /// The range and the digits of a float type.
+    pub fn float_format(self) -> Option<FloatFormat> {
+        let (largest, least_normal, epsilon) = match self {
+            Self::Float16 => (f16::MAX.into(), f16::MIN_POSITIVE.into(), f16::EPSILON.into()),
+            Self::Float32 => (f32::MAX.into(), f32::MIN_POSITIVE.into(), f32::EPSILON.into()),
+            Self::Float64 => (f64::MAX, f64::MIN_POSITIVE, f64::EPSILON),
+            _ => return None,
+        };
+        Some(FloatFormat { largest, least_normal, epsilon })
     }
 
     /// The nearest value of this float type. Other types leave the value as it is.

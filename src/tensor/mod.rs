@@ -5,8 +5,8 @@ pub mod float16;
 mod host;
 pub mod shape;
 
-pub use dtype::{DType, Element};
-pub use host::{HostTensor, try_buffer};
+pub use dtype::{DType, Element, FloatFormat};
+pub use host::{BLOCK_ELEMENTS, HostTensor, try_buffer};
 pub use shape::Spec;
 
 /// Declares a 32-bit index into one table, printed with a prefix.

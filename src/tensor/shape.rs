@@ -91,3 +91,19 @@ pub fn inverse_permutation(permutation: &[usize]) -> Vec<usize> {
     }
     inverse
 }
+
+/// The coordinates of the element at a row-major position.
+pub fn unflatten(shape: &[u64], mut flat_index: u64) -> Vec<u64> {
+    let mut index = shape.to_vec();
+    for at in index.iter_mut().rev() {
+        (*at, flat_index) = (flat_index % *at, flat_index / *at);
+    }
+    index
+}
+
+/// The row-major position of an element.
+pub fn flat_index(shape: &[u64], index: &[u64]) -> Result<u64> {
+    let is_inside = index.len() == shape.len() && index.iter().zip(shape).all(|(position, size)| position < size);
+    ensure!(is_inside, InvalidOption, "the index {index:?} lies outside the shape {shape:?}");
+    Ok(index.iter().zip(shape).fold(0, |flat, (position, size)| flat * size + position))
+}

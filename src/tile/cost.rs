@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Dims, PerTile, Target, Transfer, Vertex};
@@ -11,7 +11,7 @@ const LOCAL_COPY_SETUP_CYCLES: u64 = 120;
 const LOCAL_COPY_BYTES_PER_CYCLE: u64 = 8;
 
 /// Estimated cycles of the modelled machine.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Cycles {
     /// The sum of the other four.
     pub total: u64,
@@ -115,6 +115,12 @@ impl Classes {
             boxes[class as usize - 1] = sizes;
         }
         Self { boxes, class: PerTile::new(&class) }
+    }
+
+    /// Each busy tile, with its estimated cycles.
+    pub fn cycles(&self, target: &Target, vertex: &dyn Vertex) -> impl Iterator<Item = (usize, u64)> {
+        let by_class: Vec<u64> = self.boxes.iter().map(|boxes| vertex.cycles(target, boxes)).collect();
+        self.class.iter().map(move |(tile, class)| (tile, by_class[class as usize - 1]))
     }
 
     /// Each busy tile, with the sizes of its boxes.

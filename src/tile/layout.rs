@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use super::geometry::{Affine, Block, Dims, for_each_coordinate};
-use crate::tensor::shape::elements;
+use crate::tensor::shape::{elements, unflatten};
 
 /// The most runs that a layout copied from an irregular view may list one by one.
 const MAX_LISTED_RUNS: u64 = 1 << 20;
@@ -200,6 +200,17 @@ impl Layout {
     pub fn mean_run(&self) -> u64 {
         let cuts = &self.cuts[self.cuts.len() - 1];
         (cuts[cuts.len() - 1] / (cuts.len() as u64 - 1).max(1)).max(1)
+    }
+
+    /// The flat index of the element at a place in a tile's share.
+    pub fn flat_index(&self, tile: u32, mut place: u64) -> Option<u64> {
+        let cell = self.cells_on(tile).find(|cell| {
+            let is_inside = place < cell.elements();
+            place -= if is_inside { 0 } else { cell.elements() };
+            is_inside
+        })?;
+        let within = unflatten(&cell.size, place);
+        Some(within.iter().zip(&cell.start).zip(&self.pitches).map(|((at, start), pitch)| (at + start) * pitch).sum())
     }
 
     /// The cells on a tile, as boxes in the layout's own shape.

@@ -42,7 +42,7 @@ pub enum Item {
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 #[ts(rename = "VariableCategory")]
 pub enum Category {
@@ -56,6 +56,9 @@ pub enum Category {
 }
 
 impl Category {
+    pub const ALL: [Self; 6] =
+        [Self::Input, Self::Variable, Self::Constant, Self::Result, Self::Temporary, Self::Message];
+
     pub fn is_always_live(self) -> bool {
         matches!(self, Self::Variable | Self::Constant)
     }
@@ -70,6 +73,21 @@ pub struct Variable {
     /// The user's tensor that this variable holds, or holds copies of.
     pub tensor: Option<String>,
     pub op: Option<usize>,
+}
+
+impl Variable {
+    pub fn bytes(&self) -> u64 {
+        self.layout.elements() * self.dtype.bytes()
+    }
+
+    pub fn bytes_on(&self, tile: u32) -> u64 {
+        self.layout.elements_on(tile) * self.dtype.bytes()
+    }
+
+    /// The tiles that hold any of it, each with its bytes.
+    pub fn shares_in_bytes(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.layout.shares().map(|(tile, elements)| (tile as usize, elements * self.dtype.bytes()))
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -149,22 +167,21 @@ pub enum Outputs {
     Partials { variables: Vec<VariableId>, projection: Affine },
 }
 
+impl Route {
+    pub fn sources(&self) -> Vec<VariableId> {
+        match self {
+            Self::Copy { from: view, .. } | Self::Fetch { input: Input { view, .. }, .. } => view.variables().collect(),
+            Self::Merge { merge, component } => vec![merge.partials.variables[*component]],
+        }
+    }
+}
+
 impl Step {
     pub fn reads(&self) -> Vec<VariableId> {
         match &self.action {
             Action::HostWrite { .. } => Vec::new(),
             Action::HostRead { view, .. } => view.variables().collect(),
-            Action::Exchange(transfers) => {
-                let sources = |transfer: &Transfer| -> Vec<VariableId> {
-                    match &transfer.route {
-                        Route::Copy { from: view, .. } | Route::Fetch { input: Input { view, .. }, .. } => {
-                            view.variables().collect()
-                        }
-                        Route::Merge { merge, component } => vec![merge.partials.variables[*component]],
-                    }
-                };
-                transfers.iter().flat_map(sources).collect()
-            }
+            Action::Exchange(transfers) => transfers.iter().flat_map(|transfer| transfer.route.sources()).collect(),
             Action::Compute(Compute { tasks: Tasks::Blocks { inputs, .. }, .. }) => {
                 let in_place =
                     inputs.iter().filter(|input| input.is_read_in_place).flat_map(|input| input.view.variables());

@@ -1,5 +1,7 @@
-//! Passes from graph to graph. Each gives a new graph, which shares its weights with the old.
+//! From a graph to a new graph.
 
 mod autodiff;
+mod widen;
 
 pub use autodiff::with_gradients;
+pub use widen::{to_float32, to_float64};

@@ -8,10 +8,7 @@ use wasm_bindgen::prelude::*;
 use super::to_js;
 use crate::error::{Result, ensure, refusal};
 use crate::tensor::float16::{self, Overflow};
-use crate::tensor::{DType, HostTensor, Spec, try_buffer};
-
-/// Elements converted at a time: few enough to stay in cache, enough to hide a call's cost.
-const BLOCK_ELEMENTS: usize = 4096;
+use crate::tensor::{BLOCK_ELEMENTS, DType, HostTensor, Spec, try_buffer};
 
 #[wasm_bindgen]
 extern "C" {
@@ -158,6 +155,17 @@ impl Elements {
             float16::narrow(&self.floats, &mut self.halves, Overflow::Infinity);
             block.copy_from_slice(cast_slice(&self.halves));
         }
+    }
+
+    /// For float16: the values from the element `first` on, as they stand in the array.
+    pub fn read_unrounded(&mut self, first: usize, into: &mut [f64]) {
+        let [begin, end] = [first, first + into.len()].map(|index| index as f64 * self.width as f64);
+        if self.width == 8 {
+            return copy_bytes(cast_slice_mut(into), self.view.subarray(begin, end));
+        }
+        self.floats.resize(into.len(), 0.0);
+        copy_bytes(cast_slice_mut(&mut self.floats), self.view.subarray(begin, end));
+        into.iter_mut().zip(&self.floats).for_each(|(value, &float)| *value = float.into());
     }
 
     pub fn write(&mut self, offset: usize, bytes: &[u8]) {

@@ -93,6 +93,10 @@ impl Host for ArrayHost {
         self.inputs[input].read(byte_offset, into);
     }
 
+    fn read_unrounded(&mut self, input: usize, first: usize, into: &mut [f64]) {
+        self.inputs[input].elements.read_unrounded(first, into);
+    }
+
     fn write(&mut self, output: usize, byte_offset: usize, bytes: &[u8]) {
         self.outputs[output].write(byte_offset, bytes);
     }

@@ -50,6 +50,12 @@ struct GradientRequest {
     wrt: Option<Vec<String>>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WideningRequest {
+    from: Vec<String>,
+}
+
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct EngineIr {
@@ -87,6 +93,12 @@ impl EngineIr {
     pub fn with_gradients(&self, request: &str) -> Result<Self> {
         let GradientRequest { of, wrt } = json::parse(request.as_bytes(), Code::InvalidOption, "withGradients")?;
         Ok(Self { ir: transform::with_gradients(&self.ir, &of, wrt.as_deref())?, parked: Vec::new() })
+    }
+
+    #[wasm_bindgen(js_name = toFloat32)]
+    pub fn to_float32(&self, request: &str) -> Result<Self> {
+        let WideningRequest { from } = json::parse(request.as_bytes(), Code::InvalidOption, "toFloat32")?;
+        Ok(Self { ir: transform::to_float32(&self.ir, &from)?, parked: Vec::new() })
     }
 
     /// Adds an input, variable or constant under an id made from its name, and describes it.

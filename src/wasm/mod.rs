@@ -25,12 +25,19 @@ use crate::error::{Code, Result, refusal};
 use crate::format::{self, Source};
 use crate::json;
 use crate::ops;
+use crate::profile::{self, SavedProfile};
 use crate::recipe::Recipe;
 use crate::tile::Target;
 
 fn to_js(report: &impl Serialize) -> Result<JsValue> {
     // It fails only for an integer that a JavaScript number cannot hold.
     report.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(|error| refusal!(TooLarge, "{error}"))
+}
+
+/// As [`to_js`], but what is absent is undefined, not null.
+fn report(report: &impl Serialize) -> Result<JsValue> {
+    let serializer = serde_wasm_bindgen::Serializer::json_compatible().serialize_missing_as_null(false);
+    report.serialize(&serializer).map_err(|error| refusal!(TooLarge, "{error}"))
 }
 
 fn to_source(source: &JsValue) -> Result<Source> {
@@ -74,4 +81,18 @@ pub fn write_npy(tensor: &JsTensor) -> Result<Vec<u8>> {
 pub fn generate_tensor(spec: &str, recipe: &str) -> Result<JsTensor> {
     let recipe: Recipe = json::parse(recipe.as_bytes(), Code::InvalidOption, "the recipe")?;
     JsTensor::from_host(&recipe.generate(json::parse(spec.as_bytes(), Code::InvalidOption, "the tensor")?)?)
+}
+
+#[wasm_bindgen(js_name = compareProfiles)]
+pub fn compare_profiles(a: &JsValue, b: &JsValue) -> Result<JsValue> {
+    let read = |source| match to_source(source)? {
+        Source::Text(text) => SavedProfile::parse(text.as_bytes()),
+        Source::Bytes(bytes) => SavedProfile::parse(&bytes),
+    };
+    report(&profile::compare_profiles(&read(a)?, &read(b)?))
+}
+
+#[wasm_bindgen(js_name = compareTensors)]
+pub fn compare_tensors(a: &JsTensor, b: &JsTensor) -> Result<JsValue> {
+    report(&profile::compare_tensors(&a.to_host()?, &b.to_host()?)?)
 }

@@ -1,5 +1,7 @@
 //! `session.inspect`: the one door through which views fetch their detail.
 
+use std::mem::take;
+
 use js_sys::{Float64Array, Int32Array, Reflect, Uint8ClampedArray};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -7,72 +9,75 @@ use ts_rs::TS;
 use wasm_bindgen::prelude::*;
 use web_sys::ImageData;
 
-use super::to_js;
+use super::report;
 use crate::error::{Code, Result, bail, ensure, refusal};
 use crate::json::{convert, parse};
-use crate::picture::{Palette, Samples, Statistics, Window, flat_index};
+use crate::picture::{Palette, Samples, Statistics, Window};
+use crate::profile::{MoveFilter, Quantity, Scope};
 use crate::session::Session;
-use crate::tensor::HostTensor;
 
-const DEFAULT_TRANSFERS: usize = 1000;
+const DEFAULT_LIMIT: usize = 1000;
 const DEFAULT_BINS: usize = 32;
 
 #[derive(Deserialize, TS)]
-#[serde(rename_all = "lowercase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
 #[ts(tag = "kind")]
+#[rustfmt::skip]
 pub enum Query {
     Steps {},
     #[ts(optional_fields)]
-    Activity {
+    Ops { tile: Option<u32> },
+    #[ts(optional_fields)]
+    Timeline { max_rows: usize, tiles: Option<[usize; 2]>, steps: Option<[usize; 2]> },
+    #[ts(optional_fields)]
+    Activity { step: Option<usize>, op: Option<String> },
+    #[ts(optional_fields)]
+    Memory { step: Option<usize> },
+    #[ts(optional_fields)]
+    Tile { tile: u32, step: Option<usize> },
+    Liveness { tile: u32 },
+    #[ts(optional_fields)]
+    Transfers { step: Option<usize>, op: Option<String>, tile: Option<u32>, limit: Option<usize> },
+    #[ts(optional_fields)]
+    Exchange {
         step: Option<usize>,
-    },
-    Memory {
-        step: usize,
+        op: Option<String>,
+        max_size: usize,
+        senders: Option<[usize; 2]>,
+        receivers: Option<[usize; 2]>,
     },
     #[ts(optional_fields)]
-    Tile {
-        tile: u32,
+    Moves {
         step: Option<usize>,
-    },
-    #[ts(optional_fields)]
-    Transfers {
-        step: usize,
+        op: Option<String>,
         tile: Option<u32>,
+        tensor: Option<String>,
+        offset: Option<usize>,
         limit: Option<usize>,
     },
-    Tensor {
-        tensor: String,
-    },
-    Share {
-        tensor: String,
-        tile: u32,
-    },
+    Tensor { tensor: String },
+    Share { tensor: String, tile: u32 },
+    Footprint {},
     Overflows {},
+    OverflowsByTile {},
+    Precision {},
     #[ts(optional_fields)]
-    Statistics {
-        tensor: String,
-        bins: Option<usize>,
-    },
-    Element {
-        tensor: String,
-        index: Vec<u64>,
-    },
-    Owners {
-        tensor: String,
-        window: Window,
-    },
-    Values {
-        tensor: String,
-        window: Window,
-    },
+    Statistics { tensor: String, of: Option<Quantity>, bins: Option<usize> },
+    Element { tensor: String, index: Vec<u64> },
+    Owners { tensor: String, window: Window },
+    #[ts(optional_fields)]
+    Values { tensor: String, window: Window, of: Option<Quantity> },
+    #[ts(optional_fields)]
+    Matches { tensor: String, window: Window, of: Option<Quantity>, low: f64, high: f64, magnitude: Option<bool> },
+    #[ts(optional_fields)]
     Picture {
         tensor: String,
         window: Window,
         #[ts(inline)]
         show: Show,
+        of: Option<Quantity>,
         #[ts(type = "Uint8Array | Uint8ClampedArray")]
         palette: Vec<u8>,
-        #[ts(optional)]
         range: Option<[f64; 2]>,
     },
 }
@@ -84,23 +89,9 @@ pub enum Show {
     Values,
 }
 
-/// Keeps the tensor last read from the tiles, as a view asks for it again at every pan and hover.
-#[derive(Default)]
-pub struct Values(Option<(String, HostTensor)>);
-
-impl Values {
-    fn get(&mut self, session: &mut Session, name: &str) -> Result<&HostTensor> {
-        let value = match self.0.take().filter(|(kept, _)| kept == name) {
-            Some(kept) => kept,
-            None => (name.to_owned(), session.value(name)?),
-        };
-        Ok(&self.0.insert(value).1)
-    }
-
-    fn sample(&mut self, session: &mut Session, name: &str, window: &Window) -> Result<Samples<f64>> {
-        let tensor = self.get(session, name)?;
-        window.sample_values(&tensor.spec().shape, |index| tensor.value(index as usize))
-    }
+fn sample_values(session: &mut Session, name: &str, of: Option<Quantity>, window: &Window) -> Result<Samples<f64>> {
+    let tensor = session.quantity(name, of.unwrap_or_default())?;
+    window.sample_values(&tensor.spec().shape, |index| tensor.value(index as usize))
 }
 
 fn sample_owners(session: &Session, name: &str, window: &Window) -> Result<Samples<u32>> {
@@ -118,7 +109,16 @@ fn grid<T>(samples: &Samples<T>, data: impl Into<JsValue>) -> Result<JsValue> {
     let Samples { cells, row_step, column_step } = samples;
     let frame =
         json!({ "width": cells.ncols(), "height": cells.nrows(), "rowStep": row_step, "columnStep": column_step });
-    Ok(with_field(to_js(&frame)?, "data", data))
+    Ok(with_field(report(&frame)?, "data", data))
+}
+
+fn grid_of_values(samples: &Samples<f64>) -> Result<JsValue> {
+    grid(samples, Float64Array::from(samples.cells.as_slice().expect("samples are row-major")))
+}
+
+/// A long list crosses in one copy, not number by number.
+fn figures(list: Vec<u64>) -> Float64Array {
+    Float64Array::from(&list.into_iter().map(|figure| figure as f64).collect::<Vec<_>>()[..])
 }
 
 fn image(pixels: &[u8], width: usize) -> Result<JsValue> {
@@ -136,47 +136,64 @@ impl Query {
         convert(&json!({ kind: fields }), Code::InvalidOption, "the query")
     }
 
-    pub(super) fn answer(self, session: &mut Session, values: &mut Values) -> Result<JsValue> {
+    pub(super) fn answer(self, session: &mut Session) -> Result<JsValue> {
+        let inspector = session.inspector();
         match self {
-            Self::Steps {} => to_js(&session.inspector().steps()),
-            Self::Activity { step } => to_js(&session.inspector().activity(step)?),
-            Self::Memory { step } => to_js(&json!({ "bytes": session.inspector().memory(step)? })),
-            Self::Tile { tile, step } => to_js(&session.inspector().tile(tile, step)?),
-            Self::Transfers { step, tile, limit } => {
-                to_js(&session.inspector().transfers(step, tile, limit.unwrap_or(DEFAULT_TRANSFERS))?)
+            Self::Steps {} => report(&inspector.steps()),
+            Self::Ops { tile } => report(&inspector.ops(tile)?),
+            Self::Timeline { max_rows, tiles, steps } => {
+                let mut timeline = inspector.timeline(max_rows, tiles, steps)?;
+                let (busy, slowest) = (figures(take(&mut timeline.busy)), figures(take(&mut timeline.slowest)));
+                Ok(with_field(with_field(report(&timeline)?, "busy", busy), "slowest", slowest))
             }
-            Self::Tensor { tensor } => to_js(&session.inspector().tensor(&tensor)?),
-            Self::Share { tensor, tile } => to_js(&json!({ "intervals": session.inspector().share(&tensor, tile)? })),
-            Self::Overflows {} => to_js(&session.overflows()),
-            Self::Statistics { tensor, bins } => {
-                to_js(&Statistics::of(values.get(session, &tensor)?, bins.unwrap_or(DEFAULT_BINS))?)
+            Self::Activity { step, op } => report(&inspector.activity(Scope::new(step, op.as_deref())?)?),
+            Self::Memory { step } => report(&inspector.memory(step)?),
+            Self::Tile { tile, step } => report(&inspector.tile(tile, step)?),
+            Self::Liveness { tile } => report(&inspector.liveness(tile)?),
+            Self::Transfers { step, op, tile, limit } => {
+                report(&inspector.transfers(Scope::new(step, op.as_deref())?, tile, limit.unwrap_or(DEFAULT_LIMIT))?)
             }
-            Self::Element { tensor, index } => {
-                let inspector = session.inspector();
-                let view = inspector.view(&tensor)?;
-                let flat = flat_index(view.shape(), &index)?;
-                let element = to_js(&json!({ "tile": view.owner(flat), "flatIndex": flat }))?;
-                match values.get(session, &tensor) {
-                    Ok(tensor) => Ok(with_field(element, "value", tensor.value(flat as usize))),
-                    Err(error) if error.code == Code::InvalidState => Ok(element),
-                    Err(error) => Err(error),
-                }
+            Self::Exchange { step, op, max_size, senders, receivers } => {
+                let mut matrix = inspector.exchange(Scope::new(step, op.as_deref())?, max_size, senders, receivers)?;
+                let data = figures(take(&mut matrix.data));
+                Ok(with_field(report(&matrix)?, "data", data))
             }
+            Self::Moves { step, op, tile, tensor, offset, limit } => {
+                let (offset, limit) = (offset.unwrap_or(0), limit.unwrap_or(DEFAULT_LIMIT));
+                let filter = MoveFilter { tile, tensor: tensor.as_deref(), offset, limit };
+                report(&inspector.moves(Scope::new(step, op.as_deref())?, filter)?)
+            }
+            Self::Tensor { tensor } => report(&inspector.tensor(&tensor)?),
+            Self::Share { tensor, tile } => report(&inspector.share(&tensor, tile)?),
+            Self::Footprint {} => report(&session.footprint()),
+            Self::Overflows {} => report(&session.overflows()),
+            Self::OverflowsByTile {} => report(&json!({ "counts": session.overflows_by_tile() })),
+            Self::Precision {} => report(&session.precision()?),
+            Self::Statistics { tensor, of, bins } => {
+                let values = session.quantity(&tensor, of.unwrap_or_default())?;
+                report(&Statistics::of(&values, bins.unwrap_or(DEFAULT_BINS))?)
+            }
+            Self::Element { tensor, index } => report(&session.element(&tensor, &index)?),
             Self::Owners { tensor, window } => {
                 let samples = sample_owners(session, &tensor, &window)?;
                 let tiles: Vec<i32> = samples.cells.iter().map(|&tile| tile as i32).collect();
                 grid(&samples, Int32Array::from(&tiles[..]))
             }
-            Self::Values { tensor, window } => {
-                let samples = values.sample(session, &tensor, &window)?;
-                grid(&samples, Float64Array::from(samples.cells.as_slice().expect("samples are row-major")))
+            Self::Values { tensor, window, of } => grid_of_values(&sample_values(session, &tensor, of, &window)?),
+            Self::Matches { tensor, window, of, low, high, magnitude } => {
+                let values = session.quantity(&tensor, of.unwrap_or_default())?;
+                grid_of_values(&window.fold(&values.spec().shape, |count, index| {
+                    let value = values.value(index as usize);
+                    *count +=
+                        f64::from((low..=high).contains(&if magnitude == Some(true) { value.abs() } else { value }));
+                })?)
             }
             Self::Picture { tensor, window, show: Show::Owners, palette, .. } => {
                 let owners = sample_owners(session, &tensor, &window)?.cells;
                 image(&Palette::new(&palette)?.paint_owners(&owners), owners.ncols())
             }
-            Self::Picture { tensor, window, show: Show::Values, palette, range } => {
-                let cells = values.sample(session, &tensor, &window)?.cells;
+            Self::Picture { tensor, window, show: Show::Values, of, palette, range } => {
+                let cells = sample_values(session, &tensor, of, &window)?.cells;
                 image(&Palette::new(&palette)?.paint_values(&cells, range), cells.ncols())
             }
         }

@@ -1,5 +1,7 @@
 //! Compiling, running and reporting.
 
+use std::collections::BTreeSet;
+
 use js_sys::{Array, Reflect};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
@@ -7,19 +9,18 @@ use web_sys::Performance;
 
 use super::arrays::JsTensor;
 use super::host::ArrayHost;
-use super::query::{Query, Values};
+use super::query::Query;
 use super::{EngineIr, to_js};
 use crate::error::{Code, Result, refusal};
 use crate::format;
 use crate::json;
-use crate::session::{Options, Session, Watch};
+use crate::session::{Options, RunOptions, Session, Watch};
 
 #[wasm_bindgen]
 pub struct EngineSession {
     session: Session,
     /// The arrays of the run in progress.
     host: Option<ArrayHost>,
-    values: Values,
 }
 
 /// Windows, workers and Node each have this global, though no other in common.
@@ -32,11 +33,7 @@ impl EngineSession {
     #[wasm_bindgen(constructor)]
     pub fn new(ir: &EngineIr, options: &str) -> Result<Self> {
         let options: Value = json::parse(options.as_bytes(), Code::InvalidOption, "the session options")?;
-        Ok(Self {
-            session: Session::new(&ir.ir, Options::from_json(&options)?)?,
-            host: None,
-            values: Values::default(),
-        })
+        Ok(Self { session: Session::new(&ir.ir, Options::from_json(&options)?)?, host: None })
     }
 
     #[wasm_bindgen(js_name = checkFit)]
@@ -45,7 +42,13 @@ impl EngineSession {
     }
 
     /// Begins a run on named tensors, and gives `[name, tensor]` for each output that it will fill.
-    pub fn start(&mut self, inputs: Vec<JsTensor>, watch_all: bool, watch: Vec<String>) -> Result<Array> {
+    pub fn start(
+        &mut self,
+        inputs: Vec<JsTensor>,
+        watch_all: bool,
+        watch: Vec<String>,
+        precision: bool,
+    ) -> Result<Array> {
         let mut inputs =
             inputs.iter().map(|input| Ok((input.name(), input.elements()?))).collect::<Result<Vec<_>>>()?;
         let specs: Vec<_> = inputs.iter().map(|(name, elements)| (name.as_str(), &elements.spec)).collect();
@@ -59,9 +62,9 @@ impl EngineSession {
             outputs.push((output.name.clone(), tensor.elements()?));
             entries.push(&Array::of2(&output.name.as_str().into(), &tensor));
         }
-        self.session.start(&if watch_all { Watch::All } else { Watch::Tensors(watch) })?;
+        let watch = if watch_all { Watch::All } else { Watch::Tensors(watch) };
+        self.session.start(&RunOptions { watch, precision })?;
         self.host = Some(ArrayHost::new(inputs, outputs));
-        self.values = Values::default();
         Ok(entries)
     }
 
@@ -69,7 +72,6 @@ impl EngineSession {
     pub fn advance(&mut self, steps: f64, ms: f64) -> Result<bool> {
         let host = self.host.as_mut().ok_or_else(|| refusal!(InvalidState, "no run is in progress"))?;
         host.check_inputs()?;
-        self.values = Values::default();
         let finished = if ms.is_finite() {
             let (clock, mut steps) = (clock(), steps as u64);
             let deadline = clock.now() + ms;
@@ -93,7 +95,6 @@ impl EngineSession {
     pub fn cancel(&mut self) {
         self.session.cancel();
         self.host = None;
-        self.values = Values::default();
     }
 
     pub fn position(&self) -> f64 {
@@ -120,11 +121,16 @@ impl EngineSession {
         self.session.program()
     }
 
-    pub fn trace(&self) -> Result<JsValue> {
-        to_js(&format::chrome_trace(&self.session))
+    /// `tiles` is a list in JSON, or `None` for all of them.
+    pub fn trace(&self, tiles: Option<String>) -> Result<JsValue> {
+        let tiles: BTreeSet<u32> = match tiles {
+            Some(list) => json::parse(list.as_bytes(), Code::InvalidOption, "the trace's tiles")?,
+            None => (0..self.session.profile().target.tiles).collect(),
+        };
+        to_js(&format::chrome_trace(&self.session, &Vec::from_iter(tiles))?)
     }
 
     pub fn inspect(&mut self, query: &str) -> Result<JsValue> {
-        Query::parse(query)?.answer(&mut self.session, &mut self.values)
+        Query::parse(query)?.answer(&mut self.session)
     }
 }

@@ -5,7 +5,7 @@
  */
 export type Activity = {
 /**
- * Estimated cycles of computing, copying and receiving; not of waiting, nor of host transfers.
+ * Estimated cycles of computing, copying and exchanging; not of waiting, nor of host transfers.
  */
 cycles: Array<number>,
 /**
@@ -16,6 +16,16 @@ sentBytes: Array<number>, receivedBytes: Array<number>, };
 export type AttributeSchema = { name: string, type: AttributeType, required: boolean, default: Fallback | null, help: string, };
 
 export type AttributeType = "int" | "float" | "bool" | "dtype" | "ints";
+
+export type ByCategory = Record<"overhead" | "input" | "variable" | "constant" | "result" | "temporary" | "message", Array<number>>;
+
+export type Cause = "overflow" | "nonFinite" | "underflow" | "digits";
+
+export type Change = { a: number, b: number,
+/**
+ * B − A.
+ */
+difference: number, };
 
 /**
  * Estimated cycles of the modelled machine.
@@ -33,15 +43,69 @@ export type DType = "float16" | "float32" | "float64" | "int8" | "int16" | "int3
  */
 export type Dimension = number | string;
 
+export type ElementReport = { tile: number, flatIndex: number,
+/**
+ * The step that completes the tensor.
+ */
+step?: number,
+/**
+ * The largest value of the tensor's float type.
+ */
+limit?: number,
+/**
+ * If a run kept it.
+ */
+value?: number,
+/**
+ * These four need a precision run.
+ */
+reference?: number, absolute?: number, relative?: number, ulps?: number,
+/**
+ * What an element-wise op made it from.
+ */
+operands?: Array<OperandElement>, };
+
 /**
  * The kind of a refusal. These names are stable between releases.
  */
 export type ErrorCode = "invalid_file" | "invalid_graph" | "unknown_op" | "unknown_tensor" | "invalid_attribute" | "shape_mismatch" | "type_mismatch" | "invalid_mapping" | "not_in_graph" | "placement_mismatch" | "ambiguous_order" | "no_gradient" | "invalid_option" | "invalid_input" | "missing_data" | "out_of_memory" | "too_large" | "unsupported" | "invalid_state" | "internal";
 
 /**
+ * Bytes with a row for each run of senders and a column for each run of receivers, row by row.
+ */
+export type ExchangeMatrix = { height: number, width: number,
+/**
+ * The tiles in one row, and in one column.
+ */
+rowStep: number, columnStep: number, data: Array<number>,
+/**
+ * These three cover the whole chip.
+ */
+sentBytes: Array<number>, receivedBytes: Array<number>, totalBytes: number, };
+
+/**
  * The value of an attribute that is left out.
  */
 export type Fallback = number | number | boolean | DType;
+
+/**
+ * What a run needs of the memory of the computer that simulates it.
+ */
+export type Footprint = {
+/**
+ * The tiles' data, without address gaps.
+ */
+bytes: number, limitBytes: number, };
+
+export type LivenessReport = { tile: number,
+/**
+ * By step, with the next two.
+ */
+bytes: Array<number>, overheadBytes: number, alwaysLiveBytes: number, peakStep: number,
+/**
+ * The end of the highest variable.
+ */
+addressBytes: number, variables: Array<PlacedVariable>, };
 
 export type Mapping = { "kind": "linear", offset?: number, } | { "kind": "tile", tile: number, } | { "kind": "grid", splits: Array<number>, } | { "kind": "intervals", tiles: Array<Array<[number, number]>>, };
 
@@ -71,6 +135,15 @@ bytesByTile: Array<number>,
  */
 overheadBytesByTile: Array<number>, alwaysLiveBytesByTile: Array<number>, };
 
+/**
+ * All figures are by tile.
+ */
+export type MemoryReport = { bytes: Array<number>, peakSteps: Array<number>,
+/**
+ * The parts of `bytes`.
+ */
+byCategory: ByCategory, };
+
 export type ModelDescription = { format: ModelFormat, inputs: Array<ModelInput>,
 /**
  * The files that hold its weights, named as `externalData` must name them.
@@ -85,9 +158,31 @@ export type ModelInput = { name: string, dtype: DType, shape: Array<Dimension>,
  */
 decidesShape: boolean, };
 
+export type MoveReport = { step: number, variable: string, tensor?: string,
+/**
+ * The elements, in the tensor's axes. A temporary has one axis.
+ */
+slice: string, from: number, to: number,
+/**
+ * In all the step's executions that the scope covers.
+ */
+bytes: number, };
+
+export type Moves = {
+/**
+ * Also those that are not listed.
+ */
+total: number,
+/**
+ * The largest first.
+ */
+moves: Array<MoveReport>, };
+
 export type NamedSpec = { name: string, dtype: DType, shape: Array<number>, };
 
 export type Numerics = "accurate" | "popart";
+
+export type OpChange = { name: string, in: "a" | "b" | "both", cycles: Change, exchangeBytes: Change, };
 
 export type OpInfo = {
 /**
@@ -100,6 +195,36 @@ index: number, name: string, op: string,
 outputs: Array<string>, };
 
 export type OpProfile = { name: string, op: string, cycles: number, exchangeBytes: number, plan?: Plan, };
+
+export type OpReport = { name: string, op: string,
+/**
+ * A half-open range. A view has no steps.
+ */
+steps?: [number, number], cycles: number,
+/**
+ * Of the run's cycles.
+ */
+share: number,
+/**
+ * The mean busy cycles of all tiles over those of each step's slowest.
+ */
+balance?: number, exchangeBytes: number,
+/**
+ * The most that its temporaries and messages take at once, on all tiles together.
+ */
+temporaryBytes: number,
+/**
+ * The most that those and its results take at once on the fullest tile.
+ */
+fullestTileBytes: number,
+/**
+ * The tiles that compute, send or receive for it.
+ */
+tiles: number,
+/**
+ * The busy cycles of the tile that was asked about.
+ */
+tileCycles?: number, };
 
 export type OpSchema = { name: string, summary: string, category: string, operands: Array<OperandSchema>, attributes: Array<AttributeSchema>,
 /**
@@ -115,7 +240,27 @@ inPlace: boolean,
  */
 internal: boolean, };
 
+export type OperandElement = { operand: string, tensor: string, index: Array<number>, value?: number, };
+
 export type OperandSchema = { name: string, optional: boolean, help: string, };
+
+export type Origin = { tensor: string,
+/**
+ * An input or a weight has none.
+ */
+op?: string, cause: Cause,
+/**
+ * The overflows, the values that are not finite, or the zeros from underflow.
+ */
+count: number,
+/**
+ * The flat index and the tile of the first such element, or else of the worst.
+ */
+index?: number, tile?: number, summary: string,
+/**
+ * What to give `toFloat32`. It is empty if float32 cannot help.
+ */
+float32From: Array<string>, };
 
 export type OutputSchema = {
 /**
@@ -152,6 +297,16 @@ path?: string,
  */
 source?: string, };
 
+export type PlacedVariable = {
+/**
+ * The half-open range of steps through which it keeps its address.
+ */
+steps: [number, number], alwaysLive: boolean, name: string, tensor?: string, op?: string, category: VariableCategory, bytes: number,
+/**
+ * Counted from the start of the tile's data.
+ */
+address?: number, };
+
 /**
  * Into how many parts each axis of [batch, rows, inner] × [batch, inner, columns] is cut.
  */
@@ -164,6 +319,18 @@ inner: number,
  * Passes of a loop over the columns, which trade cycles for memory.
  */
 serial: number, };
+
+export type Precision = { summary: string,
+/**
+ * Whether there was a float64 run to compare with. If not, `notice` says why.
+ */
+compared: boolean, notice?: string,
+/**
+ * Both are in the order of execution.
+ */
+origins: Array<Origin>, tensors: Array<TensorPrecision>, };
+
+export type PrecisionStatus = "ok" | "origin" | "inherits";
 
 export type Problem = { code: ErrorCode, message: string, place: Place, };
 
@@ -181,7 +348,22 @@ summary: string, notices: Array<string>, cycles: Cycles, memory: MemoryProfile,
  */
 exchangeBytes: number, stepCount: number, ops: Array<OpProfile>, };
 
-export type Query = { "kind": "steps", } | { "kind": "activity", step?: number, } | { "kind": "memory", step: number, } | { "kind": "tile", tile: number, step?: number, } | { "kind": "transfers", step: number, tile?: number, limit?: number, } | { "kind": "tensor", tensor: string, } | { "kind": "share", tensor: string, tile: number, } | { "kind": "overflows", } | { "kind": "statistics", tensor: string, bins?: number, } | { "kind": "element", tensor: string, index: Array<number>, } | { "kind": "owners", tensor: string, window: TensorWindow, } | { "kind": "values", tensor: string, window: TensorWindow, } | { "kind": "picture", tensor: string, window: TensorWindow, show: "owners" | "values", palette: Uint8Array | Uint8ClampedArray, range?: [number, number], };
+export type ProfileComparison = { totals: TotalChanges,
+/**
+ * Matched by name: those of B in order, then those of A alone.
+ */
+ops: Array<OpChange>,
+/**
+ * B − A, if the two have equally many tiles.
+ */
+bytesByTile?: Array<number>, };
+
+/**
+ * What there is to know of each element.
+ */
+export type Quantity = "values" | "reference" | "absolute" | "relative" | "ulps";
+
+export type Query = { "kind": "steps", } | { "kind": "ops", tile?: number, } | { "kind": "timeline", maxRows: number, tiles?: [number, number], steps?: [number, number], } | { "kind": "activity", step?: number, op?: string, } | { "kind": "memory", step?: number, } | { "kind": "tile", tile: number, step?: number, } | { "kind": "liveness", tile: number, } | { "kind": "transfers", step?: number, op?: string, tile?: number, limit?: number, } | { "kind": "exchange", step?: number, op?: string, maxSize: number, senders?: [number, number], receivers?: [number, number], } | { "kind": "moves", step?: number, op?: string, tile?: number, tensor?: string, offset?: number, limit?: number, } | { "kind": "tensor", tensor: string, } | { "kind": "share", tensor: string, tile: number, } | { "kind": "footprint", } | { "kind": "overflows", } | { "kind": "overflowsByTile", } | { "kind": "precision", } | { "kind": "statistics", tensor: string, of?: Quantity, bins?: number, } | { "kind": "element", tensor: string, index: Array<number>, } | { "kind": "owners", tensor: string, window: TensorWindow, } | { "kind": "values", tensor: string, window: TensorWindow, of?: Quantity, } | { "kind": "matches", tensor: string, window: TensorWindow, of?: Quantity, low: number, high: number, magnitude?: boolean, } | { "kind": "picture", tensor: string, window: TensorWindow, show: "owners" | "values", of?: Quantity, palette: Uint8Array | Uint8ClampedArray, range?: [number, number], };
 
 /**
  * An integer type takes the nearest value that it can hold.
@@ -215,6 +397,19 @@ availableMemoryProportion?: number,
 plans?: { [key in string]: PinnedPlan }, allowOutOfMemory?: boolean, };
 
 /**
+ * What one tile holds of a tensor.
+ */
+export type Share = {
+/**
+ * Sorted and merged half-open ranges of the flattened tensor.
+ */
+intervals: Array<[number, number]>,
+/**
+ * The same as boxes, such as `[0, 2:4, :]`: the first 64 of `sliceCount`.
+ */
+slices: Array<string>, sliceCount: number, elements: number, bytes: number, };
+
+/**
  * `min`, `max`, `mean`, `std` and `histogram` cover the finite values; with none, the four are NaN.
  */
 export type Statistics = { count: number, min: number, max: number, mean: number,
@@ -225,19 +420,55 @@ std: number, nans: number, infinities: number, zeros: number,
 /**
  * Counts in equal bins from `min` to `max`.
  */
-histogram: Array<number>, };
+histogram: Array<number>,
+/**
+ * Values at the largest that the float type holds.
+ */
+saturated: number, subnormals: number,
+/**
+ * The flat index of the first value that is not finite, or else of the largest magnitude.
+ */
+largestIndex?: number,
+/**
+ * The least finite magnitude above zero, or NaN.
+ */
+leastMagnitude: number, firstExponent: number,
+/**
+ * Entry i counts the magnitudes from 2^(firstExponent + i) up to twice that.
+ */
+byExponent: Array<number>, };
 
 export type StepKind = "hostWrite" | "hostRead" | "exchange" | "compute";
 
 export type StepReport = { index: number, kind: StepKind, name: string, op?: string,
 /**
+ * What the step does, in words.
+ */
+sentence: string,
+/**
+ * The cycle at which it begins, with all executions of each step laid end to end.
+ */
+start: number,
+/**
  * How often one run executes the step. The figures below are for one execution.
  */
-repeats: number, cycles: number, exchangeBytes: number,
+repeats: number, cycles: number, parts: Cycles, exchangeBytes: number, hostBytes: number,
 /**
  * The tiles that compute, are written to, or are read by the host.
  */
-tiles: number, };
+tiles: number,
+/**
+ * The code that a compute set runs, and the number of boxes that it is called on.
+ */
+vertex?: string, vertices: number, slowestTile?: number,
+/**
+ * The mean busy cycles of all tiles over those of the slowest.
+ */
+balance?: number,
+/**
+ * The user's tensors that it reads and writes.
+ */
+reads: Array<string>, writes: Array<string>, };
 
 export type Target = { name: string, tiles: number, bytesPerTile: number, clockHz: number,
 /**
@@ -265,6 +496,24 @@ matrixUnits: number,
  */
 mixedMatrixUnits: number, };
 
+export type TensorComparison = {
+/**
+ * The same type and the same bits.
+ */
+identical: boolean,
+/**
+ * The elements whose values differ. NaN equals NaN.
+ */
+differing: number,
+/**
+ * Infinite where only one value is finite.
+ */
+largestDifference: number,
+/**
+ * Its flat index.
+ */
+index?: number, };
+
 export type TensorInfo = { name: string, dtype: DType, shape: Array<number>, kind: TensorKind,
 /**
  * The name of the op that makes it.
@@ -272,6 +521,32 @@ export type TensorInfo = { name: string, dtype: DType, shape: Array<number>, kin
 producer?: string, };
 
 export type TensorKind = "input" | "variable" | "constant" | "result";
+
+export type TensorPrecision = { name: string, op?: string, dtype: DType, count: number,
+/**
+ * The largest finite magnitude, and the largest that the float type holds.
+ */
+largest: number, limit?: number,
+/**
+ * Counted as they happened, inside its op too.
+ */
+overflows: number, underflows: number, nans: number, infinities: number,
+/**
+ * `absoluteError` over the largest magnitude in float64.
+ */
+error?: number,
+/**
+ * The largest error, and the flat index of its element.
+ */
+absoluteError?: number, worstIndex?: number,
+/**
+ * The largest error in units of the last place.
+ */
+ulps?: number, isOutput: boolean, status: PrecisionStatus,
+/**
+ * The tensor at which its fault began.
+ */
+origin?: string, };
 
 export type TensorReport = { name: string, dtype: DType, shape: Array<number>,
 /**
@@ -281,7 +556,19 @@ layout: string,
 /**
  * By tile.
  */
-elements: Array<number>, tilesUsed: number, };
+elements: Array<number>, tilesUsed: number,
+/**
+ * Over the tiles used.
+ */
+leastElements: number, meanElements: number, mostElements: number, elementBytes: number, bytes: number,
+/**
+ * The step that completes it. A weight has none.
+ */
+writtenAt?: number,
+/**
+ * The half-open range of steps through which it keeps its memory.
+ */
+live?: [number, number], };
 
 export type TensorWindow = {
 /**
@@ -312,6 +599,10 @@ export type TileReport = { tile: number, step: number,
  */
 bytes: number, overheadBytes: number,
 /**
+ * Padding and holes below the highest variable. They are not part of `bytes`.
+ */
+gapBytes: number,
+/**
  * The largest first.
  */
 variables: Array<VariableUse>, };
@@ -319,7 +610,22 @@ variables: Array<VariableUse>, };
 export type TileSet = "compute" | "io";
 
 /**
- * Pairs of tiles in one exchange, the largest first.
+ * Busy cycles with a row for each run of tiles and a column for each step, row by row.
+ */
+export type Timeline = { rows: number, columns: number, firstTile: number, tilesPerRow: number, firstStep: number,
+/**
+ * Of the row's slowest tile, in one execution.
+ */
+busy: Array<number>,
+/**
+ * That tile.
+ */
+slowest: Array<number>, };
+
+export type TotalChanges = { maxTileBytes: Change, totalBytes: Change, cycles: Change, computeCycles: Change, exchangeCycles: Change, syncCycles: Change, hostCycles: Change, exchangeBytes: Change, };
+
+/**
+ * Pairs of tiles that exchange, the largest first.
  */
 export type Transfers = { from: Array<number>, to: Array<number>, bytes: Array<number>,
 /**

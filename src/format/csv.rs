@@ -1,0 +1,96 @@
+//! Tables of numbers as spreadsheets, pandas and `numpy.savetxt` write them.
+
+use crate::error::{Result, bail, ensure, refusal};
+use crate::tensor::HostTensor;
+
+/// The text of a file, unless it is binary.
+pub fn as_text(bytes: &[u8]) -> Option<String> {
+    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
+        _ if super::is_binary(bytes) => return None,
+        // Only a header can hold other than ASCII, and it is skipped whatever its encoding.
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    };
+    Some(text)
+}
+
+/// Reads float64 `[rows, columns]`. Leading rows of words, comments and blank lines are skipped.
+pub fn read(text: &str) -> Result<HostTensor> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let is_content = |line: &str| !line.trim().is_empty() && !line.starts_with('#');
+    // A title may hold any sign, but the last line holds numbers.
+    let last = text.lines().rev().find(|line| is_content(line)).unwrap_or_default();
+    let delimiter = *b"\t;, ".iter().find(|&&sign| last.trim().contains(char::from(sign))).unwrap_or(&b',');
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .comment(Some(b'#'))
+        .delimiter(delimiter)
+        .trim(csv::Trim::All)
+        .from_reader(text.as_bytes());
+
+    let (mut values, mut width, mut has_index) = (Vec::new(), None, false);
+    let mut record = csv::StringRecord::new();
+    while reader.read_record(&mut record).map_err(|error| refusal!(InvalidFile, "the CSV file: {error}"))? {
+        let mut cells: Vec<&str> = record.iter().filter(|cell| delimiter != b' ' || !cell.is_empty()).collect();
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        if cells.is_empty() {
+            continue;
+        }
+        let parse = |cell: &str| number(cell, delimiter);
+        // pandas leaves the corner above its index empty.
+        if width.is_none()
+            && (cells[0].is_empty() && !has_index
+                || cells.iter().all(|cell| parse(cell).is_none())
+                || is_title(&cells, delimiter))
+        {
+            has_index = cells[0].is_empty();
+            continue;
+        }
+        let line = || {
+            let before = &text[..reader.position().byte() as usize];
+            before.trim_end_matches('\n').lines().count()
+        };
+        for (column, cell) in (1..).zip(&cells).skip(has_index.into()) {
+            let Some(value) = parse(cell) else {
+                bail!(
+                    InvalidFile,
+                    "the CSV file: line {}, column {column}: expected a number, found \"{cell:.40}\"",
+                    line()
+                );
+            };
+            values.push(value);
+        }
+        let (found, expected) = (cells.len() - usize::from(has_index), *width.get_or_insert(values.len()));
+        ensure!(
+            found == expected,
+            InvalidFile,
+            "the CSV file: line {} has {found} values, and earlier lines have {expected}",
+            line()
+        );
+    }
+    let Some(width) = width.filter(|&width| width > 0) else {
+        let opening = text.trim_start().lines().next().unwrap_or_default();
+        bail!(InvalidFile, "expected a .npy file or rows of numbers, found text that starts \"{opening:.60}\"");
+    };
+    HostTensor::from_elements(&[(values.len() / width) as u64, width as u64], &values)
+}
+
+/// Where spaces part the cells, a title such as `Run 3` is several of them.
+fn is_title(cells: &[&str], delimiter: u8) -> bool {
+    delimiter == b' ' && number(cells[0], delimiter).is_none()
+}
+
+fn number(cell: &str, delimiter: u8) -> Option<f64> {
+    let plain = || {
+        let cell = cell.replace('−', "-");
+        // Beside a comma as the delimiter, "1,234" could be either of two numbers.
+        if delimiter == b',' { cell } else { cell.replacen(',', ".", 1) }
+    };
+    let truth = || ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|value| value as f64);
+    cell.parse().or_else(|_| plain().parse()).ok().or_else(truth)
+}

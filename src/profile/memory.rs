@@ -1,0 +1,172 @@
+//! What the tiles hold: by category, by variable, and from step to step.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::Inspector;
+use crate::compile::{Allocation, Compiled, Lifetime};
+use crate::error::Result;
+use crate::tile::{Category, VariableId};
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(optional_fields)]
+pub struct VariableUse {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tensor: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub op: Option<String>,
+    pub category: Category,
+    pub bytes: u64,
+    /// Counted from the start of the tile's data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<u64>,
+}
+
+/// All figures are by tile.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct MemoryReport {
+    pub bytes: Vec<u64>,
+    pub peak_steps: Vec<usize>,
+    /// The parts of `bytes`.
+    pub by_category: ByCategory,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(
+    type = "Record<\"overhead\" | \"input\" | \"variable\" | \"constant\" | \"result\" | \"temporary\" | \"message\", Array<number>>"
+)]
+pub struct ByCategory {
+    pub overhead: Vec<u64>,
+    #[serde(flatten)]
+    pub variables: BTreeMap<Category, Vec<u64>>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TileReport {
+    pub tile: u32,
+    pub step: usize,
+    /// The variables and the overhead together.
+    pub bytes: u64,
+    pub overhead_bytes: u64,
+    /// Padding and holes below the highest variable. They are not part of `bytes`.
+    pub gap_bytes: u64,
+    /// The largest first.
+    pub variables: Vec<VariableUse>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct LivenessReport {
+    pub tile: u32,
+    /// By step, with the next two.
+    pub bytes: Vec<u64>,
+    pub overhead_bytes: u64,
+    pub always_live_bytes: u64,
+    pub peak_step: usize,
+    /// The end of the highest variable.
+    pub address_bytes: u64,
+    pub variables: Vec<PlacedVariable>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PlacedVariable {
+    #[serde(flatten)]
+    pub variable: VariableUse,
+    /// The half-open range of steps through which it keeps its address.
+    pub steps: [usize; 2],
+    pub always_live: bool,
+}
+
+impl Inspector<'_> {
+    /// The bytes on each tile during a step, or at the tile's own peak.
+    pub fn memory(&self, step: Option<usize>) -> Result<MemoryReport> {
+        step.map(|step| self.step(step)).transpose()?;
+        let Compiled { program, liveness, memory, .. } = self.compiled;
+        let mut bytes = memory.overhead.clone();
+        let mut variables = BTreeMap::from(Category::ALL.map(|category| (category, vec![0; bytes.len()])));
+        for (id, lifetime) in liveness.iter() {
+            let variable = program.variable(id);
+            let part = variables.entry(variable.category).or_default();
+            for (tile, share) in variable.shares_in_bytes() {
+                if lifetime.contains(step.unwrap_or(memory.peak_step[tile])) {
+                    part[tile] += share;
+                    bytes[tile] += share;
+                }
+            }
+        }
+        let by_category = ByCategory { overhead: memory.overhead.clone(), variables };
+        Ok(MemoryReport { bytes, peak_steps: memory.peak_step.clone(), by_category })
+    }
+
+    /// What a tile holds during a step, or at its own peak.
+    pub fn tile(&self, tile: u32, step: Option<usize>) -> Result<TileReport> {
+        let allocation = self.allocate(tile)?;
+        step.map(|step| self.step(step)).transpose()?;
+        let memory = &self.compiled.memory;
+        let (step, overhead_bytes) = (step.unwrap_or(memory.peak_step[tile as usize]), memory.overhead[tile as usize]);
+        let variables = self.variables_on(tile, step, Some(&allocation));
+        let data_bytes: u64 = variables.iter().map(|variable| variable.bytes).sum();
+        let top = variables.iter().map(|variable| variable.address.unwrap_or(0) + variable.bytes).max().unwrap_or(0);
+        let (bytes, gap_bytes) = (overhead_bytes + data_bytes, top - data_bytes);
+        Ok(TileReport { tile, step, bytes, overhead_bytes, gap_bytes, variables })
+    }
+
+    pub fn liveness(&self, tile: u32) -> Result<LivenessReport> {
+        let allocation = self.allocate(tile)?;
+        let Compiled { program, liveness, memory, .. } = self.compiled;
+        let place = |(id, lifetime): (VariableId, Lifetime)| {
+            Some(PlacedVariable {
+                variable: self.variable_use(id, tile, Some(&allocation))?,
+                steps: lifetime.steps(program.steps.len()),
+                always_live: lifetime == Lifetime::ALWAYS,
+            })
+        };
+        let variables: Vec<_> = liveness.iter().filter_map(place).collect();
+        let overhead_bytes = memory.overhead[tile as usize];
+        let mut bytes = vec![overhead_bytes; program.steps.len()];
+        for PlacedVariable { variable, steps: [begin, end], .. } in &variables {
+            bytes[*begin..*end].iter_mut().for_each(|live| *live += variable.bytes);
+        }
+        Ok(LivenessReport {
+            tile,
+            bytes,
+            overhead_bytes,
+            always_live_bytes: memory.always_live[tile as usize],
+            peak_step: memory.peak_step[tile as usize],
+            address_bytes: allocation.tile_bytes[tile as usize],
+            variables,
+        })
+    }
+
+    pub(super) fn variables_on(&self, tile: u32, step: usize, allocation: Option<&Allocation>) -> Vec<VariableUse> {
+        let live = self.compiled.liveness.iter().filter(|(_, lifetime)| lifetime.contains(step));
+        let mut uses: Vec<_> = live.filter_map(|(id, _)| self.variable_use(id, tile, allocation)).collect();
+        uses.sort_by_key(|variable| Reverse(variable.bytes));
+        uses
+    }
+
+    fn variable_use(&self, id: VariableId, tile: u32, allocation: Option<&Allocation>) -> Option<VariableUse> {
+        let variable = self.compiled.program.variable(id);
+        let bytes = variable.bytes_on(tile);
+        (bytes > 0).then(|| VariableUse {
+            name: variable.name.clone(),
+            tensor: variable.tensor.clone(),
+            op: self.op_name(variable.op),
+            category: variable.category,
+            bytes,
+            address: allocation.map(|allocation| allocation.address(id, tile)),
+        })
+    }
+
+    fn allocate(&self, tile: u32) -> Result<Allocation> {
+        self.check_tile(tile)?;
+        Ok(Allocation::of(&self.compiled.program, &self.compiled.liveness, tile..tile + 1))
+    }
+}

@@ -1,0 +1,111 @@
+//! The single boxes of elements that exchanges carry from tile to tile.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::slices::slice_text;
+use super::words::grouped;
+use super::{Inspector, Scope};
+use crate::error::Result;
+use crate::tile::expand::Site;
+use crate::tile::{Affine, Block, Dims};
+
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct Moves {
+    /// Also those that are not listed.
+    pub total: usize,
+    /// The largest first.
+    pub moves: Vec<MoveReport>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(optional_fields)]
+pub struct MoveReport {
+    pub step: usize,
+    pub variable: String,
+    pub tensor: Option<String>,
+    /// The elements, in the tensor's axes. A temporary has one axis.
+    pub slice: String,
+    pub from: u32,
+    pub to: u32,
+    /// In all the step's executions that the scope covers.
+    pub bytes: u64,
+}
+
+/// Which moves to list.
+#[derive(Debug, Clone, Copy)]
+pub struct MoveFilter<'a> {
+    /// The sender or the receiver.
+    pub tile: Option<u32>,
+    pub tensor: Option<&'a str>,
+    pub offset: usize,
+    pub limit: usize,
+}
+
+struct Found {
+    /// Its bytes, then its place in the program.
+    rank: (Reverse<u64>, usize),
+    step: usize,
+    from: Site,
+    to: u32,
+    size: Dims,
+}
+
+impl Inspector<'_> {
+    pub fn moves(&self, scope: Scope<'_>, filter: MoveFilter<'_>) -> Result<Moves> {
+        filter.tile.map(|tile| self.check_tile(tile)).transpose()?;
+        let variables = filter.tensor.map(|name| self.view(name).map(|view| view.variables().collect::<Vec<_>>()));
+        let (variables, wanted) = (variables.transpose()?, filter.offset.saturating_add(filter.limit));
+        let (mut found, mut total) = (Vec::new(), 0);
+        let keep_largest = |found: &mut Vec<Found>| {
+            found.sort_unstable_by_key(|one| one.rank);
+            found.truncate(wanted);
+        };
+        self.for_each_crossing(&self.executions(scope)?, |step, from, to, size, bytes| {
+            let is_wanted = filter.tile.is_none_or(|tile| tile == from.tile || tile == to)
+                && variables.as_ref().is_none_or(|variables| variables.contains(&from.variable));
+            if is_wanted {
+                found.push(Found { rank: (Reverse(bytes), total), step, from, to, size });
+                total += 1;
+                if found.len() / 2 > wanted {
+                    keep_largest(&mut found);
+                }
+            }
+        })?;
+        keep_largest(&mut found);
+        let report = |Found { rank: (Reverse(bytes), _), step, from, to, size }| {
+            let variable = self.compiled.program.variable(from.variable);
+            let (name, tensor, slice) = (variable.name.clone(), variable.tensor.clone(), self.slice_of(&from, &size));
+            MoveReport { step, variable: name, tensor, slice, from: from.tile, to, bytes }
+        };
+        Ok(Moves { total, moves: found.into_iter().skip(filter.offset).map(report).collect() })
+    }
+
+    /// A slice where the elements make a box, and otherwise the first and the last of them.
+    fn slice_of(&self, site: &Site, size: &[u64]) -> String {
+        let variable = self.compiled.program.variable(site.variable);
+        let whole: Dims = [variable.layout.elements()].into_iter().collect();
+        let of_tensor = variable.tensor.as_ref().and_then(|name| self.view(name).ok()).and_then(|view| {
+            let is_all = view.variables().eq([site.variable]) && view.elements() == whole[0];
+            view.placement().filter(|placement| is_all && placement.map.offset == 0)
+        });
+        let (shape, map) = of_tensor.map_or_else(|| (whole.clone(), Affine::dense(&whole)), |own| (own.shape, own.map));
+        let coordinates = |place: i64| -> Dims {
+            let flat = variable.layout.flat_index(site.tile, place as u64).unwrap_or(0);
+            let along = |(&stride, &size): (&i64, &u64)| flat.checked_div(stride as u64).unwrap_or(0) % size;
+            map.strides.iter().zip(&shape).map(along).collect()
+        };
+        let (low, high) = site.map.bounds(size);
+        let (first, last) = (coordinates(low), coordinates(high));
+        let count: u64 =
+            size.iter().zip(&site.map.strides).filter(|(_, stride)| **stride != 0).map(|(size, _)| size).product();
+        let spans = first.iter().zip(&last).map(|(first, last)| (last + 1).saturating_sub(*first));
+        let block = Block { size: spans.collect(), start: first };
+        if block.elements() == count {
+            return slice_text(&shape, &block);
+        }
+        format!("{} elements from {:?} to {last:?}", grouped(count), block.start)
+    }
+}

@@ -1,0 +1,31 @@
+//! The float16 overflows that the simulator counted, credited to the user's ops.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::tile::{FirstOverflow, Program};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct OverflowReport {
+    pub op: String,
+    pub count: u64,
+    /// Where the first one was: its tile, and its row-major index among its step's results.
+    pub tile: u32,
+    pub index: u64,
+}
+
+impl OverflowReport {
+    pub fn by_op(program: &Program, by_step: &[FirstOverflow]) -> Vec<Self> {
+        let mut reports: Vec<Self> = Vec::new();
+        for (step, &FirstOverflow { count, tile, index }) in
+            program.steps.iter().zip(by_step).filter(|(_, found)| found.count > 0)
+        {
+            let op = step.op.map_or(&step.name, |op| &program.ops[op].name);
+            match reports.last_mut().filter(|report| report.op == *op) {
+                Some(report) => report.count += count,
+                None => reports.push(Self { op: op.clone(), count, tile, index }),
+            }
+        }
+        reports
+    }
+}

@@ -1,0 +1,224 @@
+//! The steps of a program: what each does, when, and how busy it keeps each tile.
+
+use std::ops::Range;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::words::{bytes, distinct, grouped, listed, plural};
+use super::{Inspector, clip};
+use crate::error::{Result, ensure};
+use crate::tile::{Action, Category, Cycles, Route, Step, Traffic, Transfer, VariableId};
+
+const MAX_TIMELINE_CELLS: usize = 1 << 24;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum StepKind {
+    HostWrite,
+    HostRead,
+    Exchange,
+    Compute,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct StepReport {
+    pub index: usize,
+    pub kind: StepKind,
+    pub name: String,
+    pub op: Option<String>,
+    /// What the step does, in words.
+    pub sentence: String,
+    /// The cycle at which it begins, with all executions of each step laid end to end.
+    pub start: u64,
+    /// How often one run executes the step. The figures below are for one execution.
+    pub repeats: u64,
+    pub cycles: u64,
+    pub parts: Cycles,
+    pub exchange_bytes: u64,
+    pub host_bytes: u64,
+    /// The tiles that compute, are written to, or are read by the host.
+    pub tiles: usize,
+    /// The code that a compute set runs, and the number of boxes that it is called on.
+    pub vertex: Option<String>,
+    pub vertices: usize,
+    pub slowest_tile: Option<u32>,
+    /// The mean busy cycles of all tiles over those of the slowest.
+    pub balance: Option<f64>,
+    /// The user's tensors that it reads and writes.
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+}
+
+/// Busy cycles with a row for each run of tiles and a column for each step, row by row.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Timeline {
+    pub rows: usize,
+    pub columns: usize,
+    pub first_tile: usize,
+    pub tiles_per_row: usize,
+    pub first_step: usize,
+    /// Of the row's slowest tile, in one execution.
+    pub busy: Vec<u64>,
+    /// That tile.
+    pub slowest: Vec<u64>,
+}
+
+/// The position and the value of the first of the greatest.
+pub(super) fn slowest(cycles: &[u64]) -> (usize, u64) {
+    cycles.iter().copied().enumerate().fold((0, 0), |most, next| if next.1 > most.1 { next } else { most })
+}
+
+impl Inspector<'_> {
+    pub fn steps(&self) -> Vec<StepReport> {
+        let mut now = 0;
+        let report = |(index, step): (usize, &Step)| {
+            let start = now;
+            now += step.cycles.total * step.repeats;
+            self.report_step(index, step, start)
+        };
+        self.compiled.program.steps.iter().enumerate().map(report).collect()
+    }
+
+    pub fn timeline(&self, max_rows: usize, tiles: Option<[usize; 2]>, steps: Option<[usize; 2]>) -> Result<Timeline> {
+        ensure!(max_rows > 0, InvalidOption, "maxRows must be at least 1");
+        let program = &self.compiled.program;
+        let (tiles, steps): (Range<usize>, _) =
+            (clip("tiles", tiles, program.target.tiles as usize)?, clip("steps", steps, program.steps.len())?);
+        let tiles_per_row = tiles.len().div_ceil(max_rows).max(1);
+        let (rows, columns) = (tiles.len().div_ceil(tiles_per_row), steps.len());
+        let cells = rows.saturating_mul(columns);
+        ensure!(cells <= MAX_TIMELINE_CELLS, TooLarge, "{rows} rows of {columns} steps are too many; ask for fewer");
+        let (mut busy, mut slowest_tiles) = (vec![0; cells], vec![0; cells]);
+        for (column, step) in program.steps[steps.clone()].iter().enumerate() {
+            for (row, cycles) in self.busy_cycles(step)[tiles.clone()].chunks(tiles_per_row).enumerate() {
+                let (position, most) = slowest(cycles);
+                busy[row * columns + column] = most;
+                slowest_tiles[row * columns + column] = (tiles.start + row * tiles_per_row + position) as u64;
+            }
+        }
+        let (first_tile, first_step) = (tiles.start, steps.start);
+        Ok(Timeline { rows, columns, first_tile, tiles_per_row, first_step, busy, slowest: slowest_tiles })
+    }
+
+    /// By tile: the cycles of computing, copying, sending and receiving in one execution.
+    pub fn busy_cycles(&self, step: &Step) -> Vec<u64> {
+        let target = &self.compiled.program.target;
+        let mut busy = vec![0; target.tiles as usize];
+        match &step.action {
+            Action::Compute(compute) => {
+                compute.classes.cycles(target, &*compute.vertex).for_each(|(tile, cycles)| busy[tile] = cycles);
+            }
+            Action::Exchange(transfers) => {
+                let received = Traffic::bytes_by_tile(target, transfers, |traffic| &traffic.received);
+                let sent = Traffic::bytes_by_tile(target, transfers, |traffic| &traffic.sent);
+                let copied = Traffic::bytes_by_tile(target, transfers, |traffic| &traffic.copied);
+                for (tile, busy) in busy.iter_mut().enumerate() {
+                    *busy =
+                        target.exchange_cycles(received[tile].max(sent[tile])) + target.local_copy_cycles(copied[tile]);
+                }
+            }
+            Action::HostWrite { .. } | Action::HostRead { .. } => {}
+        }
+        busy
+    }
+
+    fn report_step(&self, index: usize, step: &Step, start: u64) -> StepReport {
+        let (kind, tiles, host_bytes) = match &step.action {
+            Action::HostWrite { view, .. } => (StepKind::HostWrite, self.tiles_used(view), view.spec().bytes()),
+            Action::HostRead { view, .. } => (StepKind::HostRead, self.tiles_used(view), view.spec().bytes()),
+            Action::Compute(compute) => (StepKind::Compute, compute.classes.tiles().count(), 0),
+            Action::Exchange(transfers) => (StepKind::Exchange, self.tiles_written(transfers, true), 0),
+        };
+        let compute = if let Action::Compute(compute) = &step.action { Some(compute) } else { None };
+        let busy = self.busy_cycles(step);
+        let (tile, most) = slowest(&busy);
+        let tensors = |ids: Vec<VariableId>| {
+            distinct(ids.into_iter().filter_map(|id| self.compiled.program.variable(id).tensor.clone()))
+        };
+        let is_message = |id: &VariableId| self.compiled.program.variable(*id).category == Category::Message;
+        StepReport {
+            index,
+            kind,
+            name: step.name.clone(),
+            op: self.op_name(step.op),
+            sentence: self.sentence(step, tiles as u64),
+            start,
+            repeats: step.repeats,
+            cycles: step.cycles.total,
+            parts: step.cycles,
+            exchange_bytes: step.exchange_bytes(),
+            host_bytes,
+            tiles,
+            vertex: compute.map(|compute| compute.vertex.name()),
+            vertices: compute.map_or(0, |compute| compute.classes.tiles().map(|(_, boxes)| boxes.len()).sum()),
+            slowest_tile: (most > 0).then_some(tile as u32),
+            balance: (most > 0)
+                .then(|| busy.iter().map(|&cycles| cycles as f64).sum::<f64>() / busy.len() as f64 / most as f64),
+            reads: tensors(step.reads()),
+            writes: tensors(step.writes().into_iter().filter(|id| !is_message(id)).collect()),
+        }
+    }
+
+    fn tiles_written(&self, transfers: &[Transfer], with_local_copies: bool) -> usize {
+        let mut is_written = vec![false; self.compiled.program.target.tiles as usize];
+        for Transfer { traffic, .. } in transfers {
+            let copied = traffic.copied.iter().filter(|_| with_local_copies);
+            traffic.received.iter().chain(copied).for_each(|(tile, _)| is_written[tile] = true);
+        }
+        is_written.into_iter().filter(|&written| written).count()
+    }
+
+    /// Names variables as a reader knows them: by tensor, or without the op and the component's number.
+    fn names(&self, ids: impl IntoIterator<Item = VariableId>) -> String {
+        let program = &self.compiled.program;
+        let name = |id| {
+            let variable = program.variable(id);
+            variable.tensor.clone().unwrap_or_else(|| {
+                let prefix = variable.op.map(|op| format!("{}/", program.ops[op].name)).unwrap_or_default();
+                let name = variable.name.strip_prefix(&prefix).unwrap_or(&variable.name);
+                let is_noise = |word: &&str| *word == "received" || word.parse::<u32>().is_ok();
+                format!("the {}", name.split(' ').filter(|word| !is_noise(word)).collect::<Vec<_>>().join(" "))
+            })
+        };
+        listed(&distinct(ids.into_iter().map(name)))
+    }
+
+    fn sentence(&self, step: &Step, tiles: u64) -> String {
+        let (name, ending) = (&step.name, |count: u64| if count == 1 { "s" } else { "" });
+        let deed = match &step.action {
+            Action::HostWrite { view, .. } => {
+                return format!("The host sends {name}, {}, to {}.", bytes(view.spec().bytes()), plural(tiles, "tile"));
+            }
+            Action::HostRead { view, .. } => {
+                let size = bytes(view.spec().bytes());
+                return format!("The host collects {name}, {size}, from {}.", plural(tiles, "tile"));
+            }
+            Action::Compute(_) => {
+                let (reads, writes) = (self.names(step.reads()), self.names(step.writes()));
+                let s = ending(tiles);
+                format!("{} run{s} “{name}”, reading {reads} and writing {writes}", plural(tiles, "tile"))
+            }
+            Action::Exchange(_) if step.exchange_bytes() == 0 => {
+                let (verb, own) = if tiles == 1 { ("copies", "its") } else { ("copy", "their") };
+                format!("{} {verb} {} within {own} own memory", plural(tiles, "tile"), self.names(step.reads()))
+            }
+            Action::Exchange(transfers) => {
+                let receivers = self.tiles_written(transfers, false) as u64;
+                let crossing = transfers.iter().filter(|transfer| transfer.traffic.received.sum() > 0);
+                let moved = self.names(crossing.flat_map(|transfer| transfer.route.sources()));
+                let purpose = match transfers[0].route {
+                    Route::Copy { .. } => "to be laid out anew",
+                    Route::Fetch { .. } => "for the next step to read",
+                    Route::Merge { .. } => "to be combined there",
+                };
+                format!("{} of {moved} move to {}, {purpose}", bytes(step.exchange_bytes()), plural(receivers, "tile"))
+            }
+        };
+        let times = if step.repeats > 1 { format!(", {} times", grouped(step.repeats)) } else { String::new() };
+        self.op_name(step.op).map_or_else(|| format!("{deed}{times}."), |op| format!("For {op}, {deed}{times}."))
+    }
+}
