@@ -1,5 +1,5 @@
 import { type ScaleContinuousNumeric, scaleLinear, scaleLog } from "d3-scale";
-import { formatBytes, formatCompact, formatValue } from "../lib/format";
+import { formatBytes, formatCompact, formatCount, formatValue } from "../lib/format";
 import { type Box, type Size, snap, type Theme } from "../ui/canvas";
 import type { Span, Zoom } from "./zoom";
 
@@ -79,7 +79,8 @@ export function ticksOf(axis: Axis, count: number): Tick[] {
   switch (axis.kind) {
     case "bytes": {
       const step = 2 ** Math.max(Math.ceil(Math.log2((high - low) / count)), 0);
-      return label(multiples(step, view), formatBytes);
+      // Zoomed in far from zero, rounded sizes would all read the same.
+      return label(multiples(step, view), high > 16 * step ? formatCount : formatBytes);
     }
     case "index": {
       const offset = axis.counted ? -0.5 : 0.5;

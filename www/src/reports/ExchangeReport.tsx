@@ -1,0 +1,194 @@
+import { useState } from "react";
+import { DataTable } from "../charts/DataTable";
+import { csvExport, Figure } from "../charts/Figure";
+import { Swatch } from "../charts/Legend";
+import { useZoom, type Zoom } from "../charts/zoom";
+import { clamp, largest, largestBy } from "../lib/collections";
+import { formatBytes } from "../lib/format";
+import { AMOUNT_RAMP, alongRamp, toCss } from "../lib/palettes";
+import { type Compiled, useStep, useTile } from "../state/results";
+import { useAnswer } from "../state/useAnswer";
+import { selectStep, selectTile, useView } from "../state/view";
+import { Segments } from "../ui/buttons";
+import { Bytes, RampLegend } from "../ui/data";
+import { ExchangeMatrix, extentOf, type Matrix } from "./ExchangeMatrix";
+import { Report, TextLink, Unanswered } from "./Report";
+import { useFocus, useTiles } from "./selection";
+import { HostTransfers, hostTable, type Scope, totalsTable, useMoves, usePairs } from "./transfers";
+
+const SCOPES = { step: "Step", op: "Op", run: "Whole run" };
+type ScopeName = keyof typeof SCOPES;
+
+const LEAST_CELL = 3;
+const MOST_CELLS_ACROSS = 128;
+
+/** The scope follows the selection. A choice holds until the step or op changes. */
+function useScope({ steps, profile }: Compiled) {
+  const step = useStep();
+  const focus = useFocus();
+  const latest = useView((view) => view.latest);
+  const op =
+    focus?.kind === "op" && profile.ops.some(({ name }) => name === focus.name)
+      ? focus.name
+      : undefined;
+  const key = JSON.stringify([step?.index, op]);
+  const [choice, setChoice] = useState<{ key: string; name: ScopeName }>();
+
+  const following =
+    op !== undefined && (latest === "subject" || !step) ? "op" : step ? "step" : "run";
+  const name = choice?.key === key ? choice.name : following;
+  const busiest = <T extends { exchangeBytes: number }>(of: T[]) =>
+    largestBy(of, (one) => one.exchangeBytes);
+  const scopes: Record<ScopeName, Scope> = {
+    step: { step: (step ?? busiest(steps))?.index },
+    op: { op: op ?? step?.op ?? busiest(profile.ops)?.name },
+    run: {},
+  };
+  function choose(chosen: ScopeName) {
+    // The chip draws the arrows of the selected step, so the step that is shown must be it.
+    if (chosen === "step") selectStep(scopes.step.step);
+    setChoice({ key, name: chosen });
+  }
+  return { name, scope: scopes[name], choose };
+}
+
+const wordsFor = ({ step, op }: Scope) =>
+  step === undefined ? (op ?? "the whole run") : `step ${step + 1}`;
+
+function Finding({ matrix, scope }: { matrix: Matrix; scope: Scope }) {
+  const most = largest(matrix.sentBytes);
+  const sender = matrix.sentBytes.indexOf(most);
+  const equals = matrix.sentBytes.filter((bytes) => bytes === most).length - 1;
+  return (
+    <>
+      <b>
+        <TextLink onPress={() => selectTile(sender)}>Tile {sender}</TextLink> is the top sender
+      </b>
+      {equals > 0 && `, level with ${equals} more`}: <Bytes count={most} /> of the{" "}
+      <Bytes count={matrix.totalBytes} /> exchanged in {wordsFor(scope)}.
+    </>
+  );
+}
+
+function Legend({ matrix }: { matrix: Matrix }) {
+  const [least, most] = extentOf(matrix);
+  return (
+    <>
+      {most > least && (
+        <RampLegend
+          ramp={AMOUNT_RAMP}
+          low={formatBytes(least)}
+          high={`${formatBytes(most)}, log scale`}
+        />
+      )}
+      {most === least && (
+        <Swatch colour={toCss(alongRamp(AMOUNT_RAMP, 1))}>{formatBytes(most)}</Swatch>
+      )}
+      {matrix.rowStep > 1 && (
+        <span className="legend">{`a cell is ${matrix.rowStep} × ${matrix.columnStep} tiles`}</span>
+      )}
+      <Swatch colour="var(--exchange)">totals</Swatch>
+    </>
+  );
+}
+
+const tilesIn = ({ view: [low, high] }: Zoom): [number, number] => [
+  Math.floor(low),
+  Math.ceil(high),
+];
+
+function Body({ compiled }: { compiled: Compiled }) {
+  const { steps, profile, tensors } = compiled;
+  const { name, scope, choose } = useScope(compiled);
+  const [focus, step, tile, tiles] = [useFocus(), useStep(), useTile(), useTiles(compiled)];
+  const zooms = {
+    senders: useZoom([0, profile.target.tiles], 4),
+    receivers: useZoom([0, profile.target.tiles], 4),
+  };
+  const [maxSize, setMaxSize] = useState(48);
+  const [onlyTensor, setOnlyTensor] = useState(false);
+
+  const ranges = { senders: tilesIn(zooms.senders), receivers: tilesIn(zooms.receivers) };
+  const { answer, problem } = useAnswer({ scope, ranges, maxSize }, async (inspect) => ({
+    scope,
+    matrix: { ...ranges, ...(await inspect({ kind: "exchange", ...scope, ...ranges, maxSize })) },
+  }));
+  const tensor = tensors.find((one) => focus?.kind === "tensor" && one.name === focus.name)?.name;
+  const pairs = usePairs(compiled, { ...scope, tile });
+  const moves = useMoves(compiled, { ...scope, tile, tensor: onlyTensor ? tensor : undefined });
+  if (!answer) return <Unanswered problem={problem} />;
+
+  const { matrix } = answer;
+  const host = hostTable(steps, step?.index);
+  const tools = <Segments label="Scope" options={SCOPES} value={name} onChange={choose} />;
+
+  if (matrix.totalBytes === 0) {
+    const elsewhere = profile.exchangeBytes > 0;
+    const why = answer.scope.step === undefined ? undefined : steps[answer.scope.step]?.sentence;
+    const finding = (
+      <>
+        <b>No exchange{elsewhere && ` in ${wordsFor(answer.scope)}`}:</b>{" "}
+        {(elsewhere && why) || "every operand is already on its tile."}{" "}
+        {host.rows.length > 0 && "The run’s transfers with the host are below."}
+      </>
+    );
+    return <Figure name="Exchange" table={host} {...{ finding, tools }} />;
+  }
+
+  return (
+    <Figure
+      name="Exchange"
+      finding={<Finding {...answer} />}
+      tools={tools}
+      legend={<Legend matrix={matrix} />}
+      table={pairs}
+      secondTable={totalsTable(matrix, tiles)}
+      exports={{ ...csvExport(moves.table), ...csvExport(host) }}
+      zooms={Object.values(zooms)}
+    >
+      <div className="exchange-parts">
+        <ExchangeMatrix
+          {...{ matrix, zooms, tile, tiles }}
+          onResize={({ width, height }) =>
+            setMaxSize(
+              clamp(Math.floor(Math.min(width, height) / LEAST_CELL), 16, MOST_CELLS_ACROSS),
+            )
+          }
+        />
+        <div className="report-list">
+          <p className="report-caption">
+            <span>
+              <b>Transfers</b>
+              {tile !== undefined && (
+                <>
+                  {` of tile ${tile}. `}
+                  <TextLink onPress={() => selectTile(undefined)}>Show all</TextLink>
+                </>
+              )}
+            </span>
+            {tensor !== undefined && (
+              <label className="legend-option">
+                <input
+                  type="checkbox"
+                  checked={onlyTensor}
+                  onChange={({ target }) => setOnlyTensor(target.checked)}
+                />
+                <span className="legend-name">Only {tensor}</span>
+              </label>
+            )}
+          </p>
+          {moves.isEmpty ? (
+            <p className="report-none">None in {wordsFor(scope)}.</p>
+          ) : (
+            <DataTable {...moves.table} />
+          )}
+          <HostTransfers table={host} />
+        </div>
+      </div>
+    </Figure>
+  );
+}
+
+export const ExchangeReport = () => (
+  <Report name="exchange" promise="what moves between tiles" body={Body} />
+);

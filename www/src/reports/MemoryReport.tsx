@@ -1,0 +1,252 @@
+import { useMemo, useState } from "react";
+import { ToggleButton } from "react-aria-components";
+import type { Answer, Profile } from "tilescope";
+import { DataTable, type Table } from "../charts/DataTable";
+import { csvExport, Figure } from "../charts/Figure";
+import { useZoom } from "../charts/zoom";
+import type { Subject } from "../document/types";
+import { exactBytes, formatBytes, formatShare, sentenceCase } from "../lib/format";
+import { type Compiled, useStep } from "../state/results";
+import { type Inspect, useAnswer, useInspect } from "../state/useAnswer";
+import { hoverTile, openReport, select, selectStep, selectTile } from "../state/view";
+import { Bytes } from "../ui/data";
+import { CATEGORIES, type Category, CategoryLegend, CategoryMark, ShareLegend } from "./bytes";
+import { type Memory, MemoryPlot, type Share } from "./MemoryPlot";
+import { Report, TextLink, Unanswered } from "./Report";
+import { useFocus, useShownTile, useTiles, variableRows } from "./selection";
+
+type Held = Answer<{ kind: "tile"; tile: number }>;
+
+const FULLEST_LISTED = 5;
+
+function showMapping(name: string) {
+  select({ kind: "tensor", name });
+  openReport("tensor", { mode: "mapping", histogram: false });
+}
+
+function Finding({ profile: { memory, target } }: { profile: Profile }) {
+  const limit = target.bytesPerTile;
+  const needs = (
+    <>
+      <Bytes count={memory.maxTileBytes} /> of <Bytes count={limit} />
+    </>
+  );
+  if (memory.verdict === "fits") {
+    return (
+      <>
+        <b>Tile {memory.fullestTile} is the fullest:</b> {needs} (
+        {formatShare(memory.maxTileBytes, limit)})
+      </>
+    );
+  }
+  if (memory.verdict === "tooLarge") {
+    return (
+      <>
+        <b>Too large:</b> the tiles need <Bytes count={memory.totalBytes} /> in all and have{" "}
+        <Bytes count={limit * target.tiles} />. Shrink the graph, or use more tiles.
+      </>
+    );
+  }
+  const culprit = memory.largest.find(
+    ({ tensor, category }) => tensor !== undefined && category !== "message",
+  );
+  const tensor = culprit?.tensor;
+  return (
+    <>
+      <b>Unbalanced:</b> tile {memory.fullestTile} needs {needs}, but the total fits.{" "}
+      {culprit &&
+        culprit.bytes > limit &&
+        `By itself ${culprit.name} is ${exactBytes(culprit.bytes - limit)} over. `}
+      {tensor !== undefined && (
+        <TextLink onPress={() => showMapping(tensor)}>Change the mapping of {tensor}</TextLink>
+      )}
+    </>
+  );
+}
+
+async function shareOf(
+  inspect: Inspect,
+  { name, kind }: Compiled["tensors"][number],
+  steps: ArrayLike<number>,
+): Promise<Share> {
+  const { elements, elementBytes, live } = await inspect({ kind: "tensor", tensor: name });
+  const isLive = (step = -1) => live !== undefined && step >= live[0] && step < live[1];
+  const bytes = elements.map((count, tile) => (isLive(steps[tile]) ? count * elementBytes : 0));
+  return { tensor: name, category: kind, bytes };
+}
+
+function tilesTable(memory: Memory, rows: number[], selected: number[]): Table<number> {
+  const figure = (heading: string, of: Float64Array) => ({
+    heading,
+    unit: "bytes" as const,
+    value: (tile: number) => of[tile],
+  });
+  return {
+    label: "Memory by tile",
+    rows,
+    columns: [
+      { heading: "Tile", unit: "index", value: (tile) => tile },
+      figure("Bytes", memory.bytes),
+      ...CATEGORIES.filter((category) => memory.byCategory[category].some(Boolean)).map(
+        (category) => figure(sentenceCase(category), memory.byCategory[category]),
+      ),
+    ],
+    onSelect: selectTile,
+    onHover: (tile) => hoverTile(tile, "report"),
+    isSelected: (tile) => selected.includes(tile),
+  };
+}
+
+interface Entry {
+  name: string;
+  category?: Category;
+  tensor?: string;
+  op?: string;
+  bytes: number;
+}
+
+function ledgerOf(held: Held, focus: Subject | undefined): Table<Entry> {
+  return {
+    label: `Variables on tile ${held.tile}`,
+    rows: [
+      ...held.variables,
+      { name: "Overhead", category: "overhead", bytes: held.overheadBytes },
+    ],
+    foot: [{ name: "Total", bytes: held.bytes }],
+    ordered: true,
+    lead: ({ category }) => category && <CategoryMark category={category} />,
+    columns: [
+      { heading: "Variable", value: ({ name }) => name },
+      { heading: "Op", value: ({ op }) => op },
+      { heading: "Bytes", unit: "bytes", value: ({ bytes }) => bytes },
+      { heading: "Share", unit: "share", value: ({ bytes }) => bytes / held.bytes },
+    ],
+    ...variableRows(focus),
+  };
+}
+
+function Fullest(props: { memory: Memory; tiles: number[]; shown: number; limit: number }) {
+  return (
+    <div className="fullest">
+      <p className="report-caption">Fullest tiles</p>
+      <ol aria-label="Fullest tiles">
+        {props.tiles.map((tile) => {
+          const bytes = props.memory.bytes[tile] ?? 0;
+          return (
+            <li key={tile}>
+              <button
+                type="button"
+                aria-current={tile === props.shown || undefined}
+                data-over={bytes > props.limit || undefined}
+                onClick={() => selectTile(tile)}
+                onPointerEnter={() => hoverTile(tile, "report")}
+                onPointerLeave={() => hoverTile(undefined, "report")}
+              >
+                <span>Tile {tile}</span> <Bytes count={bytes} />
+              </button>
+            </li>
+          );
+        })}
+      </ol>
+    </div>
+  );
+}
+
+function Body({ compiled }: { compiled: Compiled }) {
+  const { profile, tensors } = compiled;
+  const step = useStep()?.index;
+  const focus = useFocus();
+  const tile = useShownTile(compiled);
+  const tiles = useTiles(compiled);
+  const [sorted, setSorted] = useState(false);
+  const zoom = useZoom([0, profile.target.tiles], 16);
+
+  const tensor = focus?.kind === "tensor" && tensors.find(({ name }) => name === focus.name);
+  const { answer, problem } = useAnswer({ step, tensor }, async (inspect) => {
+    const memory = await inspect({ kind: "memory", step });
+    const steps = step === undefined ? memory.peakSteps : memory.bytes.map(() => step);
+    return {
+      profile,
+      step,
+      memory,
+      share: tensor ? await shareOf(inspect, tensor, steps) : undefined,
+    };
+  });
+  const held = useInspect({ kind: "tile", tile, step }).answer;
+  const bytes = answer?.memory.bytes;
+  const ranked = useMemo(
+    () => (bytes ? [...bytes.keys()].sort((a, b) => (bytes[b] ?? 0) - (bytes[a] ?? 0)) : []),
+    [bytes],
+  );
+  if (!answer) return <Unanswered problem={problem} />;
+
+  const { memory } = answer;
+  const share = answer.share?.bytes.some(Boolean) ? answer.share : undefined;
+  const limit = answer.profile.target.bytesPerTile;
+  const ledger = held && ledgerOf(held, focus);
+  const [fullest = 0] = ranked;
+  const finding =
+    answer.step === undefined ? (
+      <Finding profile={answer.profile} />
+    ) : (
+      <>
+        <b>
+          In step {answer.step + 1}, tile {fullest} is the fullest:
+        </b>{" "}
+        <Bytes count={memory.bytes[fullest] ?? 0} /> of <Bytes count={limit} />.{" "}
+        <TextLink onPress={() => selectStep(undefined)}>Show each tile’s peak</TextLink>
+      </>
+    );
+
+  return (
+    <>
+      <Figure
+        name="Memory by tile"
+        finding={finding}
+        tools={
+          <ToggleButton className="button small" isSelected={sorted} onChange={setSorted}>
+            Sorted
+          </ToggleButton>
+        }
+        legend={
+          <>
+            <CategoryLegend has={(category) => memory.byCategory[category].some(Boolean)} />
+            {share && <ShareLegend tensor={share.tensor} />}
+          </>
+        }
+        table={tilesTable(memory, sorted ? ranked : [...memory.bytes.keys()], tiles)}
+        exports={ledger && csvExport(ledger)}
+        zooms={[zoom]}
+      >
+        <MemoryPlot
+          {...{ memory, share, limit, zoom, tile, tiles }}
+          order={sorted ? ranked : undefined}
+          most={answer.profile.memory.maxTileBytes}
+        />
+      </Figure>
+      <div className="memory-detail">
+        <Fullest {...{ memory, limit }} tiles={ranked.slice(0, FULLEST_LISTED)} shown={tile} />
+        {held && ledger && (
+          <div className="report-list">
+            <p className="report-caption">
+              <span>
+                <b>Tile {held.tile}</b> {answer.step === undefined ? "at its peak, " : "in "}step{" "}
+                {held.step + 1}
+              </span>
+              {held.gapBytes > 0 && (
+                <span title="Alignment and holes between variables. The total leaves them out.">
+                  plus {formatBytes(held.gapBytes)} of gaps
+                </span>
+              )}
+            </p>
+            <DataTable {...ledger} />
+          </div>
+        )}
+      </div>
+    </>
+  );
+}
+
+export const MemoryReport = () => (
+  <Report name="memory" promise="how full each tile is, and with what" body={Body} />
+);

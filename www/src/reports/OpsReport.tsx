@@ -1,0 +1,101 @@
+import type { Answer } from "tilescope";
+import type { Column } from "../charts/DataTable";
+import { Figure } from "../charts/Figure";
+import { largestBy } from "../lib/collections";
+import { formatCycles, formatShare } from "../lib/format";
+import { type Compiled, useStep, useTile } from "../state/results";
+import { useAnswer } from "../state/useAnswer";
+import { hoverSubject, select } from "../state/view";
+import { Bytes } from "../ui/data";
+import { Report, Unanswered } from "./Report";
+import { touches, useFocus } from "./selection";
+
+type Op = Answer<{ kind: "ops" }>[number];
+
+const bytesColumn = (heading: string, help: string, value: (op: Op) => number): Column<Op> => ({
+  heading,
+  help,
+  value,
+  unit: "bytes",
+  show: (op) => <Bytes count={value(op)} />,
+});
+
+const COLUMNS: Column<Op>[] = [
+  { heading: "Op", value: ({ name }) => name },
+  { heading: "≈ Cycles", unit: "count", value: ({ cycles }) => cycles },
+  {
+    heading: "Share",
+    unit: "share",
+    value: ({ share }) => share,
+    show: ({ share }) => (
+      <span className="share">
+        <i style={{ backgroundSize: `${100 * share}% 100%` }} />
+        {formatShare(share, 1)}
+      </span>
+    ),
+  },
+  {
+    heading: "Balance",
+    help: "The tiles’ mean busy cycles over the slowest tile’s",
+    unit: "share",
+    value: ({ balance }) => balance,
+  },
+  bytesColumn("Exchange", "Bytes that tiles receive for it", (op) => op.exchangeBytes),
+  bytesColumn("Temporary", "Bytes that it needs only while it runs", (op) => op.temporaryBytes),
+  { heading: "Tiles used", unit: "count", value: ({ tiles }) => tiles },
+];
+
+function Finding({ ops }: { ops: Op[] }) {
+  const slowest = largestBy(ops, ({ cycles }) => cycles);
+  if (!slowest) return <b>The graph has no ops.</b>;
+  if (slowest.cycles === 0) return <b>No op takes any cycles.</b>;
+  return (
+    <>
+      <b>
+        {slowest.name} {ops.length > 1 ? "takes the most cycles" : "is the only op"}:
+      </b>{" "}
+      {formatCycles(slowest.cycles)}, {formatShare(slowest.share, 1)} of the run.
+    </>
+  );
+}
+
+const subjectOf = (op: Op | undefined) => op && { kind: "op" as const, name: op.name };
+
+function Body({ compiled }: { compiled: Compiled }) {
+  const [focus, step, tile] = [useFocus(), useStep(), useTile()];
+  const { answer, problem } = useAnswer({ tile }, async (inspect) => ({
+    tile,
+    ops: await inspect({ kind: "ops", tile }),
+  }));
+  if (!answer) return <Unanswered problem={problem} />;
+
+  const concerned = compiled.steps.filter((one) =>
+    step ? one === step : focus && touches(one, focus),
+  );
+  const marked = new Set(focus?.kind === "op" ? [focus.name] : concerned.map(({ op }) => op));
+  const onTile: Column<Op> = {
+    heading: `≈ On tile ${answer.tile}`,
+    help: "The cycles for which the selected tile is busy with it",
+    unit: "count",
+    value: ({ tileCycles }) => tileCycles,
+  };
+  return (
+    <Figure
+      name="Ops"
+      finding={<Finding ops={answer.ops} />}
+      table={{
+        label: "Ops",
+        rows: answer.ops,
+        columns: answer.tile === undefined ? COLUMNS : [...COLUMNS, onTile],
+        sorting: { heading: "≈ Cycles", descending: true },
+        onSelect: (op) => select(subjectOf(op)),
+        onHover: (op) => hoverSubject(subjectOf(op)),
+        isSelected: ({ name }) => marked.has(name),
+      }}
+    />
+  );
+}
+
+export const OpsReport = () => (
+  <Report name="ops" promise="what each op costs in cycles, exchange and memory" body={Body} />
+);

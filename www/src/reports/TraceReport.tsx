@@ -1,0 +1,157 @@
+import { useMemo, useState } from "react";
+import type { Table } from "../charts/DataTable";
+import { Figure } from "../charts/Figure";
+import { Swatch } from "../charts/Legend";
+import { useZoom, type Zoom } from "../charts/zoom";
+import { engine } from "../engine/client";
+import { largestBy } from "../lib/collections";
+import { download, fileName } from "../lib/download";
+import { formatCycles, formatShare } from "../lib/format";
+import { currentGraph } from "../state/document";
+import { type Compiled, type Step, useStep, useTile } from "../state/results";
+import { STEP_KINDS } from "../state/steps";
+import { useInspect } from "../state/useAnswer";
+import { useSelectedElement } from "../state/useElement";
+import { selectStep } from "../state/view";
+import { Segments } from "../ui/buttons";
+import { useProgramTree } from "./programTree";
+import { Report, TextLink } from "./Report";
+import { useFocus, useTiles } from "./selection";
+import { durationOf, isHost, STEP_NUMBER } from "./steps";
+import { TracePlot } from "./TracePlot";
+import { TimeAxis } from "./timeAxis";
+
+const MODES = { timeline: "Timeline", list: "List" };
+const ACTIVITIES = ["compute", "exchange", "sync", "waiting", "host"];
+
+async function saveTrace({ revision }: Compiled, tiles?: number[] | "all") {
+  const name = fileName(currentGraph().ui.title, "trace.json");
+  download(name, await engine("traceFile", revision, { tiles }), "application/json");
+}
+
+function Finding({ longest, compiled }: { longest?: Step; compiled: Compiled }) {
+  const { total, host } = compiled.profile.cycles;
+  if (!longest)
+    return <b>The chip computes nothing: {formatCycles(total)}, all of them the host’s.</b>;
+  return (
+    <>
+      <b>
+        The longest step on the chip is{" "}
+        <TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,{" "}
+        {longest.kind === "exchange" ? "an exchange" : "a compute step"}:
+      </b>{" "}
+      {longest.name}, {formatCycles(durationOf(longest))}.{" "}
+      {host > 0 && `The host takes ${formatShare(host, total)} of the run.`}
+    </>
+  );
+}
+
+function useStepsTable({ steps }: Compiled, selected: number | undefined): Table<Step> {
+  const tile = useTile();
+  const own = useInspect(
+    tile !== undefined && { kind: "timeline", maxRows: 1, tiles: [tile, tile + 1] },
+  ).answer;
+  const table: Table<Step> = {
+    label: "Steps",
+    rows: steps,
+    columns: [
+      STEP_NUMBER,
+      { heading: "Kind", value: ({ kind }) => STEP_KINDS[kind].label },
+      { heading: "Name", value: ({ name }) => name },
+      { heading: "≈ Cycles", unit: "count", value: durationOf },
+      { heading: "Slowest tile", unit: "index", value: ({ slowestTile }) => slowestTile },
+      { heading: "Vertices", unit: "count", value: ({ vertices }) => vertices || undefined },
+      { heading: "Balance", unit: "share", value: ({ balance }) => balance },
+      { heading: "≈ Start", unit: "count", value: ({ start }) => start },
+      { heading: "Op", value: ({ op }) => op },
+    ],
+    onSelect: ({ index }) => selectStep(index),
+    isSelected: ({ index }) => index === selected,
+  };
+  if (own) {
+    const value = ({ index, repeats }: Step) => (own.busy[index] ?? 0) * repeats;
+    table.columns.splice(4, 0, {
+      heading: `≈ Busy on tile ${own.firstTile}`,
+      unit: "count",
+      value,
+    });
+  }
+  return table;
+}
+
+function Body({ compiled }: { compiled: Compiled }) {
+  const { steps, profile } = compiled;
+  const [mode, setMode] = useState<keyof typeof MODES>("timeline");
+  const [shorten, setShorten] = useState(true);
+  const written = useSelectedElement()?.step;
+  const step = useStep()?.index ?? written;
+  const tiles = useTiles(compiled);
+  const time = useMemo(() => new TimeAxis(steps, shorten), [steps, shorten]);
+  const longest = useMemo(
+    () =>
+      largestBy(
+        steps.filter((one) => !isHost(one)),
+        durationOf,
+      ),
+    [steps],
+  );
+  const cycles = useZoom([0, Math.max(time.length, 1)], 50);
+  const tileZoom = useZoom([0, profile.target.tiles], 16);
+  const tree = useProgramTree(steps, step, useFocus());
+  const table = useStepsTable(compiled, step);
+
+  const shared = {
+    name: "Trace",
+    finding: <Finding {...{ longest, compiled }} />,
+    tools: <Segments label="Show the trace as" options={MODES} value={mode} onChange={setMode} />,
+    exports: {
+      "Trace for Perfetto (JSON)": () => saveTrace(compiled),
+      ...(tiles.length > 0 && {
+        "Trace with the selected tiles (JSON)": () => saveTrace(compiled, tiles),
+      }),
+      "Trace with every tile (JSON)": () => saveTrace(compiled, "all"),
+    },
+  };
+  // The buttons zoom time alone, but Fit brings back the tiles too.
+  const buttons: Zoom = {
+    ...cycles,
+    isZoomed: cycles.isZoomed || tileZoom.isZoomed,
+    fit() {
+      cycles.fit();
+      tileZoom.fit();
+    },
+  };
+  const legend = (
+    <>
+      {ACTIVITIES.map((activity) => (
+        <Swatch key={activity} colour={`var(--${activity})`}>
+          {activity === "host" && shorten && time.hostDominates ? "host, shortened" : activity}
+        </Swatch>
+      ))}
+      {time.hostDominates && (
+        <label className="legend-option">
+          <input
+            type="checkbox"
+            checked={!shorten}
+            onChange={({ target }) => {
+              setShorten(!target.checked);
+              cycles.fit();
+            }}
+          />
+          To scale
+        </label>
+      )}
+    </>
+  );
+
+  if (mode === "list" || steps.length === 0) return <Figure {...shared} table={tree} />;
+  return (
+    <Figure {...shared} {...{ table, legend }} zooms={[buttons]}>
+      <TracePlot {...{ compiled, time, cycles, tileZoom, step }} fallback={longest?.index} />
+    </Figure>
+  );
+}
+
+export const TraceReport = () => (
+  <Report name="trace" promise="where the cycles go, step by step and tile by tile" body={Body} />
+);
