@@ -72,3 +72,18 @@ export function downstreamOf(graph: GraphDocument, opName: string): Set<string> 
   }
   return new Set([...later].flatMap((op) => op.outputs));
 }
+
+/** The ops that cannot read a tensor, because it is made by them or after them. */
+export function upstreamOf(graph: GraphDocument, tensor: string): Set<string> {
+  const byName = new Map(graph.ops.map((op) => [op.name, op]));
+  const makers = new Map(graph.ops.flatMap((op) => op.outputs.map((name) => [name, op.name])));
+  const earlier = new Set([makers.get(tensor) ?? []].flat());
+  for (const name of earlier) {
+    const op = byName.get(name);
+    const needed = op
+      ? [...operandsOf(op).map((read) => makers.get(read)), ...(op.after ?? [])]
+      : [];
+    for (const other of needed) if (other !== undefined) earlier.add(other);
+  }
+  return earlier;
+}

@@ -7,64 +7,89 @@ import {
   ReactFlow,
   useReactFlow,
 } from "@xyflow/react";
-import { type KeyboardEvent, useMemo, useState } from "react";
+import { type KeyboardEvent, useEffect, useMemo, useState } from "react";
+import { ToggleButton } from "react-aria-components";
 import { place } from "../document/edits";
-import { nodeId, producerOf } from "../document/queries";
+import { foldableWeights } from "../document/queries";
 import type { Point } from "../document/types";
-import { remove, wire } from "../state/actions";
-import { edit, useGraph } from "../state/document";
-import { useResults } from "../state/results";
-import { select, useSubject } from "../state/view";
-import { IconButton } from "../ui/buttons";
-import { layOut } from "./layout";
-import { describeGraph, type GraphNode, positionKey, tensorAt, type Wire } from "./model";
+import { own } from "../lib/collections";
+import { wire } from "../state/actions";
+import { edit, useWholeGraph } from "../state/document";
+import { hoverSubject, select } from "../state/view";
+import { Hint, IconButton } from "../ui/buttons";
+import { useCursor } from "./cursor";
+import { keysAt, type Request } from "./keys";
+import { type GraphNode, tensorAt, type Wire } from "./model";
 import { EDGE_TYPES, NODE_TYPES } from "./nodes";
+import { moveNode, toggleFolding, useAttended, useDrawing } from "./useDrawing";
 import { LEAST_ZOOM, useFraming } from "./useFraming";
 
-function useDrawing() {
-  const graph = useGraph();
-  const schemas = useResults((results) => results.schemas);
-  const validation = useResults((results) => results.validation);
-  const problems = useResults((results) => results.problems);
-  return useMemo(() => {
-    const { nodes, wires } = describeGraph(graph, schemas, validation, problems);
-    return layOut(nodes, wires, graph.ui.positions);
-  }, [graph, schemas, validation, problems]);
+/** Beyond this, only the nodes and wires in view are mounted. */
+const MOST_NODES_MOUNTED = 40;
+
+const KEY_HINTS = { a: "add", w: "wire", F2: "rename", Del: "remove" };
+
+const partAt = (target: EventTarget | null) =>
+  target instanceof HTMLElement ? target.dataset.part : undefined;
+
+function FoldSwitch() {
+  const whole = useWholeGraph();
+  const weights = useMemo(() => foldableWeights(whole), [whole]);
+  if (weights.size === 0) return null;
+  return (
+    <Hint text="Draw weights and constants as nodes of their own">
+      <ToggleButton
+        className="button quiet small-text"
+        aria-label="Unfold weights"
+        isSelected={weights.isSubsetOf(new Set(whole.ui.unfolded))}
+        onChange={() => toggleFolding()}
+      >
+        Unfold
+      </ToggleButton>
+    </Hint>
+  );
 }
 
-/** `onAdd` opens the list of ops, for a tensor if a wire from it was dropped on nothing. */
-export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
-  const graph = useGraph();
-  const subject = useSubject();
+/** `onRequest` opens the list of what can be added or wired. */
+export function Canvas({ onRequest: open }: { onRequest: (request: Request) => void }) {
+  const { positions } = useWholeGraph().ui;
   const drawing = useDrawing();
+  const attended = useAttended(drawing);
   const flow = useReactFlow();
+  const { frame, showAll, steer, release, reveal } = useFraming(drawing.nodes, attended);
   const [dragged, setDragged] = useState<Record<string, Point>>({});
   const [chosenWire, setChosenWire] = useState<string>();
 
   const byId = (id: string | undefined) => drawing.nodes.find((node) => node.id === id);
-  const maker = subject?.kind === "tensor" ? producerOf(graph, subject.name) : undefined;
-  const selectedKey = subject && nodeId(maker ? { kind: "op", name: maker.name } : subject);
-  const selected = drawing.nodes.find((node) => positionKey(node) === selectedKey);
-  const { frame, showAll, steer, release } = useFraming(drawing.nodes, selected);
+  const stopOf = (id: string | undefined) => drawing.stops.find((stop) => stop.id === id);
+  const at = useCursor((cursor) => cursor.at);
+  const cursor = stopOf(at) ?? attended ?? drawing.stops[0];
+  const [attendedId, cursorId] = [attended?.id, cursor?.id];
+  useEffect(() => void (attendedId && useCursor.setState({ at: attendedId })), [attendedId]);
+  useEffect(() => {
+    if (useCursor.getState().at === at && at !== cursorId) useCursor.setState({ at: cursorId });
+  }, [at, cursorId]);
 
-  const nodes = useMemo(
+  const measured = useMemo(
     () =>
       drawing.nodes.map((node) => ({
         ...node,
-        position: dragged[node.id] ?? node.position,
         measured: { width: node.width, height: node.height },
       })),
-    [drawing, dragged],
+    [drawing],
+  );
+  const nodes = useMemo(
+    () =>
+      measured.map((node) =>
+        dragged[node.id] ? { ...node, position: dragged[node.id] as Point } : node,
+      ),
+    [measured, dragged],
   );
   const wires = useMemo(
-    () =>
-      drawing.wires.map((edge) => ({
-        ...edge,
-        selected: edge.id === chosenWire,
-        className: edge.data?.[subject?.kind ?? "op"] === subject?.name ? "lit" : undefined,
-      })),
-    [drawing, subject, chosenWire],
+    () => drawing.wires.map((one) => (one.id === chosenWire ? { ...one, selected: true } : one)),
+    [drawing, chosenWire],
   );
+  const inPart = nodes.length > MOST_NODES_MOUNTED;
 
   function onNodesChange(changes: NodeChangeset<GraphNode>) {
     for (const { id, position, dragging } of changes.getByType("position")) {
@@ -78,13 +103,22 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
     if (operand) wire(op.data.entry.name, operand.name, tensorAt(byId(source), sourceHandle));
   }
 
-  function onConnectEnd(
-    event: MouseEvent | TouchEvent,
-    { fromHandle, toHandle }: FinalConnectionState,
-  ) {
-    const onNothing = (event.target as Element).classList?.contains("react-flow__pane");
-    if (toHandle || !onNothing || fromHandle?.type !== "source") return;
-    onAdd(tensorAt(byId(fromHandle.nodeId), fromHandle.id));
+  /** A wire dropped on nothing asks for an op, and one dropped on an op takes a free port. */
+  function onConnectEnd(event: MouseEvent | TouchEvent, ends: FinalConnectionState) {
+    const { fromHandle: from, toHandle } = ends;
+    const tensor = from?.type === "source" ? tensorAt(byId(from.nodeId), from.id) : undefined;
+    if (toHandle || tensor === undefined) return;
+    const { clientX = 0, clientY = 0 } =
+      ("changedTouches" in event ? event.changedTouches[0] : event) ?? {};
+    const under = document.elementFromPoint(clientX, clientY);
+    const { node, subject } = stopOf(partAt(under)) ?? {};
+    if (under?.classList.contains("react-flow__pane")) {
+      open({ to: "add", operand: tensor, opsOnly: true });
+    } else if (node?.type === "op" && subject?.kind === "op") {
+      const free = (state: string) => node.data.ports.find((port) => port.state === state);
+      const port = free("missing") ?? free("optional");
+      if (port) wire(subject.name, port.name, tensor);
+    }
   }
 
   function zoom(direction: "zoomIn" | "zoomOut") {
@@ -92,33 +126,37 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
     void flow[direction]();
   }
 
-  function removeSelected() {
-    const cut = drawing.wires.find(({ id }) => id === chosenWire)?.data;
-    if (cut) wire(cut.op, cut.operand, undefined);
-    else if (subject) remove(subject);
-    setChosenWire(undefined);
-    frame.current?.focus();
-  }
-
   function onKeyDown(event: KeyboardEvent) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const cut = drawing.wires.find(({ id }) => id === chosenWire)?.data;
+    const unwire = cut && (() => wire(cut.op, cut.operand, undefined));
+    const stop = stopOf(partAt(event.target)) ?? cursor;
     const keys: Record<string, () => void> = {
-      a: () => onAdd(),
-      Delete: removeSelected,
-      Backspace: removeSelected,
+      ...(stop && keysAt(stop, { drawing, open, reveal, steer }, event.shiftKey)),
+      ...(unwire && { Delete: unwire, Backspace: unwire }),
       "+": () => zoom("zoomIn"),
       "=": () => zoom("zoomIn"),
       "-": () => zoom("zoomOut"),
       0: showAll,
     };
-    const action = keys[event.key];
-    if (action) event.preventDefault();
-    action?.();
+    const action = own(keys, event.key);
+    if (!action) return;
+    event.preventDefault();
+    setChosenWire(undefined);
+    action();
   }
 
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions: it hears the keys of the nodes inside it
-    <div className="graph-canvas" ref={frame} tabIndex={-1} onKeyDown={onKeyDown}>
+    // biome-ignore lint/a11y/useSemanticElements: a fieldset is for a form's controls
+    <div
+      className="graph-canvas"
+      ref={frame}
+      role="group"
+      aria-label="Nodes"
+      // The part under the cursor may not be mounted, and then the frame stands in for it.
+      tabIndex={inPart ? 0 : -1}
+      onKeyDown={onKeyDown}
+    >
       <ReactFlow<GraphNode, Wire>
         nodes={nodes}
         edges={wires}
@@ -127,19 +165,19 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
         minZoom={LEAST_ZOOM}
         nodesFocusable={false}
         edgesFocusable={false}
+        disableKeyboardA11y
         deleteKeyCode={null}
         selectionKeyCode={null}
         multiSelectionKeyCode={null}
         panActivationKeyCode={null}
         zoomOnDoubleClick={false}
         nodeDragThreshold={4}
-        onlyRenderVisibleElements={nodes.length > 100}
+        onlyRenderVisibleElements={inPart}
         attributionPosition="bottom-right"
         onNodesChange={onNodesChange}
         onNodeDragStart={steer}
         onNodeDragStop={(_, node) => {
-          const positions = [...drawing.nodes, node].map((one) => [positionKey(one), one.position]);
-          edit((before) => place(before, Object.fromEntries(positions)));
+          moveNode(drawing, node, node.position);
           setDragged({});
         }}
         onMove={(event) => event && steer()}
@@ -150,6 +188,10 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
           setChosenWire(id);
           select(data && { kind: "tensor", name: data.tensor });
         }}
+        onEdgeMouseEnter={(_, { data }) =>
+          hoverSubject(data && { kind: "tensor", name: data.tensor })
+        }
+        onEdgeMouseLeave={() => hoverSubject(undefined)}
         onPaneClick={() => setChosenWire(undefined)}
       >
         <Background gap={16} size={1} />
@@ -157,7 +199,7 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
           <IconButton icon="minus" label="Zoom out of the graph" onPress={() => zoom("zoomOut")} />
           <IconButton icon="plus" label="Zoom in on the graph" onPress={() => zoom("zoomIn")} />
           <IconButton icon="fit" label="Fit the graph" onPress={showAll} />
-          {Object.keys(graph.ui.positions ?? {}).length > 0 && (
+          {Object.keys(positions ?? {}).length > 0 && (
             <IconButton
               icon="tidy"
               label="Lay out the graph afresh"
@@ -167,8 +209,16 @@ export function Canvas({ onAdd }: { onAdd: (operand?: string) => void }) {
               }}
             />
           )}
+          <FoldSwitch />
         </Panel>
       </ReactFlow>
+      <p className="key-hints">
+        {Object.entries(KEY_HINTS).map(([key, action]) => (
+          <span key={key}>
+            <kbd>{key}</kbd> {action}
+          </span>
+        ))}
+      </p>
     </div>
   );
 }

@@ -1,17 +1,15 @@
-import { useState } from "react";
-import {
-  Autocomplete,
-  Header,
-  Input,
-  Menu,
-  MenuItem,
-  MenuSection,
-  SearchField,
-  Text,
-} from "react-aria-components";
-import { sentenceCase } from "../lib/format";
-import { addOp, addSource } from "../state/actions";
+// The lists of what can be added to the graph, and of the wires that can be made.
+
+import type { OpSchema, Validation } from "tilescope";
+import { downstreamOf, operandsOf, tensorNames, upstreamOf } from "../document/queries";
+import type { GraphDocument, OpEntry, Subject } from "../document/types";
+import { own } from "../lib/collections";
+import { formatList, sentenceCase } from "../lib/format";
+import { addOp, addSource, wire } from "../state/actions";
+import { useGraph } from "../state/document";
 import { useResults } from "../state/results";
+import { type Choice, Choices } from "./Choices";
+import { focusPart } from "./cursor";
 
 const SOURCES = [
   { name: "input", summary: "A tensor that the host sends for each run." },
@@ -19,60 +17,97 @@ const SOURCES = [
   { name: "constant", summary: "A tensor whose values never change." },
 ] as const;
 
-interface Choice {
-  name: string;
-  summary: string;
-  category: string;
-  add: () => void;
-}
-
-/** Names come before summaries, so that typing an op's name and Enter adds that op. */
-function matching(choices: Choice[], typed: string): Choice[] {
-  const wanted = typed.trim().toLowerCase();
-  if (wanted === "") return choices;
-  const asName = wanted.replaceAll(" ", "_");
-  const tests = [
-    ({ name }: Choice) => name === asName,
-    ({ name }: Choice) => name.startsWith(asName),
-    ({ name }: Choice) => name.includes(asName),
-    ({ summary }: Choice) => summary.toLowerCase().includes(wanted),
-  ];
-  const ranked = new Set(tests.flatMap((test) => choices.filter(test)));
-  return [...ranked].map((choice) => ({ ...choice, category: "Matches" }));
-}
-
-/** The searchable list of what can be added. With an `operand`, only ops, which then read it. */
-export function Palette({ operand }: { operand?: string }) {
+/** A new op reads `operand`, or else the selected tensor. */
+export function AddPalette({ operand, opsOnly }: { operand?: string; opsOnly?: boolean }) {
   const schemas = useResults((results) => results.schemas);
-  const [typed, setTyped] = useState("");
   const sources = SOURCES.map((source) => ({
     ...source,
     category: "Tensors",
-    add: () => addSource(source.name),
+    perform: () => focusPart(addSource(source.name)),
   }));
   const ops = schemas
     .filter((schema) => !schema.internal)
-    .map((schema) => ({ ...schema, add: () => addOp(schema, operand) }));
-  const choices = matching(operand === undefined ? [...sources, ...ops] : ops, typed);
-
+    .map((schema) => ({
+      ...schema,
+      category: sentenceCase(schema.category),
+      perform: () => focusPart(addOp(schema, operand)),
+    }));
   return (
-    <Autocomplete inputValue={typed} onInputChange={setTyped}>
-      <SearchField aria-label="Search ops" autoFocus className="palette-search">
-        <Input placeholder={operand === undefined ? "Search ops" : `An op that reads ${operand}`} />
-      </SearchField>
-      <Menu className="menu" renderEmptyState={() => <p className="menu-empty">No op matches.</p>}>
-        {[...Map.groupBy(choices, ({ category }) => category)].map(([category, members]) => (
-          <MenuSection key={category}>
-            <Header>{sentenceCase(category)}</Header>
-            {members.map(({ name, summary, add }) => (
-              <MenuItem key={name} id={name} textValue={name} onAction={add}>
-                <Text slot="label">{name}</Text>
-                <Text slot="description">{summary}</Text>
-              </MenuItem>
-            ))}
-          </MenuSection>
-        ))}
-      </Menu>
-    </Autocomplete>
+    <Choices
+      label="Search ops"
+      placeholder={operand === undefined ? "Search ops" : `An op that reads ${operand}`}
+      none="No op matches."
+      choices={opsOnly ? ops : [...sources, ...ops]}
+    />
+  );
+}
+
+/** An op's operands, with how badly each needs a wire: 0 is the most. */
+function portsOf(op: OpEntry, schemas: OpSchema[]) {
+  const operands = schemas.find(({ name }) => name === op.op)?.operands ?? [];
+  return operands.map(({ name, optional }) => {
+    const wired = own(op.inputs, name);
+    return { op: op.name, operand: name, wired, rank: wired !== undefined ? 2 : optional ? 1 : 0 };
+  });
+}
+
+const PORT_STATES = ["Missing operands", "Optional operands", "In place of another wire"];
+
+function wiresFor(
+  graph: GraphDocument,
+  subject: Subject,
+  schemas: OpSchema[],
+  validation?: Validation,
+) {
+  const specs = new Map(validation?.tensors.map((tensor) => [tensor.name, tensor]));
+  const newestFirst = tensorNames(graph).reverse();
+  let ops: OpEntry[];
+  let tensors: string[];
+  if (subject.kind === "op") {
+    const later = downstreamOf(graph, subject.name);
+    ops = graph.ops.filter(({ name }) => name === subject.name);
+    tensors = [...new Set([...ops.flatMap(operandsOf), ...newestFirst])].filter(
+      (name) => !later.has(name),
+    );
+  } else {
+    const earlier = upstreamOf(graph, subject.name);
+    ops = graph.ops.filter(({ name }) => !earlier.has(name)).reverse();
+    tensors = newestFirst.filter((name) => name === subject.name);
+  }
+  const ports = ops.flatMap((op) => portsOf(op, schemas)).sort((a, b) => a.rank - b.rank);
+  return ports.flatMap(({ op, operand, wired, rank }) =>
+    tensors
+      .filter((tensor) => tensor !== wired)
+      .map((tensor): Choice => {
+        const spec = specs.get(tensor);
+        const notes = [
+          spec && `${spec.dtype} ${formatList(spec.shape)}`,
+          wired && `in place of ${wired}`,
+        ];
+        return {
+          name: `${tensor} to ${operand} of ${op}`,
+          summary: notes.filter(Boolean).join(", "),
+          category: PORT_STATES[rank] ?? "",
+          perform: () => {
+            wire(op, operand, tensor);
+            focusPart(subject);
+          },
+        };
+      }),
+  );
+}
+
+/** Every wire to an op or from a tensor that would make no cycle, the most likely first. */
+export function WirePalette({ subject }: { subject: Subject }) {
+  const graph = useGraph();
+  const schemas = useResults((results) => results.schemas);
+  const validation = useResults((results) => results.validation);
+  return (
+    <Choices
+      label="Search wires"
+      placeholder={`A wire ${subject.kind === "op" ? "to" : "from"} ${subject.name}`}
+      none="No such wire can be made."
+      choices={wiresFor(graph, subject, schemas, validation)}
+    />
   );
 }

@@ -1,11 +1,11 @@
 import { subjectOf } from "../state/actions";
-import { useGraph } from "../state/document";
+import { useWholeGraph } from "../state/document";
 import { useCompiled, useResults } from "../state/results";
 import { select } from "../state/view";
 import { Icon } from "../ui/Icon";
 
 export function Problems() {
-  const graph = useGraph();
+  const graph = useWholeGraph();
   const found = useResults((results) => results.problems);
   const runProblem = useResults((results) => results.runProblem);
   const notices = useCompiled()?.profile.notices ?? [];

@@ -1,28 +1,33 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { Point } from "../document/types";
 import { own } from "../lib/collections";
+import type { Box } from "../ui/canvas";
+import { sum } from "./measure";
 import { type GraphNode, positionKey, type Wire } from "./model";
+import { inRows, type Layout, type Link, NODE_GAP, RANK_GAP, type Sized } from "./rows";
 
-const NODE_GAP = 14;
-const RANK_GAP = 40;
-/** Dagre recurses, and is slow on the main thread, beyond about this many nodes. */
-const MOST_NODES_FOR_DAGRE = 300;
+/** Dagre draws better, but its time grows quickly with the nodes and with the length of wires. */
+const MOST_NODES_FOR_DAGRE = 30;
 
-type Positions = Map<string, Point>;
+export const boxOf = ({ position, width = 0, height = 0 }: GraphNode): Box => ({
+  ...position,
+  width,
+  height,
+});
 
-interface Layout {
-  positions: Positions;
-  /** The points that take a wire round the nodes in its way. */
-  route?: (wire: Wire) => Point[];
+export function boundsOf(boxes: Box[]): Box {
+  const x = Math.min(...boxes.map((box) => box.x));
+  const y = Math.min(...boxes.map((box) => box.y));
+  const right = Math.max(...boxes.map((box) => box.x + box.width));
+  const bottom = Math.max(...boxes.map((box) => box.y + box.height));
+  return { x, y, width: right - x, height: bottom - y };
 }
 
-const sizeOf = ({ width = 0, height = 0 }: GraphNode) => ({ width, height });
-
 /** Dagre knows nothing of ports. An operand's first use decides its side, so no two rules clash. */
-function operandOrder(wires: Wire[]) {
+function operandOrder(links: Link[]) {
   const seen = new Set<string>();
-  return wires.flatMap(({ source, target }, index) => {
-    const previous = wires[index - 1];
+  return links.flatMap(({ source, target }, index) => {
+    const previous = links[index - 1];
     const isFirstUse = !seen.has(source);
     seen.add(source);
     return isFirstUse && previous?.target === target
@@ -31,89 +36,79 @@ function operandOrder(wires: Wire[]) {
   });
 }
 
-function byDagre(nodes: GraphNode[], wires: Wire[]): Layout {
-  const graph = new Graph().setGraph({ nodesep: NODE_GAP, ranksep: RANK_GAP });
-  for (const node of nodes) graph.setNode(node.id, sizeOf(node));
-  for (const { source, target } of wires) graph.setEdge(source, target, {});
-  layout(graph, { constraints: operandOrder(wires) });
-  const positions: Positions = new Map(
+function byDagre(nodes: Sized[], links: Link[]): Layout {
+  const graph = new Graph().setGraph({ nodesep: NODE_GAP, edgesep: 8, ranksep: RANK_GAP });
+  for (const { id, width, height } of nodes) graph.setNode(id, { width, height });
+  for (const { source, target } of links) graph.setEdge(source, target, {});
+  layout(graph, { constraints: operandOrder(links) });
+  const rowHeights = new Map<number, number>();
+  for (const { id, height } of nodes) {
+    const { y } = graph.node(id);
+    rowHeights.set(y, Math.max(height, rowHeights.get(y) ?? 0));
+  }
+  const positions = new Map(
     nodes.map(({ id }) => {
       const { x, y, width, height } = graph.node(id);
-      return [id, { x: x - width / 2, y: y - height / 2 }];
+      return [id, { x: Math.round(x - width / 2), y: Math.round(y - height / 2) }];
     }),
   );
-  // Between its ends, a route has a point in each gap and each row that it passes.
-  const route = ({ source, target }: Wire): Point[] => {
-    const between = graph.edge(source, target)?.points?.slice(1, -1) ?? [];
-    return between.length > 1 ? between : [];
-  };
+  // A wire goes straight down through each row that it passes, and bends only between rows.
+  const route = ({ source, target }: Link): Point[] =>
+    (graph.edge(source, target)?.points?.slice(1, -1) ?? []).flatMap(({ x, y }: Point) => {
+      const height = rowHeights.get(y);
+      return height ? [-height / 2, height / 2].map((offset) => ({ x, y: y + offset })) : [];
+    });
   return { positions, route };
 }
 
-/** One op to a row in the file's order, each under a row of the tensors that it is first to use. */
-function bySchedule(nodes: GraphNode[], wires: Wire[]): Layout {
-  const sources = new Map(
-    nodes.flatMap((node) => (node.type === "source" ? [[node.id, node]] : [])),
-  );
-  const incoming = Map.groupBy(wires, ({ target }) => target);
-  const positions: Positions = new Map();
-  let y = 0;
-  const addRow = (all: GraphNode[]) => {
-    const row = [...new Set(all)].filter(({ id }) => !positions.has(id));
-    let x = -row.reduce((sum, node) => sum + sizeOf(node).width + NODE_GAP, -NODE_GAP) / 2;
-    for (const node of row) {
-      positions.set(node.id, { x, y });
-      x += sizeOf(node).width + NODE_GAP;
+let last: { key: string; layout: Layout } | undefined;
+
+/** Most edits change no size and no wire, and so cost no layout. */
+function automatic(nodes: Sized[], links: Link[]): Layout {
+  const key = JSON.stringify([nodes, links]);
+  const method = nodes.length > MOST_NODES_FOR_DAGRE ? inRows : byDagre;
+  if (last?.key !== key) last = { key, layout: method(nodes, links) };
+  return last.layout;
+}
+
+/** A new node goes under what it reads, or else above what reads it, and clear of the others. */
+function among(placed: Map<string, Box>, nodes: Sized[], links: Link[]): Layout {
+  const boxes = new Map(placed);
+  const incoming = Map.groupBy(links, ({ target }) => target);
+  const outgoing = Map.groupBy(links, ({ source }) => source);
+  const corner = boundsOf([...placed.values()]);
+  for (const { id, width, height } of nodes.filter((node) => !placed.has(node.id))) {
+    const read = (incoming.get(id) ?? []).flatMap(({ source }) => boxes.get(source) ?? []);
+    const readers = (outgoing.get(id) ?? []).flatMap(({ target }) => boxes.get(target) ?? []);
+    const near = read.length > 0 ? read : readers;
+    const box = { x: corner.x, y: corner.y, width, height };
+    if (near.length > 0) {
+      const span = boundsOf(near);
+      box.x = Math.round(sum(near.map((one) => one.x + (one.width - width) / 2)) / near.length);
+      box.y = near === read ? span.y + span.height + RANK_GAP : span.y - RANK_GAP - height;
     }
-    if (row[0]) y += sizeOf(row[0]).height + RANK_GAP;
-  };
-  for (const op of nodes.filter(({ type }) => type === "op")) {
-    addRow((incoming.get(op.id) ?? []).flatMap(({ source }) => sources.get(source) ?? []));
-    addRow([op]);
-  }
-  addRow([...sources.values()]);
-  return { positions };
-}
-
-export function boundsOf(nodes: GraphNode[]) {
-  const x = Math.min(...nodes.map(({ position }) => position.x));
-  const y = Math.min(...nodes.map(({ position }) => position.y));
-  const right = Math.max(...nodes.map((node) => node.position.x + sizeOf(node).width));
-  const bottom = Math.max(...nodes.map((node) => node.position.y + sizeOf(node).height));
-  return { x, y, width: right - x, height: bottom - y };
-}
-
-function overlap(a: GraphNode, b: GraphNode) {
-  const both = boundsOf([a, b]);
-  const [first, second] = [sizeOf(a), sizeOf(b)];
-  return both.width < first.width + second.width && both.height < first.height + second.height;
-}
-
-/** A new tensor goes in the top row and a new op under the rest, each clear of other nodes. */
-function among(placed: GraphNode[], nodes: GraphNode[]): Layout {
-  const settled = new Map(placed.map((node) => [node.id, node]));
-  for (const node of nodes.filter(({ id }) => !settled.has(id))) {
-    const others = [...settled.values()];
-    const { x, y, width, height } = boundsOf(others);
-    const below = { x: x + (width - sizeOf(node).width) / 2, y: y + height + RANK_GAP };
-    const moved = { ...node, position: node.type === "op" ? below : { x, y } };
-    for (const other of others.toSorted((a, b) => a.position.x - b.position.x)) {
-      if (overlap(other, moved))
-        moved.position.x = other.position.x + sizeOf(other).width + NODE_GAP;
+    const level = [...boxes.values()].filter((b) => b.y < box.y + height && box.y < b.y + b.height);
+    for (const other of level.sort((a, b) => a.x - b.x)) {
+      const clear = other.x + other.width + NODE_GAP;
+      if (other.x < box.x + width + NODE_GAP && box.x < clear) box.x = clear;
     }
-    settled.set(node.id, moved);
+    boxes.set(id, box);
   }
-  return { positions: new Map([...settled].map(([id, { position }]) => [id, position])) };
+  return { positions: new Map([...boxes].map(([id, { x, y }]) => [id, { x, y }])) };
 }
 
 /** Top to bottom, until the user moves a node. From then on the layout moves none. */
 export function layOut(nodes: GraphNode[], wires: Wire[], chosen?: Record<string, Point>) {
-  const placed = nodes.flatMap((node) => {
-    const position = own(chosen, positionKey(node));
-    return position ? [{ ...node, position }] : [];
-  });
-  const automatic = nodes.length > MOST_NODES_FOR_DAGRE ? bySchedule : byDagre;
-  const { positions, route } = placed.length > 0 ? among(placed, nodes) : automatic(nodes, wires);
+  const sized = nodes.map(({ id, width = 0, height = 0 }) => ({ id, width, height }));
+  const links = wires.map(({ source, target }) => ({ source, target }));
+  const placed = new Map(
+    nodes.flatMap((node) => {
+      const position = own(chosen, positionKey(node));
+      return position ? [[node.id, boxOf({ ...node, position })] as const] : [];
+    }),
+  );
+  const { positions, route } =
+    placed.size > 0 ? among(placed, sized, links) : automatic(sized, links);
   return {
     nodes: nodes.map((node) => ({ ...node, position: positions.get(node.id) ?? node.position })),
     wires: wires.map((wire) => ({

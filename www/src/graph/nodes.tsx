@@ -6,26 +6,33 @@ import {
   Position,
   useUpdateNodeInternals,
 } from "@xyflow/react";
-import { useEffect, useRef } from "react";
+import { type CSSProperties, use, useEffect, useRef } from "react";
+import { nodeId } from "../document/queries";
 import type { Subject } from "../document/types";
-import { sentenceCase } from "../lib/format";
+import { inkOn, toCss } from "../lib/palettes";
 import { useResults } from "../state/results";
-import { select, useView } from "../state/view";
+import { useView } from "../state/view";
 import { Icon } from "../ui/Icon";
-import { handleId, type OpNode, type SourceNode, type TensorLabel, type Wire } from "./model";
+import { Face } from "./Face";
+import { handleId } from "./measure";
+import type { OpNode, Part, Port, SourceNode, TensorPart, Wire } from "./model";
+import { type Origin, PaintContext } from "./paint";
 
-/** The button that fills a node, under its text and its handles. */
-function Face({ subject: { kind, name }, title }: { subject: Subject; title?: string }) {
-  const selected = useView(({ subject }) => subject?.kind === kind && subject.name === name);
-  return (
-    <button
-      type="button"
-      aria-label={`${sentenceCase(kind)} ${name}`}
-      aria-pressed={selected}
-      title={title}
-      onClick={() => select({ kind, name })}
-    />
-  );
+const CAUSES: Record<Origin["cause"], string> = {
+  overflow: "overflow",
+  nonFinite: "NaN or ∞",
+  underflow: "underflow",
+  digits: "lost digits",
+};
+
+const marks = ({ problem, derived }: Part) => ({
+  "data-faulty": problem !== undefined || undefined,
+  "data-derived": derived || undefined,
+});
+
+function OriginMark({ of }: { of: Part }) {
+  const origin = use(PaintContext).origins.get(nodeId(of.subject));
+  return origin && <span className="origin-mark">origin: {CAUSES[origin.cause]}</span>;
 }
 
 /** React Flow must be told when a node's handles move. */
@@ -39,21 +46,26 @@ function useHandlePositions(id: string, arrangement: unknown) {
   }, [id, key, remeasure]);
 }
 
-function TensorPill({ tensor, index }: { tensor: TensorLabel; index: number }) {
-  const { name, type, kind, faulty, width } = tensor;
+/** A tensor's name, and under it the start of its edge, which bears its type and shape. */
+function TensorView({ tensor, index }: { tensor: TensorPart; index: number }) {
+  const { subject, text, type, tag, width, derived } = tensor;
   return (
-    <div className="tensor-node" style={{ width }} data-faulty={faulty || undefined}>
-      <Face subject={{ kind: "tensor", name }} title={`${name} ${type ?? ""}`} />
-      <span className="node-title">
-        <b>{name}</b>
-        {kind && <small>{kind}</small>}
-      </span>
-      <span className="node-detail">{type ?? "?"}</span>
+    <div className="tensor-node" style={{ width }}>
+      <div className="part pill" {...marks(tensor)}>
+        <Face part={tensor} detail={type} />
+        <span className="node-title">
+          <b>{text}</b>
+          {tag && <small>{tag}</small>}
+        </span>
+        <OriginMark of={tensor} />
+      </div>
+      <span className="edge-type">{type ?? "?"}</span>
       <Handle
         type="source"
         position={Position.Bottom}
         id={handleId(index)}
-        title={`Wire ${name}`}
+        isConnectable={!derived}
+        title={derived ? undefined : `Wire ${subject.name}`}
       />
     </div>
   );
@@ -61,45 +73,68 @@ function TensorPill({ tensor, index }: { tensor: TensorLabel; index: number }) {
 
 function SourceView({ id, data }: NodeProps<SourceNode>) {
   useHandlePositions(id, data.width);
-  return <TensorPill tensor={data} index={0} />;
+  return <TensorView tensor={data} index={0} />;
+}
+
+function PortView({ port, index, op }: { port: Port; index: number; op: Part }) {
+  const { name, state, width, weight } = port;
+  return (
+    <div className="port" style={{ width }} data-state={weight ? "folded" : state}>
+      <Handle
+        type="target"
+        position={Position.Top}
+        id={handleId(index)}
+        isConnectable={!op.derived}
+        title={`${name} of ${op.subject.name}`}
+      />
+      {name}
+      {weight && (
+        <div className="part weight" style={{ width: weight.width }} {...marks(weight)}>
+          <Face part={weight} detail={`${weight.tag} ${weight.type}`} />
+          <span className="node-title">
+            <b>{weight.text}</b>
+          </span>
+          <OriginMark of={weight} />
+        </div>
+      )}
+    </div>
+  );
 }
 
 function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
-  const { entry, summary, ports, results, faulty, cardWidth } = data;
+  const { entry, summary, ports, results, problem, height } = data;
   const step = useView((view) => view.step);
   const atWork = useResults(({ compiled }) => compiled?.steps[step ?? -1]?.op === entry.name);
-  useHandlePositions(id, [cardWidth, ports.length, results.map((result) => result.width)]);
+  const { colouring, onTiles } = use(PaintContext);
+  const figure = problem === undefined ? colouring?.byOp.get(entry.name) : undefined;
+  const fill = figure && { "--fill": toCss(figure.colour), "--ink": inkOn(figure.colour) };
+  useHandlePositions(id, [height, ...[...ports, ...results].map((part) => part.width)]);
   return (
     <div className="op-node" style={{ width }}>
       <div
-        className="op-card"
-        style={{ width: cardWidth }}
-        data-faulty={faulty || undefined}
+        className="part op-card"
+        style={{ width: data.width, height, ...fill } as CSSProperties}
+        {...marks(data)}
         data-at-work={atWork || undefined}
+        data-on-tile={onTiles?.has(entry.name)}
+        data-painted={figure && ""}
       >
-        <Face subject={{ kind: "op", name: entry.name }} title={summary || undefined} />
+        <Face part={data} detail={[summary, figure?.text].filter(Boolean).join("\n")} />
         <span className="node-title">
-          {faulty && <Icon name="warning" />}
+          {problem !== undefined && <Icon name="warning" />}
           <b>{entry.op}</b>
         </span>
-        {summary && <span className="node-detail">{summary}</span>}
+        {(figure || summary) && <span className="node-detail">{figure?.text ?? summary}</span>}
         <div className="ports">
-          {ports.map(({ name, wired, optional }, index) => (
-            <span key={name} data-state={wired ? "wired" : optional ? "optional" : "missing"}>
-              <Handle
-                type="target"
-                position={Position.Top}
-                id={handleId(index)}
-                title={`${name} of ${entry.name}`}
-              />
-              {name}
-            </span>
+          {ports.map((port, index) => (
+            <PortView key={port.name} port={port} index={index} op={data} />
           ))}
         </div>
+        <OriginMark of={data} />
       </div>
       <div className="results">
         {results.map((tensor, index) => (
-          <TensorPill key={tensor.name} tensor={tensor} index={index} />
+          <TensorView key={tensor.subject.name} tensor={tensor} index={index} />
         ))}
       </div>
     </div>
@@ -108,6 +143,10 @@ function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
 
 /** Leaves and meets each point vertically. */
 function WireView({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Wire>) {
+  const touches = (subject?: Subject) => !!subject && data?.[subject.kind] === subject.name;
+  const light = useView(({ subject, hoveredSubject }) =>
+    touches(subject) ? "lit" : touches(hoveredSubject) ? "previewed" : undefined,
+  );
   let from = { x: sourceX, y: sourceY };
   let path = `M${from.x} ${from.y}`;
   for (const to of [...(data?.via ?? []), { x: targetX, y: targetY }]) {
@@ -115,7 +154,7 @@ function WireView({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Wire>)
     path += `C${from.x} ${from.y + reach} ${to.x} ${to.y - reach} ${to.x} ${to.y}`;
     from = to;
   }
-  return <BaseEdge path={path} />;
+  return <BaseEdge path={path} className={light} />;
 }
 
 export const EDGE_TYPES = { default: WireView };

@@ -1,10 +1,14 @@
+import { useRef } from "react";
+import { Button, FileTrigger } from "react-aria-components";
 import { setRecipe } from "../document/edits";
 import { GENERATORS, recipeOf, seedFor } from "../document/recipes";
-import type { Recipe, SourceEntry } from "../document/types";
-import { formatCount, plural, sentenceCase } from "../lib/format";
+import type { DataFile, Recipe, SourceEntry } from "../document/types";
+import { formatBytes, formatCount, plural, sentenceCase } from "../lib/format";
 import { integerBetween, parseElements, parseNumber } from "../lib/parse";
 import { elementCount } from "../lib/shape";
-import { edit, useGraph } from "../state/document";
+import { loadInputFile, mismatchOf } from "../state/dataFiles";
+import { editGraph, useGraph } from "../state/document";
+import { Facts } from "../ui/data";
 import { SelectField, TextField } from "../ui/fields";
 
 /** A longer list is no use in a text field. */
@@ -14,6 +18,21 @@ type Choice = Recipe["kind"] | "stored" | "none";
 
 const LABELS: Record<string, string> = { std: "Deviation" };
 
+function FileFacts({ file, tensor }: { file: DataFile; tensor: SourceEntry }) {
+  const mismatch = mismatchOf(file, tensor);
+  return (
+    <>
+      <Facts of={{ File: `${file.name}, ${formatBytes(file.contents.size)}` }} />
+      {mismatch && <p className="muted">{mismatch.message}</p>}
+      {mismatch?.action && (
+        <Button className="button wide" onPress={mismatch.action.perform}>
+          {mismatch.action.label}
+        </Button>
+      )}
+    </>
+  );
+}
+
 export function DataFields({ tensor }: { tensor: SourceEntry }) {
   const { name, data } = tensor;
   const count = elementCount(tensor.shape);
@@ -21,7 +40,9 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
   const recipe: Recipe | undefined =
     recipeOf(useGraph(), tensor) ?? (listed ? { kind: "values", values: data.flat(8) } : undefined);
   const choice: Choice = recipe?.kind ?? (data === undefined ? "none" : "stored");
-  const set = (to: Recipe | undefined) => edit((graph) => setRecipe(graph, name, to));
+  const set = (to: Recipe | undefined) => editGraph((graph) => setRecipe(graph, name, to));
+
+  const chooser = useRef<HTMLInputElement>(null);
 
   const offers: [Choice, string, boolean][] = [
     ["normal", "Random normal", true],
@@ -29,13 +50,14 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
     ["ramp", "Ramp", true],
     ["constant", "One value", true],
     ["values", "Listed values", count <= MOST_TYPED_VALUES],
-    ["stored", "From the file", false],
+    ["file", "From a file", true],
+    ["stored", "Stored in the graph", false],
     ["none", "None: compile only", tensor.kind === "variable"],
   ];
 
   function choose(kind: Choice) {
-    if (kind === "file") return;
-    if (kind === "none" || kind === "stored") set(undefined);
+    if (kind === "file") chooser.current?.click();
+    else if (kind === "none" || kind === "stored") set(undefined);
     else if (kind === "values") set({ kind, values: new Array(count).fill(0) });
     else if (kind === "normal" || kind === "uniform") set({ kind, seed: seedFor(name) });
     else set({ kind, ...GENERATORS[kind] } as Recipe);
@@ -82,6 +104,14 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
               onCommit={(to) => set({ ...recipe, [parameter]: to })}
             />
           ))}
+      {recipe?.kind === "file" && <FileFacts file={recipe} tensor={tensor} />}
+      <FileTrigger
+        ref={chooser}
+        acceptedFileTypes={[".npy", ".csv", ".tsv", ".txt", ".pb"]}
+        onSelect={(files) => files?.[0] && loadInputFile(files[0], name)}
+      >
+        <Button className="button wide">Load a .npy or CSV file</Button>
+      </FileTrigger>
     </>
   );
 }

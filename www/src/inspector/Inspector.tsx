@@ -1,10 +1,11 @@
 import { Fragment, type ReactNode, useEffect, useRef } from "react";
 import { findOp } from "../document/queries";
-import { formatList } from "../lib/format";
-import { useGraph } from "../state/document";
+import { formatList, formatValue, plural } from "../lib/format";
+import { useWholeGraph } from "../state/document";
 import { useCompiled, useStep, useTile } from "../state/results";
 import { useSelectedElement } from "../state/useElement";
 import {
+  type Selection,
   select,
   selectStep,
   selectTile,
@@ -15,7 +16,9 @@ import {
 } from "../state/view";
 import { Icon } from "../ui/Icon";
 import { Pane, Placeholder } from "../ui/Pane";
+import { ElementSection } from "./ElementSection";
 import { OpSection } from "./OpSection";
+import { Overview } from "./Overview";
 import { StepSection } from "./StepSection";
 import { TensorSection } from "./TensorSection";
 import { TileSection } from "./TileSection";
@@ -27,26 +30,47 @@ const Chip = ({ text, onRemove }: { text: string; onRemove: () => void }) => (
   </button>
 );
 
+const MOST_NAMED_TILES = 3;
+
+function describeTiles(tiles: number[]): string {
+  const [first = 0, last = 0] = [tiles[0], tiles.at(-1)];
+  if (tiles.length <= MOST_NAMED_TILES) return `tiles ${tiles.join(", ")}`;
+  return last - first === tiles.length - 1
+    ? `tiles ${first} to ${last}`
+    : plural(tiles.length, "tile");
+}
+
+const describeRange = ({ low, high, magnitude }: NonNullable<Selection["valueRange"]>) =>
+  `${magnitude ? "magnitudes" : "values"} ${formatValue(low, 3)} to ${formatValue(high, 3)}`;
+
 export function Inspector() {
-  const graph = useGraph();
+  const graph = useWholeGraph();
   const subject = useSubject();
   const shown = useShownTensorName();
   const element = useSelectedElement();
+  const valueRange = useView((view) => view.valueRange);
   const tile = useTile();
+  const tiles = useView((view) => view.tiles);
   const step = useStep();
   const profile = useCompiled()?.profile;
   const latest = useView((view) => view.latest);
   const op = subject?.kind === "op" ? findOp(graph, subject.name) : undefined;
+  const nothingSelected = !subject && !element && !valueRange && tile === undefined && !step;
 
   const scroller = useRef<HTMLDivElement>(null);
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new selection is shown at the top
-  useEffect(() => void scroller.current?.scrollTo(0, 0), [latest, subject, tile, step?.index]);
+  useEffect(
+    () => void scroller.current?.scrollTo(0, 0),
+    [latest, subject, element?.flatIndex, tile, step?.index],
+  );
 
   const sections: Record<typeof latest, ReactNode> = {
-    subject: op ? (
-      <OpSection key={op.name} op={op} />
-    ) : (
-      shown !== undefined && <TensorSection key={shown} name={shown} />
+    subject: shown !== undefined && (
+      <>
+        {nothingSelected && <Overview />}
+        {element && <ElementSection element={element} />}
+        {op ? <OpSection key={op.name} op={op} /> : <TensorSection key={shown} name={shown} />}
+      </>
     ),
     tile: tile !== undefined && profile && <TileSection tile={tile} profile={profile} />,
     step: step && <StepSection step={step} />,
@@ -62,8 +86,17 @@ export function Inspector() {
         {element && (
           <Chip text={formatList(element.index)} onRemove={() => setView({ element: undefined })} />
         )}
+        {valueRange && (
+          <Chip
+            text={describeRange(valueRange)}
+            onRemove={() => setView({ valueRange: undefined })}
+          />
+        )}
         {tile !== undefined && (
-          <Chip text={`tile ${tile}`} onRemove={() => selectTile(undefined)} />
+          <Chip
+            text={tiles ? describeTiles(tiles) : `tile ${tile}`}
+            onRemove={() => selectTile(undefined)}
+          />
         )}
         {step && <Chip text={`step ${step.index + 1}`} onRemove={() => selectStep(undefined)} />}
       </div>

@@ -3,9 +3,8 @@ import { setMapping } from "../document/edits";
 import { mappingOf } from "../document/queries";
 import { integerBetween, optional, parseSizes } from "../lib/parse";
 import { elementCount } from "../lib/shape";
-import { edit, useDocument } from "../state/document";
+import { editGraph, useDocument } from "../state/document";
 import { useCompiled } from "../state/results";
-import { useInspect } from "../state/useAnswer";
 import { SelectField, TextField } from "../ui/fields";
 
 const LAST_TILE = 65535;
@@ -61,11 +60,17 @@ const parseIntervals = (text: string): Intervals =>
         }),
     );
 
-export function MappingFields({ tensor, shape }: { tensor: string; shape: number[] }) {
+interface MappingFieldsProps {
+  tensor: string;
+  shape: number[];
+  /** The mapping as it was compiled, in words. */
+  layout?: string;
+}
+
+export function MappingFields({ tensor, shape, layout }: MappingFieldsProps) {
   const mapping = useDocument(({ graph }) => mappingOf(graph, tensor));
   const tiles = useCompiled()?.profile.target.tiles ?? 1;
-  const { answer: placed } = useInspect(!mapping && { kind: "tensor", tensor });
-  const set = (to: Mapping | undefined) => edit((graph) => setMapping(graph, tensor, to));
+  const set = (to: Mapping | undefined) => editGraph((graph) => setMapping(graph, tensor, to));
 
   return (
     <>
@@ -73,7 +78,7 @@ export function MappingFields({ tensor, shape }: { tensor: string; shape: number
         label="Mapping"
         value={mapping?.kind ?? "automatic"}
         options={KINDS}
-        help={placed && `The compiler chose: ${placed.layout}.`}
+        help={mapping ? undefined : layout && `The compiler chose: ${layout}.`}
         onChange={(kind) => set(kind === "automatic" ? undefined : firstOfKind(kind, shape, tiles))}
       />
       {mapping?.kind === "linear" && (

@@ -3,14 +3,26 @@ import { setAttribute } from "../document/edits";
 import { downstreamOf, tensorNames } from "../document/queries";
 import { DTYPES, type OpEntry } from "../document/types";
 import { own } from "../lib/collections";
-import { formatCycles } from "../lib/format";
+import { formatCycles, formatShare, plural } from "../lib/format";
 import { optional, parseInteger, parseIntegers, parseNumber } from "../lib/parse";
-import { wire } from "../state/actions";
-import { edit, useGraph } from "../state/document";
-import { useCompiled, useSchema } from "../state/results";
+import { isDerived, wire } from "../state/actions";
+import { editGraph, useGraph } from "../state/document";
+import { useCompiled, useResults, useSchema } from "../state/results";
+import { useInspect } from "../state/useAnswer";
+import { selectStep, setView } from "../state/view";
 import { Bytes, Facts } from "../ui/data";
 import { CheckField, SelectField, TextField } from "../ui/fields";
-import { Group, Links, NameField, ProblemsOf, RemoveButton, Section } from "./parts";
+import { PrecisionNote } from "./PrecisionNote";
+import {
+  Action,
+  DerivedNote,
+  Group,
+  Links,
+  NameField,
+  ProblemsOf,
+  RemoveButton,
+  Section,
+} from "./parts";
 
 type Attribute = OpSchema["attributes"][number];
 
@@ -28,7 +40,7 @@ function AttributeField({ op, attribute }: { op: OpEntry; attribute: Attribute }
   const { name, type, help, required } = attribute;
   const value = own(op.attrs, name);
   const unset = required ? "required" : asText(attribute.default) || "not set";
-  const set = (to: unknown) => edit((graph) => setAttribute(graph, op.name, schema, name, to));
+  const set = (to: unknown) => editGraph((graph) => setAttribute(graph, op.name, schema, name, to));
   const labelled = { label: name, help };
 
   if (type === "bool") {
@@ -85,10 +97,8 @@ function withStrays<T extends { name: string }>(
   return [...declared, ...strays.map((name) => ({ ...stray, name }) as T)];
 }
 
-export function OpSection({ op }: { op: OpEntry }) {
+function Form({ op }: { op: OpEntry }) {
   const schema = useSchema(op.op);
-  const cost = useCompiled()?.profile.ops.find(({ name }) => name === op.name);
-  const subject = { kind: "op", name: op.name } as const;
   const help = `${op.op} does not take this.`;
   const operands = withStrays(schema?.operands ?? [], op.inputs, { optional: true, help });
   const attributes = withStrays(schema?.attributes ?? [], op.attrs, {
@@ -97,12 +107,9 @@ export function OpSection({ op }: { op: OpEntry }) {
     default: null,
     help,
   });
-
   return (
-    <Section kind="Op" name={op.name} action={<RemoveButton subject={subject} />}>
-      {schema && <p className="muted">{schema.summary}</p>}
-      <ProblemsOf subject={subject} />
-      <NameField subject={subject} />
+    <>
+      <NameField subject={{ kind: "op", name: op.name }} />
       <Group title="Operands">
         <Operands op={op} operands={operands} />
       </Group>
@@ -113,16 +120,93 @@ export function OpSection({ op }: { op: OpEntry }) {
           ))}
         </Group>
       )}
-      <Group title="Result">
-        <Facts
-          of={{
-            Makes: <Links kind="tensor" names={op.outputs} />,
-            Takes: cost && formatCycles(cost.cycles),
-            Exchanges: cost && <Bytes count={cost.exchangeBytes} />,
-            Plan: cost?.plan ? describePlan(cost.plan) : undefined,
-          }}
-        />
+    </>
+  );
+}
+
+/** What `Form` shows, for an op that cannot be edited. */
+function ReadOnlyForm({ op }: { op: OpEntry }) {
+  const operands = Object.entries(op.inputs).map(([operand, tensors]) => [
+    operand,
+    <Links key={operand} kind="tensor" names={[tensors].flat()} />,
+  ]);
+  const attributes = Object.entries(op.attrs ?? {}).map(([name, value]) => [name, asText(value)]);
+  return (
+    <>
+      <DerivedNote />
+      <Group title="Operands">
+        <Facts of={Object.fromEntries(operands)} />
       </Group>
+      {attributes.length > 0 && (
+        <Group title="Attributes">
+          <Facts of={Object.fromEntries(attributes)} />
+        </Group>
+      )}
+    </>
+  );
+}
+
+function Figures({ name }: { name: string }) {
+  const profile = useCompiled()?.profile;
+  const cost = useInspect({ kind: "ops" }).answer?.find((op) => op.name === name);
+  if (!profile || !cost) return null;
+  const plan = profile.ops.find((op) => op.name === name)?.plan;
+  const [begin = 0, end = 0] = cost.steps ?? [];
+  return (
+    <Group title="What it costs">
+      <Facts
+        of={{
+          Takes: `${formatCycles(cost.cycles)} (${formatShare(cost.share, 1)})`,
+          Steps: end > begin && (
+            <Action onPress={() => selectStep(begin)}>
+              {end - begin > 1 ? `${begin + 1} to ${end}` : `step ${end}`}
+            </Action>
+          ),
+          "Works on": plural(cost.tiles, "tile"),
+          Balance: cost.balance !== undefined && formatShare(cost.balance, 1),
+          Exchanges: <Bytes count={cost.exchangeBytes} />,
+          Temporaries: <Bytes count={cost.temporaryBytes} />,
+          "Fullest tile": <Bytes count={cost.fullestTileBytes} />,
+          Plan: plan ? describePlan(plan) : undefined,
+        }}
+      />
+    </Group>
+  );
+}
+
+function Source({ source }: { source: string }) {
+  const scripted = useGraph().ui.script !== undefined;
+  if (!scripted) return source;
+  // The script's editor puts its cursor on the line of the selected op.
+  return (
+    <Action onPress={() => setView({ editor: "script", pane: "graph" })}>
+      line {/\d+$/.exec(source)?.[0] ?? source}
+    </Action>
+  );
+}
+
+export function OpSection({ op }: { op: OpEntry }) {
+  const schema = useSchema(op.op);
+  const subject = { kind: "op", name: op.name } as const;
+  const derived = isDerived(subject);
+  const [result] = op.outputs;
+  const dtype = useResults(
+    ({ validation }) => validation?.tensors.find((t) => t.name === result)?.dtype,
+  );
+
+  return (
+    <Section kind="Op" name={op.name} action={!derived && <RemoveButton subject={subject} />}>
+      {schema && <p className="muted">{schema.summary}</p>}
+      <ProblemsOf subject={subject} />
+      <PrecisionNote subject={subject} from={dtype === "float16" ? result : undefined} />
+      <Facts
+        of={{
+          Makes: <Links kind="tensor" names={op.outputs} />,
+          Source: op.source !== undefined && <Source source={op.source} />,
+        }}
+      />
+      {derived ? <ReadOnlyForm op={op} /> : <Form op={op} />}
+      <Figures name={op.name} />
     </Section>
   );
 }

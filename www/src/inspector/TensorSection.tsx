@@ -1,16 +1,34 @@
-import { setIsOutput, setKind, setShape, setType } from "../document/edits";
-import { consumersOf, findSource, producerOf } from "../document/queries";
+import { setFolded, setIsOutput, setKind, setShape, setType } from "../document/edits";
+import {
+  consumersOf,
+  findSource,
+  foldableWeights,
+  mappingOf,
+  producerOf,
+} from "../document/queries";
 import { DTYPES, type SourceEntry } from "../document/types";
-import { formatList } from "../lib/format";
+import { formatList, plural } from "../lib/format";
 import { parseSizes } from "../lib/parse";
 import { bytesPerElement, elementCount } from "../lib/shape";
-import { edit, useGraph } from "../state/document";
+import { isDerived } from "../state/actions";
+import { editGraph, useWholeGraph } from "../state/document";
 import { useResults } from "../state/results";
+import { useInspect } from "../state/useAnswer";
 import { Bytes, Facts } from "../ui/data";
 import { CheckField, SelectField, TextField } from "../ui/fields";
 import { DataFields } from "./DataFields";
 import { MappingFields } from "./MappingFields";
-import { Group, Link, Links, NameField, ProblemsOf, RemoveButton, Section } from "./parts";
+import { PrecisionNote } from "./PrecisionNote";
+import {
+  DerivedNote,
+  Group,
+  Link,
+  Links,
+  NameField,
+  ProblemsOf,
+  RemoveButton,
+  Section,
+} from "./parts";
 
 const KINDS = [
   ["input", "Input"],
@@ -24,13 +42,13 @@ const SourceFields = ({ source }: { source: SourceEntry }) => (
       label="Kind"
       value={source.kind}
       options={KINDS}
-      onChange={(kind) => edit((graph) => setKind(graph, source, kind))}
+      onChange={(kind) => editGraph((graph) => setKind(graph, source, kind))}
     />
     <SelectField
       label="Type"
       value={source.dtype}
       options={DTYPES}
-      onChange={(dtype) => edit((graph) => setType(graph, source.name, dtype))}
+      onChange={(dtype) => editGraph((graph) => setType(graph, source.name, dtype))}
     />
     <TextField
       label="Shape"
@@ -38,42 +56,67 @@ const SourceFields = ({ source }: { source: SourceEntry }) => (
       patient={source.data !== undefined}
       value={source.shape.join(", ")}
       parse={parseSizes}
-      onCommit={(shape) => edit((graph) => setShape(graph, source, shape))}
+      onCommit={(shape) => editGraph((graph) => setShape(graph, source, shape))}
     />
   </>
 );
 
+function FoldField({ name }: { name: string }) {
+  const whole = useWholeGraph();
+  if (!foldableWeights(whole).has(name)) return null;
+  return (
+    <CheckField
+      label="Folded"
+      value={!whole.ui.unfolded?.includes(name)}
+      onChange={(folded) => editGraph((graph) => setFolded(graph, [name], folded))}
+    />
+  );
+}
+
 export function TensorSection({ name }: { name: string }) {
-  const graph = useGraph();
+  const graph = useWholeGraph();
+  const subject = { kind: "tensor", name } as const;
+  const derived = isDerived(subject);
   const source = findSource(graph, name);
+  const editable = derived ? undefined : source;
   const inferred = useResults(({ validation }) => validation?.tensors.find((t) => t.name === name));
   const known = source ?? inferred;
+  const { answer } = useInspect(known && { kind: "tensor", tensor: name });
   const producer = producerOf(graph, name);
   const consumers = consumersOf(graph, name).map((op) => op.name);
-  const subject = { kind: "tensor", name } as const;
 
   return (
-    <Section kind="Tensor" name={name} action={source && <RemoveButton subject={subject} />}>
+    <Section kind="Tensor" name={name} action={editable && <RemoveButton subject={subject} />}>
+      {derived && <DerivedNote />}
       <ProblemsOf subject={subject} />
-      <NameField subject={subject} />
-      {source && <SourceFields source={source} />}
+      <PrecisionNote subject={subject} />
+      {!derived && <NameField subject={subject} />}
+      {editable && <SourceFields source={editable} />}
       <Facts
         of={{
-          Type: !source && inferred?.dtype,
-          Shape: !source && inferred && formatList(inferred.shape),
-          Size: known && <Bytes count={elementCount(known.shape) * bytesPerElement(known.dtype)} />,
+          Type: !editable && known?.dtype,
+          Shape: !editable && known && formatList(known.shape),
+          Size: known && (
+            <>
+              <Bytes count={elementCount(known.shape) * bytesPerElement(known.dtype)} />
+              {answer && ` on ${plural(answer.tilesUsed, "tile")}`}
+            </>
+          ),
           "Made by": producer && <Link to={{ kind: "op", name: producer.name }} />,
           "Used by": consumers.length > 0 && <Links kind="op" names={consumers} />,
         }}
       />
-      <CheckField
-        label="Output"
-        value={graph.outputs.includes(name)}
-        onChange={(isOutput) => edit((before) => setIsOutput(before, name, isOutput))}
-      />
-      {known && (
+      {!derived && (
+        <CheckField
+          label="Output"
+          value={graph.outputs.includes(name)}
+          onChange={(isOutput) => editGraph((before) => setIsOutput(before, name, isOutput))}
+        />
+      )}
+      <FoldField name={name} />
+      {(known || mappingOf(graph, name)) && (
         <Group title="Where it lives">
-          <MappingFields tensor={name} shape={known.shape} />
+          <MappingFields tensor={name} shape={known?.shape ?? []} layout={answer?.layout} />
         </Group>
       )}
       {source && (

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { namesOf, nodeId } from "../document/queries";
+import { nodeId } from "../document/queries";
 import type { Subject } from "../document/types";
-import { remove, rename, subjectOf } from "../state/actions";
-import { useGraph } from "../state/document";
+import { parseName, remove, rename, subjectOf } from "../state/actions";
+import { useWholeGraph } from "../state/document";
 import { useResults } from "../state/results";
-import { select } from "../state/view";
+import { hoverSubject, select } from "../state/view";
 import { IconButton } from "../ui/buttons";
 import { TextField } from "../ui/fields";
 import { Icon } from "../ui/Icon";
@@ -36,11 +36,31 @@ export const Group = ({ title, children }: { title: string; children: ReactNode 
   </fieldset>
 );
 
-export const Link = ({ to, children }: { to: Subject; children?: ReactNode }) => (
-  <button type="button" className="link" onClick={() => select(to)}>
-    {children ?? to.name}
+/** A link that changes the selection. */
+export const Action = ({ onPress, children }: { onPress: () => void; children: ReactNode }) => (
+  <button type="button" className="link" onClick={onPress}>
+    {children}
   </button>
 );
+
+export function Link({ to, children }: { to: Subject; children?: ReactNode }) {
+  function follow() {
+    hoverSubject(undefined);
+    select(to);
+  }
+  return (
+    <button
+      type="button"
+      className="link"
+      title={to.name}
+      onClick={follow}
+      onPointerEnter={() => hoverSubject(to)}
+      onPointerLeave={() => hoverSubject(undefined)}
+    >
+      {children ?? to.name}
+    </button>
+  );
+}
 
 export const Links = ({ kind, names }: { kind: Subject["kind"]; names: string[] }) => (
   <span className="links">
@@ -54,29 +74,25 @@ export const RemoveButton = ({ subject }: { subject: Subject }) => (
   <IconButton icon="trash" label={`Remove ${subject.name}`} onPress={() => remove(subject)} />
 );
 
-export function NameField({ subject }: { subject: Subject }) {
-  const graph = useGraph();
-  function parse(text: string) {
-    const name = text.trim();
-    if (name === "") throw new Error("Enter a name.");
-    if (name === subject.name || !namesOf(graph, subject.kind).includes(name)) return name;
-    throw new Error(`Another ${subject.kind} is called ${name}.`);
-  }
-  return (
-    <TextField
-      label="Name"
-      patient
-      value={subject.name}
-      parse={parse}
-      onCommit={(name) => rename(subject, name)}
-    />
-  );
-}
+export const NameField = ({ subject }: { subject: Subject }) => (
+  <TextField
+    label="Name"
+    patient
+    value={subject.name}
+    parse={(text) => parseName(subject, text)}
+    onCommit={(name) => rename(subject, name)}
+  />
+);
+
+export const DerivedNote = () => (
+  <p className="muted">Derived by the Gradients switch. It follows the forward graph.</p>
+);
 
 export function ProblemsOf({ subject }: { subject: Subject }) {
-  const graph = useGraph();
+  const graph = useWholeGraph();
   const problems = useResults((results) => results.problems);
-  return problems
+  const runProblem = useResults((results) => results.runProblem);
+  return [...problems, ...(runProblem ? [runProblem] : [])]
     .filter((problem) => {
       const at = subjectOf(problem, graph);
       return at && nodeId(at) === nodeId(subject);

@@ -31,25 +31,32 @@ function refusedAsDerived(subject: Subject): boolean {
   return true;
 }
 
+function selectNew(kind: Subject["kind"], entry: { name: string } | undefined) {
+  const subject = entry && { kind, name: entry.name };
+  if (subject) select(subject);
+  return subject;
+}
+
 export function addSource(kind: SourceEntry["kind"]) {
   const selected = selectedTensor();
   const like = useResults.getState().validation?.tensors.find(({ name }) => name === selected);
   const added = editGraph((graph) => edits.addSource(graph, kind, like))?.tensors.at(-1);
-  if (added) select({ kind: "tensor", name: added.name });
+  return selectNew("tensor", added);
 }
 
 /** The new op reads `operand`, or else the selected tensor. */
 export function addOp(schema: OpSchema, operand = selectedTensor()) {
   const read = tensorNames(currentGraph()).find((name) => name === operand);
   const added = editGraph((graph) => edits.addOp(graph, schema, read))?.ops.at(-1);
-  if (added) select({ kind: "op", name: added.name });
+  return selectNew("op", added);
 }
 
-/** Removing a result removes the op that makes it. */
-export function remove(subject: Subject) {
-  if (refusedAsDerived(subject)) return;
+/** Removing a result removes the op that makes it. Returns whether it was removed. */
+export function remove(subject: Subject): boolean {
+  if (refusedAsDerived(subject)) return false;
   const maker = subject.kind === "tensor" && producerOf(currentGraph(), subject.name);
-  editGraph((graph) => edits.remove(graph, maker ? { kind: "op", name: maker.name } : subject));
+  const removed: Subject = maker ? { kind: "op", name: maker.name } : subject;
+  return editGraph((graph) => edits.remove(graph, removed)) !== undefined;
 }
 
 /** Throws an Error that says why `subject` cannot take the name. */
@@ -62,9 +69,12 @@ export function parseName(subject: Subject, text: string): string {
   throw new Error(`Another ${subject.kind} is called ${name}.`);
 }
 
-export function rename(subject: Subject, name: string) {
-  if (name === subject.name || refusedAsDerived(subject)) return;
-  if (editGraph((graph) => edits.rename(graph, subject, name))) select({ ...subject, name });
+/** Returns whether the name changed. */
+export function rename(subject: Subject, name: string): boolean {
+  if (name === subject.name || refusedAsDerived(subject)) return false;
+  const renamed = editGraph((graph) => edits.rename(graph, subject, name)) !== undefined;
+  if (renamed) select({ ...subject, name });
+  return renamed;
 }
 
 export function wire(op: string, operand: string, tensor: string | undefined) {
