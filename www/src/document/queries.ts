@@ -48,6 +48,12 @@ export function foldableWeights(graph: GraphDocument): Set<string> {
   return new Set(weights.map(({ name }) => name));
 }
 
+export function foldedWeights(graph: GraphDocument): Set<string> {
+  const weights = foldableWeights(graph);
+  for (const name of graph.ui.unfolded ?? []) weights.delete(name);
+  return weights;
+}
+
 /** `stem`, or else the first of `stem_1`, `stem_2`, … that is free. */
 export function freshName(stem: string, taken: ReadonlySet<string>): string {
   let name = stem;

@@ -131,5 +131,3 @@ export function inputsFor(graph: GraphDocument, ir?: Ir): Record<string, HostTen
   });
   return Object.fromEntries(inputs);
 }
-
-export const withWeights = completeFile;

@@ -45,13 +45,16 @@ function remember<T extends ArrayBufferView>(key: unknown, make: () => T): T {
   return array;
 }
 
-function reachesFloat16Limit({ dtype, data }: HostTensorLike, infinities: boolean) {
-  if (dtype !== "float16") return false;
+/** A float16 rounds to infinity from here on. */
+const FLOAT16_OVERFLOW = 65520;
+
+/** The first index at which a float16 tensor has a value that `test` picks, or -1. */
+function findInFloat16({ dtype, data }: HostTensorLike, test: (magnitude: number) => boolean) {
+  if (dtype !== "float16") return -1;
   for (let at = 0; at < data.length; at++) {
-    const size = Math.abs(Number(data[at]));
-    if (size > LARGEST_FLOAT16 && (infinities || size < Number.POSITIVE_INFINITY)) return true;
+    if (test(Math.abs(Number(data[at])))) return at;
   }
-  return false;
+  return -1;
 }
 
 function fromFile({ name, shape }: Spec, file: DataFile) {
@@ -76,7 +79,7 @@ function elements(spec: Spec, recipe: Recipe): HostTensorLike["data"] {
   const full = { ...GENERATORS[recipe.kind], ...recipe };
   const rounded = generateTensor({ dtype, shape }, full);
   // Given the values before rounding, the engine counts those that overflow on conversion.
-  return reachesFloat16Limit(rounded, true)
+  return findInFloat16(rounded, (size) => size >= LARGEST_FLOAT16) >= 0
     ? generateTensor({ dtype: "float64", shape }, full).data
     : rounded.data;
 }
@@ -107,7 +110,7 @@ function asListed(value: HostTensorLike["data"][number]): number | string {
   return exact(Number(value)) ? Number(value) : String(value);
 }
 
-/** A weight's values: a list if they are few, or if their type would lose some; otherwise bytes. */
+/** A weight's values: a list if they are few, and otherwise bytes. */
 export function weightOf(entry: SourceEntry, recipe: Recipe): (number | string)[] | Uint8Array {
   if (recipe.kind === "values") return recipe.values;
   const count = elementCount(entry.shape);
@@ -118,12 +121,16 @@ export function weightOf(entry: SourceEntry, recipe: Recipe): (number | string)[
       place: { tensor: entry.name },
     });
   }
-  if (count > MOST_LISTED_VALUES) {
-    const bytes = remember([entry.dtype, entry.shape, recipe], () => {
-      const values = valuesOf(entry, recipe);
-      return reachesFloat16Limit(values, false) ? new Uint8Array() : rawBytesOf(entry, values);
+  if (count <= MOST_LISTED_VALUES) return Array.from(valuesOf(entry, recipe).data, asListed);
+  return remember([entry.dtype, entry.shape, recipe], () => {
+    const values = valuesOf(entry, recipe);
+    // The engine refuses such a value in a list, but in bytes it would already be infinite.
+    const at = findInFloat16(values, (size) => size >= FLOAT16_OVERFLOW && Number.isFinite(size));
+    if (at < 0) return rawBytesOf(entry, values);
+    throw new EngineFailure({
+      code: "type_mismatch",
+      message: `${entry.name}: data[${at}] is ${values.data[at]}, which is too large for float16`,
+      place: { tensor: entry.name },
     });
-    if (bytes.length > 0) return bytes;
-  }
-  return Array.from(valuesOf(entry, recipe).data, asListed);
+  });
 }

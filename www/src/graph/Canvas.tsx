@@ -10,11 +10,11 @@ import {
 import { type KeyboardEvent, useEffect, useMemo, useState } from "react";
 import { ToggleButton } from "react-aria-components";
 import { place } from "../document/edits";
-import { foldableWeights } from "../document/queries";
+import { foldableWeights, foldedWeights } from "../document/queries";
 import type { Point } from "../document/types";
 import { own } from "../lib/collections";
 import { wire } from "../state/actions";
-import { edit, useWholeGraph } from "../state/document";
+import { edit, useGraph } from "../state/document";
 import { hoverSubject, select } from "../state/view";
 import { Hint, IconButton } from "../ui/buttons";
 import { useCursor } from "./cursor";
@@ -33,15 +33,15 @@ const partAt = (target: EventTarget | null) =>
   target instanceof HTMLElement ? target.dataset.part : undefined;
 
 function FoldSwitch() {
-  const whole = useWholeGraph();
-  const weights = useMemo(() => foldableWeights(whole), [whole]);
+  const graph = useGraph();
+  const weights = useMemo(() => foldableWeights(graph), [graph]);
   if (weights.size === 0) return null;
   return (
     <Hint text="Draw weights and constants as nodes of their own">
       <ToggleButton
         className="button quiet small-text"
         aria-label="Unfold weights"
-        isSelected={weights.isSubsetOf(new Set(whole.ui.unfolded))}
+        isSelected={foldedWeights(graph).size === 0}
         onChange={() => toggleFolding()}
       >
         Unfold
@@ -52,7 +52,7 @@ function FoldSwitch() {
 
 /** `onRequest` opens the list of what can be added or wired. */
 export function Canvas({ onRequest: open }: { onRequest: (request: Request) => void }) {
-  const { positions } = useWholeGraph().ui;
+  const { positions } = useGraph().ui;
   const drawing = useDrawing();
   const attended = useAttended(drawing);
   const flow = useReactFlow();

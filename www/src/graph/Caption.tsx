@@ -61,7 +61,7 @@ export function Caption() {
   return (
     <div className="caption">
       <div className="row">
-        <h3 className="grow">{title}</h3>
+        <h2 className="grow">{title}</h2>
         <IconButton
           icon="close"
           label="Dismiss the caption"

@@ -44,10 +44,12 @@ interface ChoicesProps {
   /** What to say when there is no choice. */
   none: string;
   choices: Choice[];
+  /** Whether Enter takes the first choice before anything is typed. */
+  startOnFirst?: boolean;
 }
 
 /** A menu that is searched by typing. */
-export function Choices({ label, placeholder, none, choices }: ChoicesProps) {
+export function Choices({ label, placeholder, none, choices, startOnFirst }: ChoicesProps) {
   const [typed, setTyped] = useState("");
   const found = matching(choices, typed);
   const groups = Map.groupBy(found.slice(0, MOST_LISTED), ({ category }) => category);
@@ -56,7 +58,11 @@ export function Choices({ label, placeholder, none, choices }: ChoicesProps) {
       <SearchField aria-label={label} autoFocus className="palette-search">
         <Input placeholder={placeholder} />
       </SearchField>
-      <Menu className="menu" renderEmptyState={() => <p className="menu-empty">{none}</p>}>
+      <Menu
+        className="menu"
+        autoFocus={startOnFirst && "first"}
+        renderEmptyState={() => <p className="menu-empty">{none}</p>}
+      >
         {[...groups].map(([category, members]) => (
           <MenuSection key={category}>
             <Header>{category}</Header>

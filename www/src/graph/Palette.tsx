@@ -106,6 +106,7 @@ export function WirePalette({ subject }: { subject: Subject }) {
     <Choices
       label="Search wires"
       placeholder={`A wire ${subject.kind === "op" ? "to" : "from"} ${subject.name}`}
+      startOnFirst
       none="No such wire can be made."
       choices={wiresFor(graph, subject, schemas, validation)}
     />

@@ -61,14 +61,17 @@ function byDagre(nodes: Sized[], links: Link[]): Layout {
   return { positions, route };
 }
 
-let last: { key: string; layout: Layout } | undefined;
+/** The last layouts of the forward graph and of its gradients. */
+const recent = new Map<boolean, { key: string; layout: Layout }>();
 
 /** Most edits change no size and no wire, and so cost no layout. */
-function automatic(nodes: Sized[], links: Link[]): Layout {
+function automatic(nodes: Sized[], links: Link[], derived: boolean): Layout {
   const key = JSON.stringify([nodes, links]);
   const method = nodes.length > MOST_NODES_FOR_DAGRE ? inRows : byDagre;
-  if (last?.key !== key) last = { key, layout: method(nodes, links) };
-  return last.layout;
+  const last = recent.get(derived);
+  const made = last?.key === key ? last : { key, layout: method(nodes, links) };
+  recent.set(derived, made);
+  return made.layout;
 }
 
 /** A new node goes under what it reads, or else above what reads it, and clear of the others. */
@@ -97,23 +100,73 @@ function among(placed: Map<string, Box>, nodes: Sized[], links: Link[]): Layout 
   return { positions: new Map([...boxes].map(([id, { x, y }]) => [id, { x, y }])) };
 }
 
-/** Top to bottom, until the user moves a node. From then on the layout moves none. */
+function shifted({ positions, route }: Layout, by: Point): Layout {
+  const shift = ({ x, y }: Point) => ({ x: x + by.x, y: y + by.y });
+  return {
+    positions: new Map([...positions].map(([id, position]) => [id, shift(position)])),
+    route: route && ((link) => route(link).map(shift)),
+  };
+}
+
+const boxesIn = ({ positions }: Layout, nodes: Sized[]): Box[] =>
+  nodes.map(({ id, width, height }) => ({ x: 0, y: 0, ...positions.get(id), width, height }));
+
+/** A graph that starts with one tensor has it straight above the port that reads it. */
+function withStraightStart(layout: Layout, nodes: GraphNode[], wires: Wire[]): Layout {
+  const fed = new Set(wires.map(({ target }) => target));
+  const [start, ...others] = nodes.filter(({ id }) => !fed.has(id));
+  const [wire, ...more] = wires.filter(({ source }) => source === start?.id);
+  if (start?.type !== "source" || !wire || others.length + more.length > 0) return layout;
+  const port = nodes
+    .find(({ id }) => id === wire.target)
+    ?.handles?.find(({ type, id }) => type === "target" && id === wire.targetHandle);
+  const [from, to] = [layout.positions.get(start.id), layout.positions.get(wire.target)];
+  if (!port || !from || !to) return layout;
+  const x = to.x + port.x + ((port.width ?? 0) - (start.width ?? 0)) / 2;
+  return { ...layout, positions: new Map(layout.positions).set(start.id, { ...from, x }) };
+}
+
+/**
+ * Top to bottom, until the user moves a node. From then on the layout moves none. The gradients are
+ * laid out apart and go underneath, so that they leave the forward graph as it was.
+ */
 export function layOut(nodes: GraphNode[], wires: Wire[], chosen?: Record<string, Point>) {
-  const sized = nodes.map(({ id, width = 0, height = 0 }) => ({ id, width, height }));
-  const links = wires.map(({ source, target }) => ({ source, target }));
   const placed = new Map(
     nodes.flatMap((node) => {
       const position = own(chosen, positionKey(node));
       return position ? [[node.id, boxOf({ ...node, position })] as const] : [];
     }),
   );
-  const { positions, route } =
-    placed.size > 0 ? among(placed, sized, links) : automatic(sized, links);
+  const layouts = new Map<string, Layout>();
+  let above: Box | undefined;
+  for (const derived of [false, true]) {
+    const members = nodes.filter(({ data }) => data.derived === derived);
+    if (members.length === 0) continue;
+    const ids = new Set(members.map(({ id }) => id));
+    const inner = wires.filter(({ source, target }) => ids.has(source) && ids.has(target));
+    const sized = members.map(({ id, width = 0, height = 0 }) => ({ id, width, height }));
+    const links = inner.map(({ source, target }) => ({ source, target }));
+    const isPlaced = members.some(({ id }) => placed.has(id));
+    let made = isPlaced
+      ? among(placed, sized, links)
+      : withStraightStart(automatic(sized, links, derived), members, inner);
+    const bounds = boundsOf(boxesIn(made, sized));
+    if (above && !isPlaced) {
+      const x = Math.round(above.x - bounds.x + (above.width - bounds.width) / 2);
+      made = shifted(made, { x, y: above.y + above.height + RANK_GAP - bounds.y });
+    }
+    above = bounds;
+    for (const id of ids) layouts.set(id, made);
+  }
+  const viaOf = (wire: Wire) => (wire.data?.faint ? [] : layouts.get(wire.target)?.route?.(wire));
   return {
-    nodes: nodes.map((node) => ({ ...node, position: positions.get(node.id) ?? node.position })),
+    nodes: nodes.map((node) => ({
+      ...node,
+      position: layouts.get(node.id)?.positions.get(node.id) ?? node.position,
+    })),
     wires: wires.map((wire) => ({
       ...wire,
-      data: wire.data && { ...wire.data, via: route?.(wire) },
+      data: wire.data && { ...wire.data, via: viaOf(wire) },
     })),
   };
 }

@@ -3,7 +3,7 @@
 import type { Edge, Node } from "@xyflow/react";
 import type { OpSchema, Problem, Validation } from "tilescope";
 import { forwardName } from "../document/gradients";
-import { foldableWeights, nodeId, operandsOf, opNames, tensorNames } from "../document/queries";
+import { foldedWeights, nodeId, operandsOf, opNames, tensorNames } from "../document/queries";
 import type { GraphDocument, OpEntry, Point, Subject } from "../document/types";
 import { own } from "../lib/collections";
 import { shortType } from "../lib/format";
@@ -44,6 +44,8 @@ export type Port = {
   state: "wired" | "optional" | "missing";
   width: number;
   weight?: TensorPart;
+  /** A forward tensor that a derived op reads. Its long wire shows only while it is lit. */
+  kept?: string;
 };
 
 export type OpPart = Part & {
@@ -60,7 +62,13 @@ type Boxes = { boxes: { subject: Subject; box: Box }[] };
 export type SourceNode = Node<TensorPart & Boxes, "source">;
 export type OpNode = Node<OpPart & Boxes, "op">;
 export type GraphNode = SourceNode | OpNode;
-export type Wire = Edge<{ op: string; operand: string; tensor: string; via?: Point[] }>;
+export type Wire = Edge<{
+  op: string;
+  operand: string;
+  tensor: string;
+  faint: boolean;
+  via?: Point[];
+}>;
 
 interface Known {
   /** The document, and the same with its gradients. */
@@ -79,6 +87,8 @@ export const positionKey = (node: GraphNode) => nodeId(node.data.subject);
 
 export const tensorAt = (node: GraphNode | undefined, handle: string | null | undefined) =>
   (node?.type === "op" ? node.data.results[Number(handle)] : node?.data)?.subject.name;
+
+const chipWidth = (text: string) => Math.max(Math.min(textWidth(text, "600 11px"), 80) + 16, 26);
 
 function summaryOf({ name, op, attrs, scope }: OpEntry, derived: boolean): string {
   if (derived) return `gradient of ${forwardName(scope) ?? name}`;
@@ -137,7 +147,7 @@ function wiresOf(nodes: GraphNode[]): Wire[] {
   return nodes.flatMap(({ id: target, type, data }) =>
     type !== "op"
       ? []
-      : data.ports.flatMap(({ name: operand }, port) =>
+      : data.ports.flatMap(({ name: operand, kept }, port) =>
           [own(data.entry.inputs, operand) ?? []].flat().flatMap((tensor, index): Wire[] => {
             const origin = origins.get(tensor);
             if (!origin) return [];
@@ -150,7 +160,7 @@ function wiresOf(nodes: GraphNode[]): Wire[] {
                 targetHandle: handleId(port),
                 ariaLabel: `${tensor} to ${operand} of ${op}`,
                 className: data.derived ? "backward" : undefined,
-                data: { op, operand, tensor },
+                data: { op, operand, tensor, faint: kept !== undefined },
               },
             ];
           }),
@@ -171,7 +181,7 @@ export function describeGraph({ graph, whole, schemas, validation, problems }: K
   const forward = { op: new Set(opNames(graph)), tensor: new Set(tensorNames(graph)) };
   const outputs = new Set(whole.outputs);
   const read = new Set(whole.ops.flatMap(operandsOf));
-  const folded = foldableWeights(whole).difference(new Set(graph.ui.unfolded));
+  const folded = foldedWeights(graph);
 
   const partOf = (subject: Subject) => ({
     subject,
@@ -188,7 +198,7 @@ export function describeGraph({ graph, whole, schemas, validation, problems }: K
     // A derived result is named after the op that it hangs from, which says so already.
     const text = part.derived && !tag ? name.slice(name.lastIndexOf("/") + 1) : name;
     if (folded.has(name)) {
-      return { ...part, text, type, tag, width: Math.min(textWidth(text, "600 11px"), 72) + 20 };
+      return { ...part, text, type, tag, width: chipWidth(text) };
     }
     const title = textWidth(text, "600 13px") + (tag ? textWidth(tag, "10.5px") + 5 : 0);
     // A result that nothing reads gives up room first.
@@ -206,6 +216,10 @@ export function describeGraph({ graph, whole, schemas, validation, problems }: K
       const optional = declared.find((operand) => operand.name === name)?.optional;
       const state = tensor !== undefined ? "wired" : optional ? "optional" : "missing";
       if (part.derived && state !== "wired") return [];
+      if (part.derived && typeof tensor === "string" && forward.tensor.has(tensor)) {
+        const width = Math.max(textWidth(name, "10px") + 14, chipWidth(tensor) + 8);
+        return [{ name, state, width, kept: tensor }];
+      }
       const weight = typeof tensor === "string" && folded.has(tensor) && tensorPart(tensor);
       const width = Math.max(textWidth(name, "10px") + 14, weight ? weight.width + 8 : 28);
       return [{ name, state, width, weight: weight || undefined }];
@@ -222,7 +236,7 @@ export function describeGraph({ graph, whole, schemas, validation, problems }: K
       ports: ports.map((port) => ({ ...port, width: port.width + spare })),
       results: entry.outputs.map(tensorPart),
       width,
-      height: CARD_HEIGHT + (ports.some(({ weight }) => weight) ? WEIGHTS_HEIGHT : 0),
+      height: CARD_HEIGHT + (ports.some(({ weight, kept }) => weight || kept) ? WEIGHTS_HEIGHT : 0),
     };
   }
 

@@ -76,10 +76,19 @@ function SourceView({ id, data }: NodeProps<SourceNode>) {
   return <TensorView tensor={data} index={0} />;
 }
 
-function PortView({ port, index, op }: { port: Port; index: number; op: Part }) {
-  const { name, state, width, weight } = port;
+function KeptName({ name }: { name: string }) {
+  const lit = useView(({ subject }) => subject?.kind === "tensor" && subject.name === name);
   return (
-    <div className="port" style={{ width }} data-state={weight ? "folded" : state}>
+    <span className="kept" data-lit={lit || undefined}>
+      {name}
+    </span>
+  );
+}
+
+function PortView({ port, index, op }: { port: Port; index: number; op: Part }) {
+  const { name, state, width, weight, kept } = port;
+  return (
+    <div className="port" style={{ width }} data-state={weight || kept ? "folded" : state}>
       <Handle
         type="target"
         position={Position.Top}
@@ -88,6 +97,7 @@ function PortView({ port, index, op }: { port: Port; index: number; op: Part }) 
         title={`${name} of ${op.subject.name}`}
       />
       {name}
+      {kept !== undefined && <KeptName name={kept} />}
       {weight && (
         <div className="part weight" style={{ width: weight.width }} {...marks(weight)}>
           <Face part={weight} detail={`${weight.tag} ${weight.type}`} />
@@ -147,6 +157,7 @@ function WireView({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Wire>)
   const light = useView(({ subject, hoveredSubject }) =>
     touches(subject) ? "lit" : touches(hoveredSubject) ? "previewed" : undefined,
   );
+  if (data?.faint && !light) return null;
   let from = { x: sourceX, y: sourceY };
   let path = `M${from.x} ${from.y}`;
   for (const to of [...(data?.via ?? []), { x: targetX, y: targetY }]) {

@@ -1,8 +1,8 @@
 import { useMemo } from "react";
 import { place, setFolded } from "../document/edits";
-import { foldableWeights, nodeId } from "../document/queries";
+import { foldableWeights, foldedWeights, nodeId } from "../document/queries";
 import type { Point } from "../document/types";
-import { currentWholeGraph, edit, useGraph, useWholeGraph } from "../state/document";
+import { currentGraph, edit, useGraph, useWholeGraph } from "../state/document";
 import { useResults } from "../state/results";
 import { useSubject, useView } from "../state/view";
 import { stopsOf } from "./cursor";
@@ -37,21 +37,25 @@ export function useAttended({ stops }: Drawing) {
 
 /** Writes down where every node is, so that the layout moves none. A weight that moved stays out. */
 export function moveNode({ nodes }: Drawing, node: GraphNode, to: Point) {
-  const positions = [...nodes, { ...node, position: to }].map((one) => [
+  // The gradients go on following the forward graph until one of them is moved.
+  const pinned = nodes.filter(({ data }) => node.data.derived || !data.derived);
+  const positions = [...pinned, { ...node, position: to }].map((one) => [
     positionKey(one),
     { x: Math.round(one.position.x), y: Math.round(one.position.y) },
   ]);
   const { name } = node.data.subject;
   const weights = node.type === "source" && node.data.tag !== "input" ? [name] : [];
-  edit((graph) => setFolded(place(graph, Object.fromEntries(positions)), weights, false));
+  edit((graph) => {
+    const moved = place(graph, { ...graph.ui.positions, ...Object.fromEntries(positions) });
+    return setFolded(moved, weights, false);
+  });
 }
 
 /** Unfolds those of `names` that are folded. If none is, folds them. */
 export function toggleFolding(names?: string[]) {
-  const foldable = foldableWeights(currentWholeGraph());
+  const foldable = foldableWeights(currentGraph());
   const weights = names?.filter((name) => foldable.has(name)) ?? [...foldable];
-  if (weights.length === 0) return;
-  edit((graph) =>
-    setFolded(graph, weights, new Set(graph.ui.unfolded).isSupersetOf(new Set(weights))),
-  );
+  const folded = foldedWeights(currentGraph());
+  const fold = !weights.some((name) => folded.has(name));
+  if (weights.length > 0) edit((graph) => setFolded(graph, weights, fold));
 }

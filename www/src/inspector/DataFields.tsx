@@ -10,6 +10,7 @@ import { loadInputFile, mismatchOf } from "../state/dataFiles";
 import { editGraph, useGraph } from "../state/document";
 import { Facts } from "../ui/data";
 import { SelectField, TextField } from "../ui/fields";
+import { Group } from "./parts";
 
 /** A longer list is no use in a text field. */
 const MOST_TYPED_VALUES = 4096;
@@ -50,9 +51,9 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
     ["ramp", "Ramp", true],
     ["constant", "One value", true],
     ["values", "Listed values", count <= MOST_TYPED_VALUES],
-    ["file", "From a file", true],
     ["stored", "Stored in the graph", false],
     ["none", "None: compile only", tensor.kind === "variable"],
+    ["file", "From a file", true],
   ];
 
   function choose(kind: Choice) {
@@ -71,8 +72,18 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
     );
   }
 
+  const load = (
+    <FileTrigger
+      ref={chooser}
+      acceptedFileTypes={[".npy", ".csv", ".tsv", ".txt", ".pb"]}
+      onSelect={(files) => files?.[0] && loadInputFile(files[0], name)}
+    >
+      <Button className="button small">Load .npy or CSV</Button>
+    </FileTrigger>
+  );
+
   return (
-    <>
+    <Group title="What it holds" action={load}>
       <SelectField
         label="Data"
         value={choice}
@@ -105,13 +116,6 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
             />
           ))}
       {recipe?.kind === "file" && <FileFacts file={recipe} tensor={tensor} />}
-      <FileTrigger
-        ref={chooser}
-        acceptedFileTypes={[".npy", ".csv", ".tsv", ".txt", ".pb"]}
-        onSelect={(files) => files?.[0] && loadInputFile(files[0], name)}
-      >
-        <Button className="button wide">Load a .npy or CSV file</Button>
-      </FileTrigger>
-    </>
+    </Group>
   );
 }

@@ -199,13 +199,15 @@ export function OpSection({ op }: { op: OpEntry }) {
       {schema && <p className="muted">{schema.summary}</p>}
       <ProblemsOf subject={subject} />
       <PrecisionNote subject={subject} from={dtype === "float16" ? result : undefined} />
-      <Facts
-        of={{
-          Makes: <Links kind="tensor" names={op.outputs} />,
-          Source: op.source !== undefined && <Source source={op.source} />,
-        }}
-      />
       {derived ? <ReadOnlyForm op={op} /> : <Form op={op} />}
+      <Group title="Result">
+        <Facts
+          of={{
+            Makes: <Links kind="tensor" names={op.outputs} />,
+            Source: op.source !== undefined && <Source source={op.source} />,
+          }}
+        />
+      </Group>
       <Figures name={op.name} />
     </Section>
   );

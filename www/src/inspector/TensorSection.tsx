@@ -11,7 +11,7 @@ import { formatList, plural } from "../lib/format";
 import { parseSizes } from "../lib/parse";
 import { bytesPerElement, elementCount } from "../lib/shape";
 import { isDerived } from "../state/actions";
-import { editGraph, useWholeGraph } from "../state/document";
+import { editGraph, useGraph, useWholeGraph } from "../state/document";
 import { useResults } from "../state/results";
 import { useInspect } from "../state/useAnswer";
 import { Bytes, Facts } from "../ui/data";
@@ -62,12 +62,12 @@ const SourceFields = ({ source }: { source: SourceEntry }) => (
 );
 
 function FoldField({ name }: { name: string }) {
-  const whole = useWholeGraph();
-  if (!foldableWeights(whole).has(name)) return null;
+  const forward = useGraph();
+  if (!foldableWeights(forward).has(name)) return null;
   return (
     <CheckField
       label="Folded"
-      value={!whole.ui.unfolded?.includes(name)}
+      value={!forward.ui.unfolded?.includes(name)}
       onChange={(folded) => editGraph((graph) => setFolded(graph, [name], folded))}
     />
   );
@@ -82,6 +82,13 @@ export function TensorSection({ name }: { name: string }) {
   const inferred = useResults(({ validation }) => validation?.tensors.find((t) => t.name === name));
   const known = source ?? inferred;
   const { answer } = useInspect(known && { kind: "tensor", tensor: name });
+  const tooLarge = useResults(
+    ({ problems }) =>
+      source?.dtype === "float16" &&
+      problems.some(
+        ({ code, place }) => code === "type_mismatch" && place.tensor === name && !place.op,
+      ),
+  );
   const producer = producerOf(graph, name);
   const consumers = consumersOf(graph, name).map((op) => op.name);
 
@@ -89,7 +96,7 @@ export function TensorSection({ name }: { name: string }) {
     <Section kind="Tensor" name={name} action={editable && <RemoveButton subject={subject} />}>
       {derived && <DerivedNote />}
       <ProblemsOf subject={subject} />
-      <PrecisionNote subject={subject} />
+      <PrecisionNote subject={subject} from={tooLarge ? name : undefined} />
       {!derived && <NameField subject={subject} />}
       {editable && <SourceFields source={editable} />}
       <Facts
@@ -119,11 +126,7 @@ export function TensorSection({ name }: { name: string }) {
           <MappingFields tensor={name} shape={known?.shape ?? []} layout={answer?.layout} />
         </Group>
       )}
-      {source && (
-        <Group title="What it holds">
-          <DataFields tensor={source} />
-        </Group>
-      )}
+      {source && <DataFields tensor={source} />}
     </Section>
   );
 }

@@ -29,9 +29,16 @@ export const Section = ({ kind, name, action, children }: SectionProps) => (
   </section>
 );
 
-export const Group = ({ title, children }: { title: string; children: ReactNode }) => (
+interface GroupProps {
+  title: string;
+  action?: ReactNode;
+  children: ReactNode;
+}
+
+export const Group = ({ title, action, children }: GroupProps) => (
   <fieldset className="group" aria-label={title}>
     <h4>{title}</h4>
+    {action && <div className="group-action">{action}</div>}
     {children}
   </fieldset>
 );

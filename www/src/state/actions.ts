@@ -120,5 +120,3 @@ export function subjectOf({ place }: Problem, graph: GraphDocument): Subject | u
     ? { kind: "tensor", name }
     : undefined;
 }
-
-export { showFullestTile, showLargestExchange, showLongestStep, showOverflow } from "./evidence";
