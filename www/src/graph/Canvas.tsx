@@ -156,6 +156,10 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
       // The part under the cursor may not be mounted, and then the frame stands in for it.
       tabIndex={inPart ? 0 : -1}
       onKeyDown={onKeyDown}
+      onFocus={({ target }) => {
+        const stop = target.matches(":focus-visible") && stopOf(partAt(target));
+        if (stop) reveal(stop);
+      }}
     >
       <ReactFlow<GraphNode, Wire>
         nodes={nodes}

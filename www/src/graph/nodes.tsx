@@ -117,7 +117,11 @@ function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
   const atWork = useResults(({ compiled }) => compiled?.steps[step ?? -1]?.op === entry.name);
   const { colouring, onTiles } = use(PaintContext);
   const figure = problem === undefined ? colouring?.byOp.get(entry.name) : undefined;
-  const fill = figure && { "--fill": toCss(figure.colour), "--ink": inkOn(figure.colour) };
+  const fill = figure &&
+    onTiles?.has(entry.name) !== false && {
+      "--fill": toCss(figure.colour),
+      "--ink": inkOn(figure.colour),
+    };
   useHandlePositions(id, [height, ...[...ports, ...results].map((part) => part.width)]);
   return (
     <div className="op-node" style={{ width }}>
@@ -127,7 +131,7 @@ function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
         {...marks(data)}
         data-at-work={atWork || undefined}
         data-on-tile={onTiles?.has(entry.name)}
-        data-painted={figure && ""}
+        data-painted={fill ? "" : undefined}
       >
         <Face part={data} detail={[summary, figure?.text].filter(Boolean).join("\n")} />
         <span className="node-title">
