@@ -15,7 +15,7 @@ import type { Point } from "../document/types";
 import { own } from "../lib/collections";
 import { wire } from "../state/actions";
 import { edit, useGraph } from "../state/document";
-import { hoverSubject, select } from "../state/view";
+import { hoverSubject, select, useSubject } from "../state/view";
 import { Hint, IconButton } from "../ui/buttons";
 import { useCursor } from "./cursor";
 import { keysAt, type Request } from "./keys";
@@ -85,9 +85,13 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
       ),
     [measured, dragged],
   );
+  const subject = useSubject();
   const wires = useMemo(
-    () => drawing.wires.map((one) => (one.id === chosenWire ? { ...one, selected: true } : one)),
-    [drawing, chosenWire],
+    () =>
+      drawing.wires
+        .filter(({ data }) => !data?.faint || (subject && data[subject.kind] === subject.name))
+        .map((one) => (one.id === chosenWire ? { ...one, selected: true } : one)),
+    [drawing, subject, chosenWire],
   );
   const inPart = nodes.length > MOST_NODES_MOUNTED;
 
@@ -111,13 +115,13 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
     const { clientX = 0, clientY = 0 } =
       ("changedTouches" in event ? event.changedTouches[0] : event) ?? {};
     const under = document.elementFromPoint(clientX, clientY);
-    const { node, subject } = stopOf(partAt(under)) ?? {};
+    const { node, subject: onto } = stopOf(partAt(under)) ?? {};
     if (under?.classList.contains("react-flow__pane")) {
       open({ to: "add", operand: tensor, opsOnly: true });
-    } else if (node?.type === "op" && subject?.kind === "op") {
+    } else if (node?.type === "op" && onto?.kind === "op") {
       const free = (state: string) => node.data.ports.find((port) => port.state === state);
       const port = free("missing") ?? free("optional");
-      if (port) wire(subject.name, port.name, tensor);
+      if (port) wire(onto.name, port.name, tensor);
     }
   }
 

@@ -12,7 +12,7 @@ import {
 import { formatCount } from "../lib/format";
 
 /** Typing finds the others. */
-const MOST_LISTED = 60;
+const MOST_LISTED = 30;
 
 export interface Choice {
   name: string;

@@ -44,7 +44,7 @@ export type Port = {
   state: "wired" | "optional" | "missing";
   width: number;
   weight?: TensorPart;
-  /** A forward tensor that a derived op reads. Its long wire shows only while it is lit. */
+  /** A forward tensor that a derived op reads. Its long wire shows only while it is selected. */
   kept?: string;
 };
 

@@ -161,7 +161,6 @@ function WireView({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Wire>)
   const light = useView(({ subject, hoveredSubject }) =>
     touches(subject) ? "lit" : touches(hoveredSubject) ? "previewed" : undefined,
   );
-  if (data?.faint && !light) return null;
   let from = { x: sourceX, y: sourceY };
   let path = `M${from.x} ${from.y}`;
   for (const to of [...(data?.via ?? []), { x: targetX, y: targetY }]) {

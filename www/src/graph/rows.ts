@@ -121,9 +121,14 @@ export function inRows(nodes: Sized[], links: Link[]): Layout {
     [...lanes].map(([key, lane]) => [key, lane.flatMap((c) => down(c.centre, c.rank, c.rank))]),
   );
   const outside = largest(all.map(({ centre, width }) => centre + width / 2)) + NODE_GAP;
-  for (const [index, link] of long.entries()) {
+  for (const [index, bundle] of [...Map.groupBy(long, ({ source }) => source).values()].entries()) {
     const x = outside + LANE_WIDTH * (index % OUTER_LANES);
-    routes.set(linkKey(link), down(x, cellOf(link.source).rank + 1, cellOf(link.target).rank - 1));
+    for (const link of bundle) {
+      routes.set(
+        linkKey(link),
+        down(x, cellOf(link.source).rank + 1, cellOf(link.target).rank - 1),
+      );
+    }
   }
   const positions = new Map(
     [...cells].map(([id, { centre, width, rank }]) => [

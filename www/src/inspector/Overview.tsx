@@ -34,7 +34,7 @@ export function Overview() {
           "Slowest op": op && (
             <>
               <Link to={{ kind: "op", name: op.name }} />
-              <span>{formatShare(op.cycles, cycles.total)} of cycles</span>
+              <span>{formatShare(op.cycles, cycles.total)}</span>
             </>
           ),
         }}

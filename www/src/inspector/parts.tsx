@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { nodeId } from "../document/queries";
 import type { Subject } from "../document/types";
 import { parseName, remove, rename, subjectOf } from "../state/actions";
@@ -69,13 +69,22 @@ export function Link({ to, children }: { to: Subject; children?: ReactNode }) {
   );
 }
 
-export const Links = ({ kind, names }: { kind: Subject["kind"]; names: string[] }) => (
-  <span className="links">
-    {names.map((name) => (
-      <Link key={name} to={{ kind, name }} />
-    ))}
-  </span>
-);
+const MOST_LINKS = 8;
+
+export function Links({ kind, names }: { kind: Subject["kind"]; names: string[] }) {
+  const [all, setAll] = useState(false);
+  const shown = all ? names : names.slice(0, MOST_LINKS);
+  return (
+    <span className="links">
+      {shown.map((name) => (
+        <Link key={name} to={{ kind, name }} />
+      ))}
+      {shown.length < names.length && (
+        <Action onPress={() => setAll(true)}>and {names.length - shown.length} more</Action>
+      )}
+    </span>
+  );
+}
 
 export const RemoveButton = ({ subject }: { subject: Subject }) => (
   <IconButton icon="trash" label={`Remove ${subject.name}`} onPress={() => remove(subject)} />

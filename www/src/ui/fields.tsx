@@ -10,6 +10,8 @@ import {
 
 /** A pause in typing this long applies what was typed, as Enter does. */
 const PAUSE_MS = 700;
+/** A longer list is slow to lay out, and so is filled only once the user comes near it. */
+const MOST_EAGER_OPTIONS = 200;
 
 interface Labelled {
   label: string;
@@ -117,6 +119,11 @@ export function SelectField<Key extends string>(props: SelectFieldProps<Key>) {
   const pairs = options.map((option) => (typeof option === "string" ? [option, option] : option));
   // A file may hold a value that is not on offer. Show it, not the first option in its place.
   if (!pairs.some(([key]) => key === value)) pairs.unshift([value, value]);
+  const [approached, setApproached] = useState(false);
+  const listed =
+    approached || pairs.length <= MOST_EAGER_OPTIONS
+      ? pairs
+      : pairs.filter(([key]) => key === value);
   return (
     <Row id={id} {...labelled}>
       <select
@@ -124,8 +131,10 @@ export function SelectField<Key extends string>(props: SelectFieldProps<Key>) {
         value={value}
         aria-describedby={labelled.help ? `${id}-note` : undefined}
         onChange={(event) => onChange(event.target.value as Key)}
+        onFocus={() => setApproached(true)}
+        onPointerEnter={() => setApproached(true)}
       >
-        {pairs.map(([key, text]) => (
+        {listed.map(([key, text]) => (
           <option key={key} value={key}>
             {text}
           </option>
