@@ -1,6 +1,6 @@
 // The worker's methods for edits that need the engine.
 
-import { type Ir, load, transforms } from "tilescope";
+import { load, transforms } from "tilescope";
 import { onlyKeys } from "../document/gradients";
 import { tensorNames } from "../document/queries";
 import { withTypesOf } from "../document/retype";
@@ -28,7 +28,6 @@ export const graphApi = {
     const tensors = graph.tensors.map(withPackedDataOnly);
     const mappings = onlyKeys(graph.mappings, new Set(tensorNames(graph)));
     const ir = load({ ...graph, tensors, mappings, ui: undefined });
-    const { toFloat32 } = transforms as unknown as { toFloat32(ir: Ir, o: object): Ir };
-    return withTypesOf(graph, ir.toJSON(), toFloat32(ir, { from }).toJSON());
+    return withTypesOf(graph, ir.toJSON(), transforms.toFloat32(ir, { from }).toJSON());
   },
 };
