@@ -3,12 +3,12 @@
 import { type UnzipFileInfo, unzipSync } from "fflate";
 import type { HostTensor, Session } from "tilescope";
 import { formatBytes } from "../lib/format";
-import { codeFile, codeOf, readBuilt, withScript } from "./code/script";
+import { codeFile, codeOf, withScript } from "./code/script";
 import { compiledAs } from "./current";
 import { EngineFailure } from "./failure";
 import { layOut } from "./files";
 import { readLink, writeLink } from "./link";
-import { accept, badFile, examine } from "./outside";
+import { accept, badFile, readBuilt, readText } from "./outside";
 
 /** A blob reaches the page without being copied there. */
 const jsonBlob = (value: unknown, indent?: number) =>
@@ -64,7 +64,7 @@ export const keepingApi = {
   layOut: (value: unknown) => `${layOut(value, "")}\n`,
   readBuilt,
   withScript,
-  examine,
+  readText,
   readLink,
   writeLink,
   profileFile: (revision: number) => jsonBlob(compiledAs(revision).session.profile(), 2),

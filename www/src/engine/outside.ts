@@ -4,7 +4,10 @@ import { type Problem, validate } from "tilescope";
 import { adopt, canBeMended, type ParsedFile } from "../document/adopt";
 import type { GraphDocument } from "../document/types";
 import { isRecord } from "../lib/collections";
-import { EngineFailure } from "./failure";
+import { asProblem, EngineFailure } from "./failure";
+import { foldGradients, restoreRecipes, unpackFiles } from "./saved";
+
+const UNFIT = "The graph is not in a form that the page can show.";
 
 export const badFile = (message: string, place: Problem["place"] = {}) =>
   new EngineFailure({ code: "invalid_file", message, place });
@@ -13,14 +16,15 @@ export const badFile = (message: string, place: Problem["place"] = {}) =>
 const isReadable = (file: object) => validate({ ...file, ops: [{ op: "add" }] }).ops.length > 0;
 
 /** `graph` is there if the page can show the file, even with problems. */
-export function examine(candidate: unknown): { graph?: GraphDocument; problems: Problem[] } {
+function examine(candidate: unknown): { graph?: GraphDocument; problems: Problem[] } {
   if (!isRecord(candidate)) {
     const message = "A graph file is a JSON object.";
     return { problems: [{ code: "invalid_file", message, place: {} }] };
   }
   const { ui: _, ...file } = candidate;
   const validation = validate(file);
-  const { problems } = validation;
+  // The data of a weight may be a recipe under `ui`, which the engine does not read.
+  const problems = validation.problems.filter(({ code }) => code !== "missing_data");
   const hasNoOps = file.ops === undefined || (Array.isArray(file.ops) && file.ops.length === 0);
   const readable = hasNoOps ? isReadable(file) : validation.ops.length > 0;
   if (!readable || problems.some(({ place }) => place.path?.startsWith("session"))) {
@@ -34,10 +38,57 @@ export function examine(candidate: unknown): { graph?: GraphDocument; problems: 
 export function accept(candidate: unknown): GraphDocument {
   const { graph, problems } = examine(candidate);
   if (graph) return graph;
-  // The data of a weight may be a recipe under `ui`, which the engine does not read.
-  const cause = problems.find(({ code }) => code !== "missing_data");
+  const [cause] = problems;
   throw badFile(
-    cause?.message ?? "The graph is not in a form that the page can show.",
+    cause?.message ?? UNFIT,
     cause?.place,
   );
+}
+
+/** A complete file holds the ops of its gradients and the bytes of its data, and a document does not. */
+function asDocument(file: unknown): unknown {
+  if (!isRecord(file)) return file;
+  const folded = foldGradients(file);
+  const forward = unpackFiles(folded?.forward ?? file);
+  return folded ? { ...forward, ui: { ...Object(forward.ui), ...folded.ui } } : forward;
+}
+
+/** What the sandbox sends is meant to be a graph file, but the script had the means to forge it. */
+export function readBuilt(bytes: Uint8Array): GraphDocument {
+  let file: unknown;
+  try {
+    file = JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    throw badFile("The script did not hand over a graph.");
+  }
+  return accept(asDocument(file));
+}
+
+function parseWith(text: string, aside: Map<string, unknown>): unknown {
+  return JSON.parse(text.replace(/^\uFEFF/, " "), (key, value) => {
+    if (typeof value !== "string" || key === "name" || !value.startsWith("‹#")) return value;
+    if (aside.has(value)) return aside.get(value);
+    throw badFile(`${value} stands for no data. Undo the change to it, or write the values out.`);
+  });
+}
+
+/** The File tab's text, whose labels stand for the values in `aside`. `position` marks bad JSON. */
+export function readText(
+  text: string,
+  aside: Map<string, unknown>,
+): ReturnType<typeof examine> & { position?: { at?: number } } {
+  try {
+    const { graph, problems } = examine(asDocument(parseWith(text, aside)));
+    if (graph) return { graph: restoreRecipes(graph), problems };
+    if (problems.length === 0) throw badFile(UNFIT);
+    // The engine read the file anew from its parts, so its lines are not those of this text.
+    const unplaced = (message: string) => message.replace(/ at line \d+ column \d+/, "");
+    return { problems: problems.map((one) => ({ ...one, message: unplaced(one.message) })) };
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) return { problems: [asProblem(error)] };
+    const [, at] = / at position (\d+)/.exec(error.message) ?? [];
+    const cause = error.message.replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, "");
+    const problem = asProblem(badFile(`This is not JSON. ${cause}.`));
+    return { problems: [problem], position: { at: at === undefined ? undefined : Number(at) } };
+  }
 }

@@ -1,8 +1,13 @@
+import { lazy, Suspense } from "react";
 import { Button } from "react-aria-components";
 import { GraphPane } from "../graph/GraphPane";
 import { EDITORS, setView, useView } from "../state/view";
-import { TabbedPane } from "../ui/Pane";
+import { Placeholder, TabbedPane } from "../ui/Pane";
+import { Boundary } from "./Boundary";
 import { chooseFiles, ExamplesMenu } from "./FileControls";
+
+const ScriptTab = lazy(() => import("../code/ScriptTab"));
+const FileTab = lazy(() => import("../code/FileTab"));
 
 const otherStarts = (
   <>
@@ -23,7 +28,13 @@ export function Editors() {
       selected={editor}
       onSelect={(chosen) => setView({ editor: chosen })}
     >
-      {editor === "graph" && <GraphPane otherStarts={otherStarts} />}
+      <Boundary>
+        <Suspense fallback={<Placeholder text="Loading the editor…" />}>
+          {editor === "graph" && <GraphPane otherStarts={otherStarts} />}
+          {editor === "script" && <ScriptTab />}
+          {editor === "file" && <FileTab />}
+        </Suspense>
+      </Boundary>
     </TabbedPane>
   );
 }

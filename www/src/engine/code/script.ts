@@ -1,17 +1,14 @@
-// Between graphs and scripts, in both directions.
+// A graph as a script on the public API: to read, to edit in the page, or to run in Node.
 
 import { strToU8, zipSync } from "fflate";
-import type { ParsedFile } from "../../document/adopt";
 import { gradientName, withDerived } from "../../document/gradients";
 import { tensorNames } from "../../document/queries";
 import { recipeOf } from "../../document/recipes";
 import type { GraphDocument } from "../../document/types";
 import { fromBase64, toBase64 } from "../../lib/bytes";
-import { isRecord } from "../../lib/collections";
 import { comment, literal, property, quote } from "../../lib/javascript";
 import { checkGraph } from "../files";
-import { accept, badFile } from "../outside";
-import { foldGradients, unpackFiles } from "../saved";
+import { badFile } from "../outside";
 import { hasFunctions, writeCalls, writeFile } from "./statements";
 import { Values } from "./values";
 import { Writer } from "./writer";
@@ -125,16 +122,3 @@ export function codeFile(graph: GraphDocument, name: string) {
   return { ending: "zip", content: new Blob([archive as Uint8Array<ArrayBuffer>]) };
 }
 
-/** What the sandbox sends is meant to be a graph file, but the script had the means to forge it. */
-export function readBuilt(bytes: Uint8Array): GraphDocument {
-  let file: ParsedFile | undefined;
-  try {
-    file = JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    // Reported below, like JSON that is not an object.
-  }
-  if (!isRecord(file)) throw badFile("The script did not hand over a graph.");
-  const folded = foldGradients(file);
-  const forward = unpackFiles(folded?.forward ?? file);
-  return accept({ ...forward, ui: { ...Object(forward.ui), ...folded?.ui } });
-}

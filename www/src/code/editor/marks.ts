@@ -1,0 +1,125 @@
+// What the page draws into an editor: faults, and the lines that belong to ops and tensors.
+
+import { syntaxTree } from "@codemirror/language";
+import { type EditorState, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView, WidgetType } from "@codemirror/view";
+import type { Subject } from "../../document/types";
+import type { LineLink } from "../../engine/code/writer";
+
+export interface Span {
+  from: number;
+  to: number;
+}
+
+export interface Fault {
+  message: string;
+  locate: (state: EditorState) => Span | undefined;
+}
+
+/** The word at a column, or else the line without its indent. Both count from 1. */
+export const atLine = (number?: number, column?: number) => (state: EditorState) => {
+  if (number === undefined) return undefined;
+  const line = state.doc.line(Math.min(number, state.doc.lines));
+  const word = column && column <= line.length && state.wordAt(line.from + column - 1);
+  return word || { from: line.to - line.text.trimStart().length, to: line.to };
+};
+
+class Message extends WidgetType {
+  constructor(readonly text: string) {
+    super();
+  }
+
+  override eq = (other: Message) => other.text === this.text;
+
+  toDOM() {
+    const box = document.createElement("div");
+    box.className = "cm-fault-message";
+    box.textContent = this.text;
+    return box;
+  }
+}
+
+export const setFaults = StateEffect.define<Fault[]>();
+const underline = Decoration.mark({ class: "cm-fault" });
+
+function decorate(state: EditorState, faults: Fault[]): DecorationSet {
+  const ranges = faults.flatMap(({ message, locate }) => {
+    const span = locate(state);
+    if (!span) return [];
+    const end = state.doc.lineAt(span.from).to;
+    const to = Math.min(span.to, end);
+    const below = Decoration.widget({ widget: new Message(message), block: true, side: 1 });
+    return [below.range(end), ...(to > span.from ? [underline.range(span.from, to)] : [])];
+  });
+  return Decoration.set(ranges, true);
+}
+
+export const faultField = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update(marks, { changes, effects, state }) {
+    const given = effects.findLast((effect) => effect.is(setFaults));
+    return given ? decorate(state, given.value) : marks.map(changes);
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+interface Links {
+  /** Positions follow the typing, so a link holds until the script has run again. */
+  places: { at: number; subject: Subject }[];
+  selected?: Subject;
+  hovered?: Subject;
+}
+
+export const setLinks = StateEffect.define<LineLink[]>();
+export const setLit = StateEffect.define<Omit<Links, "places">>();
+
+export const isSame = (a?: Subject, b?: Subject) => a?.kind === b?.kind && a?.name === b?.name;
+
+export const linkField = StateField.define<Links>({
+  create: () => ({ places: [] }),
+  update(before, { changes, docChanged, effects, state }) {
+    let links = before;
+    if (docChanged) {
+      const places = links.places.map((one) => ({ ...one, at: changes.mapPos(one.at, 1) }));
+      links = { ...links, places };
+    }
+    for (const effect of effects) {
+      if (effect.is(setLit)) links = { ...links, ...effect.value };
+      if (!effect.is(setLinks)) continue;
+      const places = effect.value
+        .filter(({ line }) => line >= 1 && line <= state.doc.lines)
+        .map(({ line, subject }) => ({ at: atLine(line)(state)?.from ?? 0, subject }));
+      links = { ...links, places };
+    }
+    return links;
+  },
+  provide: (field) =>
+    EditorView.decorations.compute([field], (state) => {
+      const { selected, hovered } = state.field(field);
+      const lit = Object.entries({ selected, hovered }).flatMap(([name, subject]) => {
+        const at = placeOf(state, subject);
+        const mark = Decoration.line({ class: `cm-line-${name}` });
+        return at === undefined ? [] : [mark.range(state.doc.lineAt(at).from)];
+      });
+      return Decoration.set(lit, true);
+    }),
+});
+
+export const placeOf = (state: EditorState, subject?: Subject): number | undefined =>
+  state.field(linkField).places.find((place) => isSame(place.subject, subject))?.at;
+
+/** What is made on the line at a position, or by the call of several lines that it lies in. */
+export function subjectsAt(state: EditorState, position: number): Subject[] {
+  const { places } = state.field(linkField);
+  const onLineOf = (at: number) => {
+    const { from, to } = state.doc.lineAt(at);
+    return places.filter((place) => place.at >= from && place.at <= to).map((one) => one.subject);
+  };
+  let found = onLineOf(position);
+  const around = syntaxTree(state).cursorAt(position, -1);
+  while (found.length === 0 && !["Block", "Script"].includes(around.name)) {
+    found = onLineOf(around.from);
+    if (!around.parent()) break;
+  }
+  return found;
+}

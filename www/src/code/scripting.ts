@@ -1,0 +1,150 @@
+// Typing in a script, running it, and crossing over from the graph.
+
+import { create } from "zustand";
+import { gradientName } from "../document/gradients";
+import type { GraphDocument } from "../document/types";
+import { engine } from "../engine/client";
+import { asProblem } from "../engine/failure";
+import { own } from "../lib/collections";
+import { reuse } from "../lib/reuse";
+import { showAlert } from "../state/alerts";
+import { approve, isApproved } from "../state/approval";
+import { currentGraph, edit, history, useDocument } from "../state/document";
+import { TYPING_PAUSE_MS } from "./editor/setup";
+import { runApart } from "./sandbox/frame";
+import { type LogLine, SCRIPT_NAME, type ScriptFault } from "./sandbox/messages";
+
+export interface ScriptRun {
+  script: string;
+  state: "running" | "built" | "failed" | "stopped";
+  logs: LogLine[];
+  fault?: ScriptFault;
+}
+
+/** `typed` is text that has yet to reach the document. */
+export const useScripting = create<{ typed?: string; run?: ScriptRun }>(() => ({}));
+
+let pause: ReturnType<typeof setTimeout> | undefined;
+let running: AbortController | undefined;
+
+function updateRun(change: (run: ScriptRun) => Partial<ScriptRun>) {
+  useScripting.setState(({ run }) => ({ run: run && { ...run, ...change(run) } }));
+}
+
+export function stopScript() {
+  if (!running) return;
+  running.abort();
+  running = undefined;
+  updateRun(() => ({ state: "stopped" }));
+}
+
+// Undo, or opening something else, overtakes both the typing and the run.
+useDocument.subscribe(({ graph }, previous) => {
+  if (graph.ui.script === previous.graph.ui.script) return;
+  stopScript();
+  clearTimeout(pause);
+  useScripting.setState({ typed: undefined });
+});
+
+/** The script decides the structure and the weights, and whatever else it exports. */
+function withBuilt(graph: GraphDocument, built: GraphDocument): GraphDocument {
+  const weights = new Set(built.tensors.flatMap(({ name, kind }) => (kind === "input" ? [] : name)));
+  const inputData = Object.entries(graph.ui.data ?? {}).filter(([name]) => !weights.has(name));
+  const data = Object.fromEntries([...inputData, ...Object.entries(built.ui.data ?? {})]);
+  const { gradients, scriptLines } = graph.ui;
+  const isSwitchedOn = gradients && own(scriptLines, gradientName(gradients.of)) === undefined;
+  return reuse(graph, {
+    ...graph,
+    tensors: built.tensors,
+    ops: built.ops,
+    outputs: built.outputs,
+    mappings: built.mappings,
+    session: built.session ? { ...graph.session, ...built.session } : graph.session,
+    ui: {
+      ...graph.ui,
+      data: Object.keys(data).length > 0 ? data : graph.ui.data && data,
+      gradients: built.ui.gradients ?? (isSwitchedOn ? gradients : undefined),
+      scriptLines: built.ui.scriptLines,
+    },
+  });
+}
+
+/** Resolves to what the script built, if it did. */
+async function build(): Promise<GraphDocument | undefined> {
+  const { script, scriptFiles: files = {} } = currentGraph().ui;
+  if (script === undefined || !isApproved(script)) return undefined;
+  stopScript();
+  running = new AbortController();
+  const { signal } = running;
+  useScripting.setState({ run: { script, state: "running", logs: [] } });
+  const onLog = (line: LogLine) => updateRun(({ logs }) => ({ logs: [...logs, line] }));
+  let fault: ScriptFault | undefined;
+  let built: GraphDocument | undefined;
+  try {
+    const outcome = await runApart({ script, files }, onLog, signal);
+    if (outcome && "fault" in outcome) fault = outcome.fault;
+    else if (outcome) built = await engine("readBuilt", outcome.built);
+  } catch (error) {
+    fault = { message: asProblem(error).message };
+  }
+  if (signal.aborted) return undefined;
+  running = undefined;
+  updateRun(() => ({ state: fault ? "failed" : "built", fault }));
+  return built;
+}
+
+/** Puts what was typed into the document, as one undo step. Returns whether there was any. */
+function commit(): boolean {
+  const { typed } = useScripting.getState();
+  const { script } = currentGraph().ui;
+  clearTimeout(pause);
+  useScripting.setState({ typed: undefined });
+  if (typed === undefined || script === undefined || typed === script) return false;
+  // Changing a letter of a stranger's script does not make it one's own.
+  if (isApproved(script)) approve(typed);
+  edit((graph) => ({ ...graph, ui: { ...graph.ui, script: typed } }));
+  return true;
+}
+
+async function buildInto({ sameStep }: { sameStep: boolean }) {
+  const built = await build();
+  const next = built && withBuilt(currentGraph(), built);
+  if (!next || next === currentGraph()) return;
+  if (sameStep) history.pause();
+  edit(() => next);
+  history.resume();
+}
+
+/** The graph that typing builds shares the typing's undo step. */
+export async function finishTyping() {
+  if (commit()) await buildInto({ sameStep: true });
+}
+
+export function typeScript(typed: string) {
+  useScripting.setState({ typed });
+  clearTimeout(pause);
+  pause = setTimeout(finishTyping, TYPING_PAUSE_MS);
+}
+
+/** Does nothing to a script that waits for its click. */
+export const rerunScript = () => buildInto({ sameStep: commit() });
+
+/** The click that a script from outside waits for. */
+export function approveAndRun() {
+  const sameStep = commit();
+  const { script } = currentGraph().ui;
+  if (script !== undefined) approve(script);
+  return buildInto({ sameStep });
+}
+
+export async function exportAsCode() {
+  const graph = currentGraph();
+  try {
+    const owned = await engine("withScript", graph, SCRIPT_NAME);
+    if (currentGraph() !== graph) return;
+    approve(owned.ui.script as string);
+    edit(() => reuse(graph, owned));
+  } catch (error) {
+    showAlert({ title: "Could not write the graph as code", details: [asProblem(error).message] });
+  }
+}

@@ -1,0 +1,28 @@
+import { own } from "./collections";
+
+const isPlain = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+
+const presentKeys = (record: Record<string, unknown>) =>
+  Object.keys(record).filter((key) => record[key] !== undefined);
+
+/**
+ * `next`, made of the parts of `previous` that it equals. What has not changed then keeps its
+ * identity, so it is not compiled again, and the history holds it only once.
+ */
+export function reuse<T>(previous: unknown, next: T): T {
+  if (Array.isArray(previous) && Array.isArray(next)) {
+    const items = next.map((item, at) => reuse(previous[at], item));
+    const isSame =
+      items.length === previous.length && items.every((item, at) => Object.is(item, previous[at]));
+    return (isSame ? previous : items) as T;
+  }
+  if (isPlain(previous) && isPlain(next)) {
+    const entries = presentKeys(next).map((key) => [key, reuse(own(previous, key), next[key])] as const);
+    const isSame =
+      entries.length === presentKeys(previous).length &&
+      entries.every(([key, part]) => Object.is(part, own(previous, key)));
+    return (isSame ? previous : Object.fromEntries(entries)) as T;
+  }
+  return previous === next && typeof next === "string" ? (previous as T) : next;
+}
