@@ -1,6 +1,7 @@
 import { useEffect } from "react";
 import { Button } from "react-aria-components";
 import { DropOverlay } from "./keeping/DropOverlay";
+import { EarlierWorkDialog } from "./keeping/EarlierWork";
 import { AlertBanner } from "./shell/AlertBanner";
 import { Boundary } from "./shell/Boundary";
 import { ImportDialog } from "./shell/ImportDialog";
@@ -56,6 +57,7 @@ function Playground() {
       </Boundary>
       <AlertBanner />
       <ImportDialog />
+      <EarlierWorkDialog />
       {dropping && <DropOverlay />}
     </div>
   );

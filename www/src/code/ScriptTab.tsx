@@ -117,7 +117,8 @@ function Script() {
   const view = useRef<EditorView>(undefined);
   const [isRefusing, setRefusing] = useState(false);
   const text = typed ?? script ?? code.text;
-  useLineLinks(view, text === undefined ? undefined : links);
+  const isBuilt = typed === undefined && (!run || run.state === "built");
+  useLineLinks(view, links, isBuilt ? text : undefined);
   if (isOwner && isRefusing) setRefusing(false);
 
   const tools = isOwner ? (
@@ -146,7 +147,9 @@ function Script() {
         <Icon name="code" />
         Export as code
       </Button>
-      <span className="readout">{isFaulty ? "Mend the graph first" : "to edit it as a script"}</span>
+      <span className="readout">
+        {isFaulty ? "Mend the graph first" : "to edit it as a script"}
+      </span>
     </>
   );
 

@@ -63,16 +63,22 @@ function applyAndImport(view: EditorView, completion: Completion, from: number, 
   const found = PACKAGE_IMPORT.exec(view.state.doc.toString());
   const [, opening = "", names = ""] = found ?? [];
   const end = (found?.index ?? 0) + opening.length + names.length;
-  const isLacking = found && from > found.index + found[0].length && !names.split(/\W+/).includes(label);
+  const isLacking =
+    found && from > found.index + found[0].length && !names.split(/\W+/).includes(label);
   const insert = /\w$/.test(names) ? `, ${label}` : ` ${label}`;
   view.dispatch(
-    { ...insertCompletionText(view.state, label, from, to), annotations: pickedCompletion.of(completion) },
+    {
+      ...insertCompletionText(view.state, label, from, to),
+      annotations: pickedCompletion.of(completion),
+    },
     isLacking ? { changes: { from: end, insert } } : {},
   );
 }
 
 const isKey = (node: Node) =>
-  node.name === "PropertyDefinition" || node.name === "ObjectExpression" || ["{", ","].includes(node.name) && node.parent?.name === "ObjectExpression";
+  node.name === "PropertyDefinition" ||
+  node.name === "ObjectExpression" ||
+  (["{", ","].includes(node.name) && node.parent?.name === "ObjectExpression");
 
 function complete(context: CompletionContext): CompletionResult | null {
   const { state, pos, explicit } = context;

@@ -9,8 +9,8 @@ import { currentGraph, edit } from "../state/document";
 import { type FileDraft, useFileDraft } from "../state/fileDraft";
 import { setAside } from "./aside";
 import type { Fault } from "./editor/marks";
-import { atPath, atSyntaxError } from "./jsonPlaces";
 import { TYPING_PAUSE_MS } from "./editor/setup";
+import { atPath, atSyntaxError } from "./jsonPlaces";
 
 interface FileText {
   /** The text of `graph`: as the user wrote it, if they did. */
@@ -33,7 +33,10 @@ export async function writeText(graph: GraphDocument) {
   }
 }
 
-async function read({ text, aside }: FileDraft): Promise<{ graph?: GraphDocument; faults: Fault[] }> {
+async function read({
+  text,
+  aside,
+}: FileDraft): Promise<{ graph?: GraphDocument; faults: Fault[] }> {
   try {
     const { graph, problems, position } = await engine("readText", text, aside);
     const faults = problems.map(({ message, place }) => ({
@@ -85,5 +88,8 @@ export function typeFile(text: string) {
   useFileDraft.setState({ draft: { text, aside }, base });
   clearTimeout(pause);
   const typedOver = currentGraph();
-  pause = setTimeout(() => (currentGraph() === typedOver ? applyDraft() : checkDraft()), TYPING_PAUSE_MS);
+  pause = setTimeout(
+    () => (currentGraph() === typedOver ? applyDraft() : checkDraft()),
+    TYPING_PAUSE_MS,
+  );
 }

@@ -39,7 +39,9 @@ export function StatusLine({ label, viewRef, faults, children }: StatusLineProps
               {faults.length > 1 ? `${faults.length} errors, from` : "Error on"} line {line}
             </Button>
           )}
-          <span className={line === undefined ? undefined : "visually-hidden"}>{first.message}</span>
+          <span className={line === undefined ? undefined : "visually-hidden"}>
+            {first.message}
+          </span>
         </p>
       )}
       <p className="muted">{children}</p>

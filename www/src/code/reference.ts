@@ -24,7 +24,11 @@ const DECLARATIONS = Object.values(FILES).join("\n");
 const INDEX = Object.entries(FILES).find(([path]) => path.endsWith("/index.d.ts"))?.[1] ?? "";
 
 const COMMENT = String.raw`(?:/\*\*((?:(?!\*/)[^])*)\*/\s*)?`;
-const squeeze = (text = "") => text.replace(/^\s*\*/gm, "").replace(/\s+/g, " ").trim();
+const squeeze = (text = "") =>
+  text
+    .replace(/^\s*\*/gm, "")
+    .replace(/\s+/g, " ")
+    .trim();
 const find = (pattern: string, text = DECLARATIONS) => [
   ...text.matchAll(new RegExp(COMMENT + pattern, "gm")),
 ];
@@ -32,7 +36,7 @@ const find = (pattern: string, text = DECLARATIONS) => [
 /** The text between the bracket at `start` and its partner, and that text without what nests. */
 function enclosed(text: string, start: number) {
   let [depth, flat] = [0, ""];
-  for (const { 0: token, index } of text.slice(start).matchAll(/\/\*\*[^]*?\*\/|[^]/g)) {
+  for (const { 0: token, index } of text.slice(start).matchAll(/\/\*\*.*?\*\/|./gs)) {
     if ("({".includes(token)) depth++;
     if (")}".includes(token) && --depth === 0) {
       return { whole: text.slice(start + 1, start + index), flat };
@@ -46,11 +50,13 @@ function fieldsOf(type: string): Entry[] {
   const [found] = find(String.raw`(?:interface|type) ${type}(?: extends (\w+))?(?: =)? \{`);
   if (!found) return [];
   const { flat } = enclosed(DECLARATIONS, found.index + found[0].length - 1);
-  const fields = find(String.raw`(\w+)\??: ([^;,\n]*)`, flat).map(([, help, name = "", detail]) => ({
-    name,
-    detail: squeeze(detail?.replace(/^\}$/, "object")),
-    help: squeeze(help),
-  }));
+  const fields = find(String.raw`(\w+)\??: ([^;,\n]*)`, flat).map(
+    ([, help, name = "", detail]) => ({
+      name,
+      detail: squeeze(detail?.replace(/^\}$/, "object")),
+      help: squeeze(help),
+    }),
+  );
   return [...fields, ...(found[2] ? fieldsOf(found[2]) : [])];
 }
 
@@ -59,11 +65,13 @@ function callable(name: string, help: string | undefined, text: string, match: R
   const { whole, flat } = enclosed(text, match.index + match[0].length - 1);
   const names = [...flat.matchAll(/(?:^|, )(\w+\??):/g)].map(([, parameter]) => parameter);
   const [, type, inline] = /options\??: (?:(\w+)|\{([^}]*))/.exec(whole) ?? [];
-  const keys = find(String.raw`(\w+)\??: ([^;]*);`, inline ?? "").map(([, help, name = "", detail]) => ({
-    name,
-    detail: squeeze(detail),
-    help: squeeze(help),
-  }));
+  const keys = find(String.raw`(\w+)\??: ([^;]*);`, inline ?? "").map(
+    ([, help, name = "", detail]) => ({
+      name,
+      detail: squeeze(detail),
+      help: squeeze(help),
+    }),
+  );
   const options = type ? fieldsOf(type) : keys;
   return { name, detail: `(${names.join(", ")})`, help: squeeze(help), isFunction: true, options };
 }
@@ -137,7 +145,8 @@ export const opEntries = (schemas: OpSchema[]): Entry[] =>
     });
 
 const kindsOf = (type: string) => {
-  const [, definition = ""] = new RegExp(`type ${type} = (.*?);?\\n(?:export|/\\*)`, "s").exec(DECLARATIONS) ?? [];
+  const [, definition = ""] =
+    new RegExp(`type ${type} = (.*?);?\\n(?:export|/\\*)`, "s").exec(DECLARATIONS) ?? [];
   return [...definition.matchAll(/"kind": "(\w+)"/g)].map(([, kind = ""]) => kind);
 };
 

@@ -48,7 +48,9 @@ useDocument.subscribe(({ graph }, previous) => {
 
 /** The script decides the structure and the weights, and whatever else it exports. */
 function withBuilt(graph: GraphDocument, built: GraphDocument): GraphDocument {
-  const weights = new Set(built.tensors.flatMap(({ name, kind }) => (kind === "input" ? [] : name)));
+  const weights = new Set(
+    built.tensors.flatMap(({ name, kind }) => (kind === "input" ? [] : name)),
+  );
   const inputData = Object.entries(graph.ui.data ?? {}).filter(([name]) => !weights.has(name));
   const data = Object.fromEntries([...inputData, ...Object.entries(built.ui.data ?? {})]);
   const { gradients, scriptLines } = graph.ui;
@@ -69,10 +71,10 @@ function withBuilt(graph: GraphDocument, built: GraphDocument): GraphDocument {
   });
 }
 
-/** Resolves to what the script built, if it did. */
-async function build(): Promise<GraphDocument | undefined> {
+/** Runs the document's script, if it may, and makes what that builds the graph. */
+async function buildInto({ sameStep }: { sameStep: boolean }) {
   const { script, scriptFiles: files = {} } = currentGraph().ui;
-  if (script === undefined || !isApproved(script)) return undefined;
+  if (script === undefined || !isApproved(script)) return;
   stopScript();
   running = new AbortController();
   const { signal } = running;
@@ -87,10 +89,14 @@ async function build(): Promise<GraphDocument | undefined> {
   } catch (error) {
     fault = { message: asProblem(error).message };
   }
-  if (signal.aborted) return undefined;
+  if (signal.aborted) return;
   running = undefined;
+  if (built) {
+    if (sameStep) history.pause();
+    edit((graph) => withBuilt(graph, built));
+    history.resume();
+  }
   updateRun(() => ({ state: fault ? "failed" : "built", fault }));
-  return built;
 }
 
 /** Puts what was typed into the document, as one undo step. Returns whether there was any. */
@@ -104,15 +110,6 @@ function commit(): boolean {
   if (isApproved(script)) approve(typed);
   edit((graph) => ({ ...graph, ui: { ...graph.ui, script: typed } }));
   return true;
-}
-
-async function buildInto({ sameStep }: { sameStep: boolean }) {
-  const built = await build();
-  const next = built && withBuilt(currentGraph(), built);
-  if (!next || next === currentGraph()) return;
-  if (sameStep) history.pause();
-  edit(() => next);
-  history.resume();
 }
 
 /** The graph that typing builds shares the typing's undo step. */

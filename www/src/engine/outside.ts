@@ -39,10 +39,7 @@ export function accept(candidate: unknown): GraphDocument {
   const { graph, problems } = examine(candidate);
   if (graph) return graph;
   const [cause] = problems;
-  throw badFile(
-    cause?.message ?? UNFIT,
-    cause?.place,
-  );
+  throw badFile(cause?.message ?? UNFIT, cause?.place);
 }
 
 /** A complete file holds the ops of its gradients and the bytes of its data, and a document does not. */

@@ -1,5 +1,15 @@
 import "./keeping.css";
-import { Button, Dialog, Heading, Modal, ModalOverlay } from "react-aria-components";
+import { useEffect, useState } from "react";
+import {
+  Button,
+  Dialog,
+  Header,
+  Heading,
+  MenuItem,
+  MenuSection,
+  Modal,
+  ModalOverlay,
+} from "react-aria-components";
 import { create } from "zustand";
 import { openEarlierWork } from "../state/saving";
 import { type About, recallEarlier } from "../state/storage";
@@ -11,6 +21,19 @@ const close = () => useEarlier.setState({ works: undefined });
 
 const WHEN = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
+/** A section for a menu, once there is something to bring back. */
+export function EarlierWorkSection() {
+  const [isAny, setAny] = useState(false);
+  useEffect(() => void recallEarlier().then((works) => setAny(works.length > 0)), []);
+  if (!isAny) return null;
+  return (
+    <MenuSection>
+      <Header>Yours</Header>
+      <MenuItem onAction={showEarlierWork}>Earlier work…</MenuItem>
+    </MenuSection>
+  );
+}
+
 /** Brings back edited work whose place another graph has taken. */
 export function EarlierWorkDialog() {
   const works = useEarlier((state) => state.works);
@@ -21,13 +44,14 @@ export function EarlierWorkDialog() {
           <Heading slot="title">Earlier work</Heading>
           <p className="muted">
             When a link, a file or an example takes the place of a graph that you have edited, this
-            browser keeps that graph. {works?.length ? "These are the latest." : "There is none yet."}
+            browser keeps that graph.{" "}
+            {works?.length ? "These are the latest." : "There is none yet."}
           </p>
           <ul>
             {works?.map(({ id, title, savedAt }) => (
               <li key={id}>
                 <Button onPress={() => openEarlierWork(id).then(close)}>
-                  <b>{title ?? "Untitled graph"}</b>
+                  <b className="title">{title ?? "Untitled graph"}</b>
                   <span className="muted">{WHEN.format(savedAt)}</span>
                 </Button>
               </li>

@@ -18,7 +18,9 @@ export function reuse<T>(previous: unknown, next: T): T {
     return (isSame ? previous : items) as T;
   }
   if (isPlain(previous) && isPlain(next)) {
-    const entries = presentKeys(next).map((key) => [key, reuse(own(previous, key), next[key])] as const);
+    const entries = presentKeys(next).map(
+      (key) => [key, reuse(own(previous, key), next[key])] as const,
+    );
     const isSame =
       entries.length === presentKeys(previous).length &&
       entries.every(([key, part]) => Object.is(part, own(previous, key)));

@@ -10,6 +10,7 @@ import {
 } from "react-aria-components";
 import { EXAMPLES } from "../document/examples";
 import { EMPTY_DOCUMENT } from "../document/types";
+import { EarlierWorkSection } from "../keeping/EarlierWork";
 import { openFiles } from "../keeping/openFiles";
 import { openExample, showDocument } from "../state/opening";
 import { Icon } from "../ui/Icon";
@@ -60,6 +61,7 @@ export const ExamplesMenu = ({ label, className }: { label: string; className: s
             ))}
           </MenuSection>
         ))}
+        <EarlierWorkSection />
       </Menu>
     </Popover>
   </MenuTrigger>

@@ -1,12 +1,13 @@
 // The part of the view that links and saved work hold.
 
-import { isRecord } from "../lib/collections";
+import type { StoreApi } from "zustand";
+import { isRecord, own } from "../lib/collections";
 import { type ChipColouring, EDITORS, REPORTS, useView, type View } from "./view";
 
 type Test = (value: unknown) => boolean;
 
-const isIndex: Test = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
-const oneOf =
+export const isIndex: Test = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
+export const oneOf =
   (...choices: unknown[]): Test =>
   (value) =>
     choices.includes(value);
@@ -42,17 +43,54 @@ const PARTS = {
   pane: oneOf("graph", "chip", "report"),
 } satisfies { [Part in keyof View]?: Test };
 
-const NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
+interface Kept {
+  store: StoreApi<object>;
+  parts: Record<string, Test>;
+}
 
-export const keptView = (view = useView.getState()): Partial<View> =>
-  Object.fromEntries(NAMES.map((name) => [name, view[name]]));
+const kept = new Map<string, Kept>();
+const listeners = new Set<() => void>();
 
-export const keepsTheSame = (a: View, b: View) => NAMES.every((name) => a[name] === b[name]);
+/**
+ * Has links and saved work hold parts of a view's store, under `name`. The parts must be plain
+ * data, and each one's test must pass only what is safe to draw.
+ */
+export function keepInView<State extends object>(
+  name: string,
+  store: StoreApi<State>,
+  parts: { [Part in keyof State]?: Test },
+) {
+  kept.set(name, { store, parts } as unknown as Kept);
+  const names = Object.keys(parts) as (keyof State)[];
+  store.subscribe((state, previous) => {
+    if (names.every((part) => state[part] === previous[part])) return;
+    for (const listener of listeners) listener();
+  });
+}
+
+keepInView("page", useView, PARTS);
+
+export const whenViewChanges = (listener: () => void) => listeners.add(listener);
+
+const partOf = (state: unknown, name: string) => (isRecord(state) ? own(state, name) : undefined);
+
+export function keptView(): object {
+  const views = [...kept].map(([name, { store, parts }]) => [
+    name,
+    Object.fromEntries(Object.keys(parts).map((part) => [part, partOf(store.getState(), part)])),
+  ]);
+  return Object.fromEntries(views);
+}
 
 /** Parts that are missing or make no sense go back to their defaults. */
-export function restoreView(kept: unknown) {
-  if (!isRecord(kept)) return;
-  const defaults = useView.getInitialState();
-  const parts = NAMES.map((name) => [name, PARTS[name](kept[name]) ? kept[name] : defaults[name]]);
-  useView.setState(Object.fromEntries(parts));
+export function restoreView(views: unknown) {
+  for (const [name, { store, parts }] of kept) {
+    const view = partOf(views, name);
+    if (view === undefined) continue;
+    const values = Object.entries(parts).map(([part, isSound]) => [
+      part,
+      partOf(isSound(partOf(view, part)) ? view : store.getInitialState(), part),
+    ]);
+    store.setState(Object.fromEntries(values));
+  }
 }

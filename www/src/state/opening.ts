@@ -3,9 +3,10 @@
 import type { LoadOptions, SessionOptions } from "tilescope";
 import { create } from "zustand";
 import type { Example } from "../document/examples";
-import type { GraphDocument } from "../document/types";
+import type { GraphDocument, PageData } from "../document/types";
 import { engine, type Reply } from "../engine/client";
 import { asProblem } from "../engine/failure";
+import { own } from "../lib/collections";
 import { download, fileName } from "../lib/download";
 import { showAlert } from "./alerts";
 import { currentGraph, edit } from "./document";
@@ -18,6 +19,8 @@ export interface ModelFile {
   /** The bytes of a file that the model refers to, if they came with it. */
   companion?: (name: string) => Promise<Uint8Array | undefined>;
   options?: SessionOptions;
+  /** For a model whose format has no place for a caption. */
+  ui?: PageData;
   onShown?: () => void;
 }
 
@@ -34,6 +37,9 @@ export const useQuestions = create<{ questions?: Questions }>(() => ({}));
 export const baseName = (path: string) => path.split(/[\\/]/).at(-1) ?? path;
 export const stem = (path: string) => baseName(path).replace(/\.[^.]*$/, "");
 
+/** What the chip shows beside a report. */
+const TOPICS = { memory: "memory", liveness: "memory", exchange: "traffic" } as const;
+
 export function showDocument(graph: GraphDocument) {
   expectNewGraph();
   showAlert(undefined);
@@ -45,6 +51,7 @@ export function showDocument(graph: GraphDocument) {
     mode,
     histogram,
     report: Object.hasOwn(REPORTS, report) ? (report as ReportName) : "tensor",
+    topic: own(TOPICS, report) ?? "subject",
     tile,
     ...(tile !== undefined && { latest: "tile" }),
     step,
@@ -64,7 +71,10 @@ export async function openWith(file: ModelFile, options: LoadOptions) {
     problems,
     notices,
   } = await engine("open", file.bytes, options, file.options);
-  const graph = { ...read, ui: { ...read.ui, title: read.ui.title ?? stem(file.name) } };
+  const graph = {
+    ...read,
+    ui: { ...read.ui, ...file.ui, title: read.ui.title ?? stem(file.name) },
+  };
   const show = () => {
     showDocument(graph);
     file.onShown?.();
@@ -111,9 +121,9 @@ export async function openModel(file: ModelFile) {
   }
 }
 
-export const openExample = ({ title: name, read, options }: Example) =>
+export const openExample = ({ title: name, read, ...extras }: Example) =>
   read().then(
-    (bytes) => openModel({ name, bytes, options }),
+    (bytes) => openModel({ ...extras, name, bytes }),
     (error) => reportUnopened(name, error),
   );
 

@@ -10,7 +10,7 @@ import { showAlert } from "./alerts";
 import { approve, isApproved, useApproved } from "./approval";
 import { currentGraph, useDocument } from "./document";
 import { type FileDraft, useFileDraft } from "./fileDraft";
-import { keepsTheSame, keptView, restoreView } from "./keptView";
+import { keptView, restoreView, whenViewChanges } from "./keptView";
 import { openExample, saveFile, showDocument } from "./opening";
 import { isAbout, keep, keepWork, recall, recallWork, stampOf, WORK_VERSION } from "./storage";
 import { setView, useView } from "./view";
@@ -96,8 +96,8 @@ export const isVisiting = () => currentGraph() === visited;
 export function keepChanges() {
   useDocument.subscribe(saveSoon);
   useApproved.subscribe(saveSoon);
+  whenViewChanges(saveSoon);
   useView.subscribe((view, previous) => {
-    if (!keepsTheSame(view, previous)) saveSoon();
     if (view.dismissedNote && view.dismissedNote !== previous.dismissedNote) {
       keep("dismissedNote", view.dismissedNote).catch(warn);
     }

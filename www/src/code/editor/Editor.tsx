@@ -41,7 +41,8 @@ export function Editor(props: EditorProps) {
 
   useLayoutEffect(() => {
     function onUpdate({ docChanged, transactions, state }: ViewUpdate) {
-      const isTyping = docChanged && !transactions.some((one) => one.annotation(Transaction.remote));
+      const isTyping =
+        docChanged && !transactions.some((one) => one.annotation(Transaction.remote));
       if (isTyping) latest().onChange(state.doc.toString());
     }
     function run() {

@@ -38,14 +38,19 @@ export const leadsSelection = [
   }),
 ];
 
-export function useLineLinks(viewRef: RefObject<EditorView | undefined>, links?: LineLink[]) {
+/** `text` is what the links count their lines in. While it is not known, the last ones stay. */
+export function useLineLinks(
+  viewRef: RefObject<EditorView | undefined>,
+  links: LineLink[] | undefined,
+  text: string | undefined,
+) {
   const subject = useView((view) => view.subject);
   const hovered = useView((view) => view.hoveredSubject);
   const isLinked = links !== undefined;
 
   useEffect(() => {
-    if (links) viewRef.current?.dispatch({ effects: setLinks.of(links) });
-  }, [viewRef, links]);
+    if (links && text !== undefined) viewRef.current?.dispatch({ effects: setLinks.of(links) });
+  }, [viewRef, links, text]);
 
   useEffect(() => {
     const effects = setLit.of({ selected: makerOf(subject), hovered: makerOf(hovered) });

@@ -1,7 +1,7 @@
 // What the page draws into an editor: faults, and the lines that belong to ops and tensors.
 
 import { syntaxTree } from "@codemirror/language";
-import { type EditorState, StateEffect, StateField } from "@codemirror/state";
+import { type EditorState, MapMode, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, WidgetType } from "@codemirror/view";
 import type { Subject } from "../../document/types";
 import type { LineLink } from "../../engine/code/writer";
@@ -80,7 +80,10 @@ export const linkField = StateField.define<Links>({
   update(before, { changes, docChanged, effects, state }) {
     let links = before;
     if (docChanged) {
-      const places = links.places.map((one) => ({ ...one, at: changes.mapPos(one.at, 1) }));
+      const places = links.places.flatMap((place) => {
+        const at = changes.mapPos(place.at, 1, MapMode.TrackAfter);
+        return at === null ? [] : [{ ...place, at }];
+      });
       links = { ...links, places };
     }
     for (const effect of effects) {

@@ -16,8 +16,10 @@ export function inspect(value: unknown, depth = 0): string {
   if (typeof value === "string") return depth > 0 ? JSON.stringify(value) : value;
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "function") return `[Function ${value.name}]`;
-  if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
-  if (value instanceof Error || value instanceof Date || value instanceof RegExp) return String(value);
+  if (typeof value !== "object" || value === null)
+    return Object.is(value, -0) ? "-0" : String(value);
+  if (value instanceof Error || value instanceof Date || value instanceof RegExp)
+    return String(value);
   const kind: string = value.constructor?.name ?? "Object";
   if (depth > DEEPEST) return `[${kind}]`;
   const inner = (part: unknown) => inspect(part, depth + 1);
@@ -49,7 +51,10 @@ export function captureConsole(send: (line: LogLine) => void) {
       if (++count > MOST_LOG_LINES) return;
       if (count === MOST_LOG_LINES) return send({ level: "warn", text: "The rest is not shown." });
       const text = values.map((value) => inspect(value)).join(" ");
-      send({ level, text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT - 1)}…` : text });
+      send({
+        level,
+        text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT - 1)}…` : text,
+      });
     };
   }
 }

@@ -58,7 +58,8 @@ const notingGradients: typeof withGradients = (ir, options) => {
   const whole = withGradients(ir, options);
   const of = String(options.of);
   // The page's switch has no `wrt`. With one, the gradients stay as plain ops.
-  if (!options.wrt) backward.set(whole.mainGraph, { of, forward: ir.mainGraph, size: sizeOf(whole) });
+  if (!options.wrt)
+    backward.set(whole.mainGraph, { of, forward: ir.mainGraph, size: sizeOf(whole) });
   noteLine(gradientName(of));
   return whole;
 };
@@ -81,7 +82,8 @@ function inputRecipes(ir: tilescope.Ir, inputs: unknown = {}) {
   if (!isRecord(inputs)) throw new Error("The export `inputs` must be an object of tensors.");
   return Object.entries(inputs).map(([name, values]) => {
     const spec = ir.inputs.find((input) => input.name === name);
-    if (!spec) throw new Error(`The export \`inputs\` has "${name}", which is no input of the graph.`);
+    if (!spec)
+      throw new Error(`The export \`inputs\` has "${name}", which is no input of the graph.`);
     const recipe = recipeBehind(values, spec) ?? {
       kind: "file",
       name: `${name} from the script`,

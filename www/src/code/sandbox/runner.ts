@@ -11,7 +11,8 @@ import { type Job, type Report, SCRIPT_NAME, type ScriptFault } from "./messages
 const IMPORT_META = -2;
 const STATIC_IMPORT = -1;
 
-const addressOf = (code: string) => `data:text/javascript;charset=utf-8,${encodeURIComponent(code)}`;
+const addressOf = (code: string) =>
+  `data:text/javascript;charset=utf-8,${encodeURIComponent(code)}`;
 
 /** The address of a module that exports the members of an object, and the object by default. */
 function offer(name: string, members: object): string {
@@ -67,7 +68,10 @@ function linked(script: string, modules: Record<string, string>): string {
       throw new ImportError(name, script.slice(0, start).split("\n").length);
     }
     const quotes = kind === STATIC_IMPORT ? 1 : 0;
-    const stand = kind === IMPORT_META ? `Object({ url: "file:///${SCRIPT_NAME}" })` : address && `"${address}"`;
+    const stand =
+      kind === IMPORT_META
+        ? `Object({ url: "file:///${SCRIPT_NAME}" })`
+        : address && `"${address}"`;
     if (!stand) continue;
     code += script.slice(done, start - quotes) + stand;
     done = end + quotes;
@@ -78,7 +82,7 @@ function linked(script: string, modules: Record<string, string>): string {
 /** A syntax error has no stack. The browser tells its place only to a listener. */
 function reportedPlaceOf(error: SyntaxError) {
   let place: { line: number; column: number } | undefined;
-  onerror = (_message, _file, line, column) => {
+  self.onerror = (_message, _file, line, column) => {
     if (line) place = { line, column: column ?? 1 };
     return true;
   };
@@ -88,25 +92,32 @@ function reportedPlaceOf(error: SyntaxError) {
 
 function faultOf(error: unknown): ScriptFault {
   if (error instanceof ImportError) return { message: error.message, line: error.line };
-  const isPlain = error instanceof TilescopeError || (error instanceof Error && error.name === "Error");
+  const isPlain =
+    error instanceof TilescopeError || (error instanceof Error && error.name === "Error");
   const message = (isPlain ? error.message : inspect(error))
-    .replace(/'data:text\S*?Symbol\.for\(%22(.*?)%22\S*'/, (_, name) => `"${decodeURIComponent(name)}"`)
+    .replace(
+      /'data:text\S*?Symbol\.for\(%22(.*?)%22\S*'/,
+      (_, name) => `"${decodeURIComponent(name)}"`,
+    )
     .replace(new RegExp(` at ${SCRIPT_NAME}:\\d+`), "");
-  const place = placeOf(error) ?? (error instanceof SyntaxError ? reportedPlaceOf(error) : undefined);
+  const place =
+    placeOf(error) ?? (error instanceof SyntaxError ? reportedPlaceOf(error) : undefined);
   return { message, ...place };
 }
 
 async function run({ script, files, wasm }: Job, port: MessagePort) {
-  const send: (report: Report, transfer?: Transferable[]) => void = port.postMessage.bind(port);
+  const send = (report: Report, transfer: Transferable[] = []) =>
+    port.postMessage(report, transfer);
   const fail = (error: unknown) => send({ fault: faultOf(error) });
   captureConsole((log) => send({ log }));
   // The script's own frame must be on the stack of an error from deep in the package.
   Object.assign(Error, { stackTraceLimit: 64 });
-  onerror = (message, _file, _line, _column, error) => {
-    queueMicrotask(() => fail(error ?? message));
+  self.onerror = (message, _file, _line, _column, error) => {
+    // Placing a syntax error reports it, which cannot be done while a report is under way.
+    setTimeout(() => fail(error ?? message));
     return true;
   };
-  onunhandledrejection = (event) => {
+  self.onunhandledrejection = (event) => {
     event.preventDefault();
     fail(event.reason);
   };
@@ -120,4 +131,6 @@ async function run({ script, files, wasm }: Job, port: MessagePort) {
   }
 }
 
-addEventListener("message", ({ data, ports }) => run(data, ports[0] as MessagePort), { once: true });
+addEventListener("message", ({ data, ports }) => run(data, ports[0] as MessagePort), {
+  once: true,
+});

@@ -121,4 +121,3 @@ export function codeFile(graph: GraphDocument, name: string) {
   const archive = zipSync({ ...Object.fromEntries(files), [name]: strToU8(text) }, { level: 0 });
   return { ending: "zip", content: new Blob([archive as Uint8Array<ArrayBuffer>]) };
 }
-

@@ -34,7 +34,8 @@ const OWN_NAMES = [
   "sessionOptions",
   "tensorIn",
 ];
-const LONGEST_LINE = 100;
+/** The editor is a narrow column. */
+const LONGEST_LINE = 64;
 
 /** Gathers a script's lines, with what they import and what they make. */
 export class Writer {
