@@ -2,8 +2,16 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { init, load, readTensor } from "tilescope";
-import { beforeAll, describe, expect, test } from "vitest";
+import {
+  compareTensors,
+  generateTensor,
+  init,
+  load,
+  readTensor,
+  Session,
+  withGradients,
+} from "tilescope";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { fromRoot, readJson } from "../../scripts/lib/process.mjs";
 import { execute, tilescope, tilescopeJson } from "./support/cli.js";
 import { expectClose } from "./support/close.js";
@@ -51,6 +59,127 @@ describe.each(graphFiles)("%s", (name) => {
     for (const [i, tensor] of got.entries()) {
       expectClose(tensor, expected[i], ROUNDING[tensor.dtype], `output ${i}`);
     }
+  });
+});
+
+describe("the caption tells the truth", () => {
+  /** Runs an example as the page does, after `change` has edited its file. */
+  function opened(name, change = () => {}) {
+    const file = readJson(fromRoot("examples", `${name}.json`));
+    change(file);
+    const { gradients, data = {} } = file.ui;
+    const ir = gradients ? withGradients(load(file), gradients) : load(file);
+    const session = new Session(ir, { ...file.session, allowOutOfMemory: true });
+    onTestFinished(() => session.dispose());
+    const inputs = Object.fromEntries(
+      ir.inputs.map(({ name, dtype, shape }, seed) => [
+        name,
+        generateTensor({ dtype, shape }, data[name] ?? { kind: "normal", seed }),
+      ]),
+    );
+    const run = () => session.run(inputs, { watch: "all", precision: true });
+    const outputs = run();
+    const { tensors, origins } = session.inspect({ kind: "precision" });
+    const steps = session.inspect({ kind: "steps" });
+    return {
+      ...{ session, run, outputs, origins, steps },
+      note: file.ui.note,
+      row: (tensor) => tensors.find((row) => row.name === tensor),
+      exchanges: steps.filter(({ exchangeBytes }) => exchangeBytes > 0).length,
+    };
+  }
+  const asPinned = (file) => Object.assign(file.session, file.ui.compare);
+
+  test("group-norm", () => {
+    const { session, exchanges } = opened("group-norm");
+    const channels = Array.from({ length: 16 }, (_, tile) => [[256 * tile, 256 * (tile + 1)]]);
+    expect(session.mapping("x")).toEqual(channels);
+    expect(exchanges).toBeGreaterThan(0);
+  });
+
+  test.each([
+    ["layer-norm", 0, [16, 1], 2, 1],
+    ["scaled-add", 1, [16, 1], 1, 0],
+    ["lrn", 0, [1, 1, 4, 4], 1, 0],
+  ])("%s", (name, tensor, splits, before, after) => {
+    const { note, exchanges } = opened(name);
+    const remapped = opened(name, ({ tensors }) => {
+      tensors[tensor].mapping = { kind: "grid", splits };
+    });
+    expect(note).toContain(splits.join(", "));
+    expect([exchanges, remapped.exchanges]).toEqual([before, after]);
+  });
+
+  test("tile-out-of-memory", () => {
+    const memoryOf = (change) => opened("tile-out-of-memory", change).session.profile().memory;
+    expect(memoryOf()).toMatchObject({ verdict: "unbalanced", fullestTile: 733 });
+    const linear = memoryOf(({ tensors }) =>
+      Object.assign(tensors[1], { mapping: { kind: "linear" } }),
+    );
+    expect(linear.verdict).toBe("fits");
+  });
+
+  test("scaled-add-memory", () => {
+    const { session, steps } = opened("scaled-add-memory");
+    const sums = steps.filter(({ kind }) => kind === "compute").map(({ index }) => index);
+    const held = (step) => session.inspect({ kind: "tile", tile: 0, step }).variables.length;
+    expect(sums.map(held)).toEqual([3, 2]);
+    expect(session.profile().memory.peakStep).toBe(sums[0]);
+  });
+
+  test("scaled-add-in-place", () => {
+    const { outputs, run } = opened("scaled-add-in-place");
+    expect([outputs.updated.data[0], run().updated.data[0]]).toEqual([8, 16]);
+  });
+
+  test("float16-overflow", () => {
+    const { origins, row } = opened("float16-overflow");
+    expect(origins).toMatchObject([{ op: "mul", cause: "overflow", index: 3 * 64 + 40 }]);
+    expect(row("y").nans).toBe(64);
+    const saturated = opened("float16-overflow", ({ session }) => {
+      session.overflow = "saturate";
+    }).row("y");
+    expect(saturated.nans).toBe(0);
+    expect(saturated.absoluteError).toBeCloseTo(7.175 - 6.605, 2);
+  });
+
+  test("group-norm-numerics", () => {
+    const { origins, row } = opened("group-norm-numerics");
+    expect(origins).toMatchObject([{ op: "group_norm", cause: "digits" }]);
+    expect(row("y").error).toBeCloseTo(0.4, 1);
+    expect(opened("group-norm-numerics", asPinned).row("y").error).toBeLessThan(1e-3);
+    const centred = opened("group-norm-numerics", ({ ui }) => {
+      ui.data.x.mean = 0;
+    });
+    expect(centred.origins).toEqual([]);
+    expect(centred.row("y").error).toBeLessThan(2e-3);
+  });
+
+  test("lrn-gradient", () => {
+    const { row } = opened("lrn-gradient");
+    expect(row("y").error).toBeLessThan(1e-6);
+    expect(row("x.grad").error).toBeGreaterThan(0.1);
+    expect(opened("lrn-gradient", asPinned).row("x.grad").error).toBeLessThan(1e-6);
+    const alone = opened("lrn-gradient", ({ ops }) => Object.assign(ops[0].attrs, { size: 1 }));
+    expect(alone.row("x.grad").error).toBeLessThan(1e-6);
+  });
+
+  test("variance-conversions", () => {
+    const { error } = opened("variance-conversions").row("restored");
+    expect(Math.round(-Math.log10(error))).toBe(3);
+  });
+
+  test("random-uniform", () => {
+    const [a, b] = [asPinned, undefined].map((change) => opened("random-uniform", change));
+    expect(a.session.mapping("samples")).not.toEqual(b.session.mapping("samples"));
+    expect(compareTensors(a.outputs.samples, b.outputs.samples).identical).toBe(true);
+  });
+
+  test("random-normal", () => {
+    const spread = (change) =>
+      opened("random-normal", change).session.inspect({ kind: "statistics", tensor: "total" }).std;
+    expect(spread()).toBeCloseTo(Math.SQRT2, 1);
+    expect(spread(({ ops }) => Object.assign(ops[2].inputs, ops[1].inputs))).toBeCloseTo(2, 1);
   });
 });
 

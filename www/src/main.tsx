@@ -1,20 +1,25 @@
+// This chunk is kept small, so that the engine loads and compiles while the views are fetched.
+
 import "@xyflow/react/base.css";
 import "./ui/theme.css";
 import "./ui/controls.css";
 import "./ui/panes.css";
 import "./shell/shell.css";
+import "./shell/bars.css";
 import "./graph/graph.css";
 import "./inspector/inspector.css";
 import "./shell/narrow.css";
-import { StrictMode } from "react";
-import { createRoot } from "react-dom/client";
-import { App } from "./App";
+import { followComparison } from "./compare/pinning";
 import { start } from "./state/startup";
 
+const root = document.getElementById("root") as HTMLElement;
+
+followComparison();
 void start();
 
-createRoot(document.getElementById("root") as HTMLElement).render(
-  <StrictMode>
-    <App />
-  </StrictMode>,
+import("./App").then(
+  ({ render }) => render(root),
+  () => {
+    root.textContent = "Tilescope did not load. Check the connection, then reload the page.";
+  },
 );

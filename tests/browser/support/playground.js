@@ -88,6 +88,26 @@ export class Playground {
     return readFile(await download.path(), "utf8");
   }
 
+  /** Opens a report's tab, and returns its region. */
+  async report(name) {
+    await this.page.getByRole("tab", { name, exact: true }).click();
+    return this.page.getByRole("region", { name, exact: true });
+  }
+
+  /** Chooses an option under Numerics. */
+  async setNumerics(label, option) {
+    await this.page.getByRole("button", { name: /^Numerics/ }).click();
+    await this.choose(label, option);
+    await this.page.keyboard.press("Escape");
+  }
+
+  /** The cells of the table with this name, row by row, once it has some. */
+  async rows(name) {
+    const rows = this.page.getByRole("table", { name, exact: true }).locator("tbody tr");
+    await rows.first().waitFor();
+    return rows.evaluateAll((all) => all.map(({ cells }) => [...cells].map((c) => c.textContent)));
+  }
+
   show = (mode) => this.tensor.getByRole("radio", { name: mode }).click();
 
   /** Every row of a pane's table, through all its pages. */

@@ -1,19 +1,22 @@
 import type { SessionOptions } from "tilescope";
 import float16Overflow from "../../../examples/float16-overflow.json?raw";
 import groupNorm from "../../../examples/group-norm.json?raw";
+import groupNormNumerics from "../../../examples/group-norm-numerics.json?raw";
 import layerNorm from "../../../examples/layer-norm.json?raw";
 import lrn from "../../../examples/lrn.json?raw";
+import lrnGradient from "../../../examples/lrn-gradient.json?raw";
 import matmul from "../../../examples/matmul.json?raw";
 import normBlock from "../../../examples/onnx/norm_block/model.onnx?url&no-inline";
 import randomNormal from "../../../examples/random-normal.json?raw";
 import randomUniform from "../../../examples/random-uniform.json?raw";
 import scaledAdd from "../../../examples/scaled-add.json?raw";
 import scaledAddInPlace from "../../../examples/scaled-add-in-place.json?raw";
+import scaledAddMemory from "../../../examples/scaled-add-memory.json?raw";
 import tileOutOfMemory from "../../../examples/tile-out-of-memory.json?raw";
 import varianceConversions from "../../../examples/variance-conversions.json?raw";
 import { fetchBytes } from "../lib/bytes";
 import { largestBy } from "../lib/collections";
-import type { GraphDocument } from "./types";
+import type { GraphDocument, PageData } from "./types";
 
 export interface Example {
   title: string;
@@ -22,6 +25,7 @@ export interface Example {
   read: () => Promise<Uint8Array>;
   /** For a model whose format has no place for them. */
   options?: SessionOptions;
+  ui?: PageData;
 }
 
 function example(text: string): Example {
@@ -34,26 +38,21 @@ function example(text: string): Example {
 export const FIRST_EXAMPLE = example(groupNorm);
 
 export const EXAMPLES: Record<string, Example[]> = {
-  Ops: [
-    FIRST_EXAMPLE,
-    ...[
-      layerNorm,
-      scaledAdd,
-      scaledAddInPlace,
-      lrn,
-      varianceConversions,
-      randomUniform,
-      randomNormal,
-      matmul,
-    ].map(example),
-  ],
-  "What can go wrong": [tileOutOfMemory, float16Overflow].map(example),
+  "Mappings and exchange": [FIRST_EXAMPLE, ...[layerNorm, lrn, scaledAdd, matmul].map(example)],
+  Memory: [tileOutOfMemory, scaledAddMemory, scaledAddInPlace].map(example),
+  Precision: [float16Overflow, groupNormNumerics, lrnGradient, varianceConversions].map(example),
+  "Random numbers": [randomUniform, randomNormal].map(example),
   Models: [
     {
       title: "A small ONNX model",
       about: "model.onnx",
       read: () => fetchBytes(normBlock),
       options: { tiles: 16 },
+      ui: {
+        note: "An ONNX model opens as a graph like any other, with a cost for each op. Open or drop your own: it never leaves this browser.",
+        suggest: ["values", "trace"],
+        report: "ops",
+      },
     },
   ],
 };

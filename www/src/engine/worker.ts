@@ -1,28 +1,32 @@
-// The engine's side of the page. It holds one session: the last that compiled.
+// The engine's side of the page.
 
-import { expose, transfer } from "comlink";
-import { describeModel, init, opSchemas, type Query, Session, targets, writeNpy } from "tilescope";
+import { expose, type Remote, releaseProxy, transfer } from "comlink";
+import {
+  describeModel,
+  init,
+  opSchemas,
+  type Query,
+  type Session,
+  targets,
+  writeNpy,
+} from "tilescope";
 import type { GraphDocument } from "../document/types";
-import { compiledAs, makeCurrent } from "./current";
-import { inputsFor, irOf } from "./data";
+import { compareApi } from "./compareApi";
+import { compiledAs, makeCurrent, overtaken } from "./current";
 import { carryProblemsAcross } from "./failure";
 import { checkGraph, fileText, openFile } from "./files";
 import { graphApi } from "./graphApi";
 import { keepingApi } from "./keepingApi";
+import { compileProgram, Lane, type OnProgress, type RunRequest, runProgram } from "./running";
 
-/** How long a run goes on before the worker listens for messages. */
-const SLICE_MS = 30;
-
-let cancelRun: (() => void) | undefined;
-
-function cancel() {
-  cancelRun?.();
-  cancelRun = undefined;
-}
+const running = new Lane();
+/** A document crosses to the worker once, to be checked, and waits here for its compile. */
+let checked: { revision: number; graph: GraphDocument } | undefined;
 
 const api = {
   ...graphApi,
   ...keepingApi,
+  ...compareApi,
 
   async start() {
     await init();
@@ -32,50 +36,43 @@ const api = {
   describe: (bytes: Uint8Array) => describeModel(bytes),
   open: openFile,
   fileText,
-  cancel,
+  cancel: running.cancel,
 
-  check: checkGraph,
+  /** An edit ends the run in hand. */
+  check(revision: number, graph: GraphDocument) {
+    running.cancel();
+    checked = { revision, graph };
+    return checkGraph(graph);
+  },
 
-  compile(revision: number, graph: GraphDocument) {
-    const ir = irOf(graph);
-    // Whether to run a graph that does not fit is for the user to say, after this.
-    const session = new Session(ir, { allowOutOfMemory: true });
-    cancel();
-    makeCurrent({ revision, graph, ir, session, runs: 0 });
-    const steps = session.inspect({ kind: "steps" });
-    return { revision, profile: session.profile(), steps, tensors: ir.tensors };
+  compile(revision: number) {
+    if (checked?.revision !== revision) throw overtaken();
+    const program = compileProgram(revision, checked.graph);
+    running.cancel();
+    makeCurrent(program);
+    const { session, ir } = program;
+    return {
+      revision,
+      profile: session.profile(),
+      steps: session.inspect({ kind: "steps" }),
+      footprint: session.inspect({ kind: "footprint" }),
+      tensors: ir.tensors,
+      outputs: ir.outputs.map(({ name }) => name),
+    };
   },
 
   /** Resolves to undefined if the run is cancelled. */
-  async run(
-    revision: number,
-    watch: string[] | "all",
-    onProgress: (position: number, length: number) => void,
-  ) {
-    cancel();
-    const { session, graph, ir } = compiledAs(revision);
-    const began = performance.now();
-    const run = session.start(inputsFor(graph, ir), { watch });
-    let cancelled = false;
-    cancelRun = () => {
-      cancelled = true;
-      run.cancel();
-    };
+  async run(revision: number, request: RunRequest, onProgress: OnProgress) {
     try {
-      while (!run.advance({ ms: SLICE_MS })) {
-        onProgress(run.position, run.length);
-        await new Promise((resume) => setTimeout(resume));
-        if (cancelled) return undefined;
-      }
+      const program = compiledAs(revision);
+      const began = performance.now();
+      const precision = await runProgram(program, request, running.begin(), onProgress);
+      return (
+        precision && { revision, ...request, precision, milliseconds: performance.now() - began }
+      );
     } finally {
-      if (!cancelled) cancelRun = undefined;
+      (onProgress as Remote<OnProgress>)[releaseProxy]();
     }
-    const outputs = ir.outputs.map(({ name: tensor }) => {
-      const { nans, infinities } = session.inspect({ kind: "statistics", tensor });
-      return { tensor, nans, infinities };
-    });
-    const overflows = session.inspect({ kind: "overflows" });
-    return { revision, watch, outputs, overflows, milliseconds: performance.now() - began };
   },
 
   inspect: (revision: number, query: Query) => compiledAs(revision).session.inspect(query),

@@ -68,6 +68,10 @@ function Numerics({ session }: { session: SessionOptions }) {
             options={["float32", "float16"]}
             onChange={(to) => set({ partials: to })}
           />
+          <p className="field-help">
+            Rounding is to nearest, with ties to even. Arithmetic decides after which steps it
+            happens.
+          </p>
         </Dialog>
       </Popover>
     </DialogTrigger>

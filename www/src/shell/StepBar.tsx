@@ -1,12 +1,14 @@
-import { type PointerEvent, useEffect, useState } from "react";
-import { clamp } from "../lib/collections";
+import { type PointerEvent, useEffect, useMemo, useState } from "react";
+import type { Subject } from "../document/types";
+import { clamp, largestBy } from "../lib/collections";
 import { formatCount, plural } from "../lib/format";
 import { type Step, useCompiled, useResults, useStep } from "../state/results";
-import { describeStep, STEP_KINDS } from "../state/steps";
-import { selectStep, useView } from "../state/view";
+import { STEP_KINDS } from "../state/steps";
+import { selectStep, useSubject, useView } from "../state/view";
 import { IconButton } from "../ui/buttons";
+import { Term } from "../ui/Term";
 
-const PLAY_MS = 900;
+const PLAY_MS = 1400;
 /** A longer program is drawn with several steps to a mark. */
 const MOST_MARKS = 120;
 
@@ -16,10 +18,22 @@ export function moveStep(by: number) {
   if (count > 0) selectStep(clamp(from + by, 0, count - 1));
 }
 
-/** A mark for each step, coloured by its kind. */
+const concerns = ({ op, reads, writes }: Step, { kind, name }: Subject) =>
+  kind === "op" ? op === name : reads.includes(name) || writes.includes(name);
+
+/** A mark for each step, coloured by its kind, and underlined if it concerns the selection. */
 function Track({ steps, current }: { steps: Step[]; current?: Step }) {
+  const subject = useSubject();
   const stride = Math.ceil(steps.length / MOST_MARKS);
-  const marks = steps.filter(({ index }) => index % stride === 0);
+  const marks = useMemo(() => {
+    const runs = Map.groupBy(steps, ({ index }) => index - (index % stride));
+    return Array.from(runs, ([first, run]) => ({
+      first,
+      longest: largestBy(run, ({ cycles, repeats }) => cycles * repeats) as Step,
+      related: subject !== undefined && run.some((step) => concerns(step, subject)),
+    }));
+  }, [steps, stride, subject]);
+
   function scrub(event: PointerEvent) {
     if (event.buttons !== 1) return;
     const { left, width } = event.currentTarget.getBoundingClientRect();
@@ -40,22 +54,34 @@ function Track({ steps, current }: { steps: Step[]; current?: Step }) {
       onPointerDown={scrub}
       onPointerMove={scrub}
       onKeyDown={({ key }) => {
-        const by = { ArrowLeft: -1, ArrowRight: 1, Home: -steps.length, End: steps.length }[key];
+        if (key === "Home" || key === "End") selectStep(key === "Home" ? 0 : steps.length - 1);
+        const by = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[key];
         if (by) moveStep(by);
       }}
     >
-      {marks.map(({ index, kind, name }) => (
+      {marks.map(({ first, longest: { kind, name }, related }) => (
         <i
-          key={index}
+          key={first}
           data-kind={kind}
+          data-related={related || undefined}
           data-current={
-            current && index === current.index - (current.index % stride) ? "" : undefined
+            (current && first === current.index - (current.index % stride)) || undefined
           }
           title={`${STEP_KINDS[kind].label}: ${name}`}
         />
       ))}
     </div>
   );
+}
+
+function Summary({ steps }: { steps: Step[] }) {
+  const subject = useSubject();
+  if (steps.length === 0) return null;
+  const related = subject ? steps.filter((step) => concerns(step, subject)).length : 0;
+  const relation = subject?.kind === "op" ? "of" : "with";
+  const marked =
+    related > 0 ? `, ${formatCount(related)} ${relation} ${subject?.name} (underlined)` : "";
+  return `${plural(steps.length, "step")}${marked}. Choose one to see what each tile does in it.`;
 }
 
 export function StepBar() {
@@ -77,10 +103,9 @@ export function StepBar() {
     setPlaying(!playing);
   }
 
-  if (steps.length === 0) return null;
   return (
     <footer className="step-bar result">
-      <div className="button-group">
+      <fieldset className="button-group" disabled={steps.length === 0}>
         <IconButton
           icon="first"
           label="First step"
@@ -95,7 +120,7 @@ export function StepBar() {
         />
         <IconButton
           icon={playing ? "pause" : "play"}
-          label={playing ? "Pause" : "Play the steps"}
+          label={playing ? "Pause" : "Play"}
           onPress={togglePlaying}
         />
         <IconButton
@@ -110,24 +135,24 @@ export function StepBar() {
           isDisabled={index === last}
           onPress={() => selectStep(last)}
         />
-      </div>
-      <Track steps={steps} current={step} />
-      <span className="grow readout" role="status" aria-label="Step readout">
+      </fieldset>
+      {steps.length > 0 && <Track steps={steps} current={step} />}
+      <span className="grow readout" role="status" aria-label="Step readout" title={step?.sentence}>
         {step ? (
           <>
             <b>
               Step {formatCount(step.index + 1)} of {formatCount(steps.length)},{" "}
               {STEP_KINDS[step.kind].label.toLowerCase()}:
             </b>{" "}
-            {describeStep(step)}
+            {step.sentence}
           </>
         ) : (
-          `${plural(steps.length, "step")}. Choose a step to see what each tile does in it.`
+          <Summary steps={steps} />
         )}
       </span>
       <span className="legend step-kinds">
-        <i data-kind="compute" /> compute <i data-kind="exchange" /> exchange{" "}
-        <i data-kind="hostRead" /> host
+        <i data-kind="compute" /> <Term of="compute" /> <i data-kind="exchange" />{" "}
+        <Term of="exchange" /> <i data-kind="hostRead" /> <Term of="host" />
       </span>
     </footer>
   );

@@ -1,12 +1,15 @@
 import { Button } from "react-aria-components";
+import { pin, unpin } from "../compare/pinning";
 import { ExportMenu } from "../keeping/ExportMenu";
 import { ShareButton } from "../keeping/ShareButton";
 import { history, useCanRedo, useCanUndo, useDocument } from "../state/document";
 import { cancel, run } from "../state/loop";
 import { saveFile } from "../state/opening";
+import { usePinned } from "../state/pinned";
 import { useResults } from "../state/results";
-import { IconButton } from "../ui/buttons";
+import { Hint, IconButton } from "../ui/buttons";
 import { Icon } from "../ui/Icon";
+import { showDialog } from "./dialogs";
 import { chooseFiles, ExamplesMenu, FileInput, newGraph } from "./FileControls";
 import { Help } from "./Help";
 import { MachineControls } from "./MachineControls";
@@ -23,46 +26,75 @@ function RunButton() {
       isDisabled={!slow && (invalid || empty)}
       onPress={slow ? cancel : run}
     >
-      <Icon name={slow ? "close" : "play"} />
+      <Icon name={slow ? "stop" : "play"} />
       {slow ? "Cancel" : fits ? "Run" : "Run anyway"}
     </Button>
   );
 }
 
-export const Brand = () => (
-  <h1>
-    <img src="./icon.svg" alt="" width="18" height="18" />
-    Tilescope
-  </h1>
-);
+/** Pressing Pin again pins the run that is then live, so letting go has a button of its own. */
+function PinButtons() {
+  const pinned = usePinned((state) => state.pinned !== undefined);
+  const nothing = useResults(({ compiled }) => compiled === undefined);
+  return (
+    <span className="button-group pinning" data-pinned={pinned || undefined}>
+      <Hint text={`Keep this run as A${pinned ? " instead" : ""}, to compare later edits with it`}>
+        <Button className="button quiet" isDisabled={nothing} onPress={pin}>
+          <Icon name="pin" />
+          Pin
+        </Button>
+      </Hint>
+      {pinned && <IconButton icon="close" label="Stop comparing" onPress={unpin} />}
+    </span>
+  );
+}
 
-export function TopBar() {
+export function TopBar({ ready }: { ready: boolean }) {
   const [canUndo, canRedo] = [useCanUndo(), useCanRedo()];
   return (
     <header className="top-bar">
-      <Brand />
-      <div className="button-group files">
-        <ExamplesMenu label="Examples" className="button quiet" />
-        <Button className="button quiet" onPress={newGraph}>
-          New
-        </Button>
-        <Button className="button quiet" onPress={chooseFiles}>
-          Open
-        </Button>
-        <Button className="button quiet" onPress={saveFile}>
-          Save
-        </Button>
-        <FileInput />
-      </div>
-      <MachineControls />
-      <RunButton />
-      <ShareButton />
-      <ExportMenu />
-      <div className="button-group history">
-        <IconButton icon="undo" label="Undo" isDisabled={!canUndo} onPress={() => history.undo()} />
-        <IconButton icon="redo" label="Redo" isDisabled={!canRedo} onPress={() => history.redo()} />
-        <Help />
-      </div>
+      <h1>
+        <img src="./icon.svg" alt="" width="18" height="18" />
+        <span>Tilescope</span>
+      </h1>
+      <fieldset disabled={!ready}>
+        <div className="button-group files">
+          <ExamplesMenu label="Examples" className="button quiet" />
+          <Button className="button quiet spare" onPress={newGraph}>
+            New
+          </Button>
+          <Button className="button quiet" onPress={chooseFiles}>
+            Open
+          </Button>
+          <Button className="button quiet spare" onPress={saveFile}>
+            Save
+          </Button>
+          {ready && <FileInput />}
+        </div>
+        <MachineControls />
+        <RunButton />
+        <div className="button-group keeping">
+          <PinButtons />
+          <ShareButton />
+          <ExportMenu />
+        </div>
+        <div className="button-group history">
+          <IconButton
+            icon="undo"
+            label="Undo"
+            isDisabled={!canUndo}
+            onPress={() => history.undo()}
+          />
+          <IconButton
+            icon="redo"
+            label="Redo"
+            isDisabled={!canRedo}
+            onPress={() => history.redo()}
+          />
+          <IconButton icon="search" label="Commands" onPress={() => showDialog("commands")} />
+          <Help />
+        </div>
+      </fieldset>
     </header>
   );
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
-import type { Profile } from "tilescope";
+import type { Profile, ProfileComparison } from "tilescope";
+import { Delta, signed } from "../compare/Delta";
 import {
   exactBytes,
   formatBytes,
@@ -10,36 +11,50 @@ import {
   formatShare,
   plural,
 } from "../lib/format";
+import { useGenerated } from "../precision/DataNote";
+import { type Finding, formatError, verdictOn, worstOutput } from "../precision/findings";
+import { showExchange, showFullestTile, showLongestStep, showOverflow } from "../state/evidence";
+import { useComparison, usePinned } from "../state/pinned";
 import {
-  showFullestTile,
-  showLargestExchange,
-  showLongestStep,
-  showOverflow,
-} from "../state/evidence";
-import { run } from "../state/loop";
-import { type Finished, useCompiled, useResults } from "../state/results";
+  type Compiled,
+  type Finished,
+  isTooLarge,
+  useCompiled,
+  useResults,
+} from "../state/results";
+import { start } from "../state/startup";
 import { Hint } from "../ui/buttons";
 import { Icon } from "../ui/Icon";
 
 interface VerdictProps {
   headline: string;
-  detail: ReactNode;
+  detail: string;
   hint: string;
-  tone?: "good" | "bad";
+  tone?: Finding["tone"];
+  /** How it differs from A, while a run is pinned. */
+  change?: ReactNode;
   onPress: () => void;
 }
 
-const Verdict = ({ headline, detail, hint, tone, onPress }: VerdictProps) => (
+const Verdict = ({ headline, detail, hint, tone, change, onPress }: VerdictProps) => (
   <Hint text={hint}>
     <Button className="verdict" data-tone={tone} onPress={onPress}>
       <b>
         {tone && <Icon name={tone === "good" ? "check" : "warning"} />}
         {headline}
       </b>{" "}
-      <span>{detail}</span>
+      <span className="detail">{detail}</span> {change}
     </Button>
   </Hint>
 );
+
+function useChange(total: keyof ProfileComparison["totals"], format: (size: number) => string) {
+  const difference = useComparison()?.totals[total].difference;
+  if (difference === undefined) return undefined;
+  return (
+    <Delta of={difference}>{difference ? `${signed(difference, format)} vs A` : "same as A"}</Delta>
+  );
+}
 
 function Memory({ profile: { fits, memory, target } }: { profile: Profile }) {
   const [used, limit] = [formatBytes(memory.maxTileBytes), formatBytes(target.bytesPerTile)];
@@ -57,6 +72,7 @@ function Memory({ profile: { fits, memory, target } }: { profile: Profile }) {
           : `needs ${used} of ${limit}, ${memory.verdict === "unbalanced" ? "unbalanced" : "too large for the chip"}`
       }
       hint={`${exactBytes(memory.maxTileBytes)} of ${exactBytes(target.bytesPerTile)}: ${margin} ${caveat}`}
+      change={useChange("maxTileBytes", formatBytes)}
       onPress={showFullestTile}
     />
   );
@@ -71,6 +87,7 @@ function Cycles({ profile: { cycles, target } }: { profile: Profile }) {
       headline={formatCycles(cycles.total)}
       detail={`≈ ${formatSeconds(cycles.total / target.clockHz)}, ${formatShare(cycles.compute, cycles.total)} of it compute`}
       hint={`Estimated cycles of the modelled chip: ${parts.join(", ")}.`}
+      change={useChange("cycles", formatCount)}
       onPress={showLongestStep}
     />
   );
@@ -86,27 +103,55 @@ function Exchange({ bytes, steps }: { bytes: number; steps: number }) {
           : "every operand is already on its tile"
       }
       hint={`An exchange moves data from one tile’s memory to another’s. ${exactBytes(bytes)} in one run, host transfers aside.`}
-      onPress={showLargestExchange}
+      change={useChange("exchangeBytes", formatBytes)}
+      onPress={showExchange}
     />
   );
 }
 
-function Overflow({ finished: { overflows, outputs, count } }: { finished: Finished }) {
-  const total = overflows.reduce((sum, found) => sum + found.count, 0);
-  const spoilt = outputs.find(({ nans, infinities }) => nans + infinities > 0);
-  const damage =
-    spoilt &&
-    `${spoilt.tensor} has ${spoilt.nans > 0 ? `${formatCount(spoilt.nans)} NaN` : plural(spoilt.infinities, "infinite value")}`;
-  const origin =
-    overflows[0] &&
-    `${plural(total, "overflow")}${total > 1 ? ", first" : ""} in ${overflows[0].op}`;
-  const clean = `every output is finite${count > 1 ? `, run ${count}` : ""}`;
+function Values({ finished: { precision, count } }: { finished: Finished }) {
+  const { detail, ...finding } = verdictOn(precision);
+  const generated = useGenerated().length > 0;
+  const before = usePinned(
+    ({ pinned }) => pinned?.precision && worstOutput(pinned.precision)?.error,
+  );
+  const after = worstOutput(precision)?.error;
+  const notes = [detail, count > 1 && `run ${count}`, generated && "generated data"];
   return (
     <Verdict
-      tone={origin || damage ? "bad" : "good"}
-      headline={origin ?? (damage ? "Not finite" : "No overflow")}
-      detail={damage ?? (origin ? "outputs are finite, but may be wrong" : clean)}
-      hint="Counts values beyond float16’s 65,504 as they arise, so saturation does not hide them. It depends on the data, which for inputs is generated."
+      {...finding}
+      detail={notes.filter(Boolean).join(" · ")}
+      hint={`${precision.summary} Overflows are counted as they arise, so saturation does not hide them.${generated ? " This depends on the data, which is generated." : ""}`}
+      change={
+        before !== undefined &&
+        after !== undefined && (
+          <Delta of={Number(after > before) - Number(after < before)}>
+            {after === before ? "same error as A" : `error in A: ${formatError(before)}`}
+          </Delta>
+        )
+      }
+      onPress={showOverflow}
+    />
+  );
+}
+
+function NoValues({ compiled }: { compiled: Compiled }) {
+  const problem = useResults(({ runProblem }) => runProblem);
+  const busy = useResults(({ work }) => work !== undefined);
+  const { bytes, limitBytes } = compiled.footprint;
+  const [headline, detail] = isTooLarge(compiled)
+    ? [
+        "Too large to run here",
+        `needs ${formatBytes(bytes)}; the most is ${formatBytes(limitBytes)}`,
+      ]
+    : problem
+      ? ["Could not run", problem.message]
+      : [busy ? "Running" : "Not run", "values and overflows need a run"];
+  return (
+    <Verdict
+      {...{ headline, detail }}
+      tone={problem && "warn"}
+      hint={problem?.message ?? "Memory, cycles and exchange come from the compile alone."}
       onPress={showOverflow}
     />
   );
@@ -132,7 +177,7 @@ export function VerdictBar() {
   const compiled = useCompiled();
   const finished = useResults((results) => results.finished);
   const problems = useResults((results) => results.problems.length);
-  const failed = useResults(({ runProblem }) => runProblem !== undefined);
+  const measuring = usePinned((state) => state.measuring ?? false);
   const busy = useResults(({ work }) => work !== undefined);
   const waitingFor =
     problems > 0
@@ -142,8 +187,8 @@ export function VerdictBar() {
         : "Nothing is compiled yet.";
 
   return (
-    <section className="verdict-bar" aria-label="Verdict" aria-busy={busy}>
-      <div className="verdicts result" aria-live="polite">
+    <section className="verdict-bar" aria-label="Verdict" aria-busy={busy || measuring}>
+      <div className="verdicts result">
         {compiled ? (
           <>
             <Memory profile={compiled.profile} />
@@ -152,22 +197,38 @@ export function VerdictBar() {
               bytes={compiled.profile.exchangeBytes}
               steps={compiled.steps.filter((step) => step.exchangeBytes > 0).length}
             />
-            {finished ? (
-              <Overflow finished={finished} />
-            ) : (
-              <Verdict
-                headline={failed ? "Could not run" : busy ? "Running" : "Not run"}
-                detail={failed ? "see Problems" : "values and overflows need a run"}
-                hint="Memory, cycles and exchange come from the compile alone. Press to run."
-                onPress={run}
-              />
-            )}
+            {finished ? <Values finished={finished} /> : <NoValues compiled={compiled} />}
           </>
         ) : (
           <p className="muted">{waitingFor}</p>
         )}
       </div>
       <Status />
+    </section>
+  );
+}
+
+/** Stands in for the verdict until the engine has loaded. */
+export function LoadingBar() {
+  const failure = useResults((results) => results.loadFailure);
+  return (
+    <section className="verdict-bar loading" aria-label="Simulator" aria-live="polite">
+      {failure === undefined ? (
+        <>
+          <p className="muted">Loading the simulator…</p>
+          <i className="progress-line" />
+        </>
+      ) : (
+        <>
+          <p className="problem">
+            <Icon name="warning" />
+            The simulator did not load: {failure}
+          </p>
+          <Button className="button primary" onPress={start}>
+            Retry
+          </Button>
+        </>
+      )}
     </section>
   );
 }

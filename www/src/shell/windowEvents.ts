@@ -1,33 +1,56 @@
 import { useEffect, useState } from "react";
 import { openFiles } from "../keeping/openFiles";
+import { own } from "../lib/collections";
 import { showAlert, useAlert } from "../state/alerts";
 import { history } from "../state/document";
-import { run } from "../state/loop";
+import { cancel, run } from "../state/loop";
 import { saveFile } from "../state/opening";
-import { NOTHING_SELECTED, setView } from "../state/view";
+import { useResults } from "../state/results";
+import { NOTHING_SELECTED, setView, useView } from "../state/view";
+import { maximise } from "../ui/Pane";
+import { showDialog, useDialog } from "./dialogs";
 import { chooseFiles } from "./FileControls";
 import { moveStep } from "./StepBar";
 
-function commandFor({ key, ctrlKey, metaKey, altKey, shiftKey, target }: KeyboardEvent) {
+/** Escape backs out of one thing at a time, the most pressing first. */
+function backOut() {
+  const { subject, element, valueRange, tile, step } = useView.getState();
+  const selected = [subject, element, valueRange, tile, step].some((part) => part !== undefined);
+  if (useAlert.getState().alert) showAlert(undefined);
+  else if (useResults.getState().work?.slow) void cancel();
+  else if (selected) setView(NOTHING_SELECTED);
+  else maximise(undefined);
+}
+
+const SINGLE_KEYS: Record<string, () => void> = {
+  "[": () => moveStep(-1),
+  "]": () => moveStep(1),
+  "?": () => showDialog("help"),
+  Escape: backOut,
+};
+
+function commandFor(event: KeyboardEvent) {
+  const { key = "", ctrlKey, metaKey, altKey, shiftKey, target } = event;
   const inside = (selector: string) =>
     target instanceof Element && target.closest(selector) !== null;
+  // Some keyboards type a bracket with AltGr, which is reported as Ctrl and Alt.
   if ((ctrlKey || metaKey) && !altKey) {
-    const commands: Record<string, (() => void) | undefined> = {
-      enter: run,
+    const commands: Record<string, () => void> = {
+      k: () => showDialog(useDialog.getState().open === "commands" ? undefined : "commands"),
       o: chooseFiles,
       s: saveFile,
     };
+    // A code editor applies its text before it runs, and has a history of its own.
+    if (!inside(".cm-editor")) commands.enter = run;
     // While a field holds text that is not yet applied, undo is the field's own.
-    if (!inside("[data-typing], [role=dialog] input")) {
+    if (!inside(".cm-editor, [data-typing], [role=dialog] input")) {
       commands.z = () => (shiftKey ? history.redo() : history.undo());
       commands.y = () => history.redo();
     }
-    return commands[key.toLowerCase()];
+    return own(commands, key.toLowerCase());
   }
-  if (inside("input, textarea, select, [role=dialog], [role=menu]")) return undefined;
-  const clear = () =>
-    useAlert.getState().alert ? showAlert(undefined) : setView(NOTHING_SELECTED);
-  return { "[": () => moveStep(-1), "]": () => moveStep(1), Escape: clear }[key];
+  if (inside(".cm-editor, input, textarea, select, [role=dialog], [role=menu]")) return undefined;
+  return own(SINGLE_KEYS, key);
 }
 
 export function useShortcuts() {

@@ -2,25 +2,21 @@
 // Every answer carries the revision that asked for it, so a late one is never taken for current.
 
 import { proxy } from "comlink";
-import type { Profile } from "tilescope";
+import type { Problem } from "tilescope";
 import { EMPTY_DOCUMENT, type GraphDocument } from "../document/types";
 import { engine, restartEngine, whenEngineCrashes } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { formatBytes } from "../lib/format";
-import { elementCount } from "../lib/shape";
 import { currentGraph, setDerived, useDocument } from "./document";
-import { type Compiled, hasValues, type Results, useResults } from "./results";
-import { shownTensor, useView } from "./view";
+import { type Compiled, hasValues, isTooLarge, type Results, useResults } from "./results";
+import { openReport } from "./view";
+import { tensorsToWatch } from "./watching";
 
 const QUIET_MS = 150;
 const SLOW_MS = 200;
 const PATIENCE_MS = 500;
 const LONGEST_AUTOMATIC_RUN_MS = 1000;
-const LARGEST_AUTOMATIC_RUN_BYTES = 2 ** 28;
-/** WebAssembly addresses 4 GiB, and a run also holds its inputs and outputs. */
-const LARGEST_RUN_BYTES = 2 ** 31;
-/** Beyond this many elements in all, a run keeps only the outputs and the tensor that is shown. */
-const MOST_ELEMENTS_WATCHED = 2 ** 24;
+export const LARGEST_AUTOMATIC_RUN_BYTES = 2 ** 28;
 
 const { getState: results, setState: update } = useResults;
 
@@ -29,6 +25,9 @@ let revision = 0;
 let job = 0;
 let lastRunMs = 0;
 let justOpened = false;
+let restoring = false;
+/** Resolves when the latest run has ended. */
+let inHand: Promise<void> | undefined;
 
 const delay = (ms: number) => new Promise((resume) => setTimeout(resume, ms));
 
@@ -68,55 +67,52 @@ function settle(change: Partial<Results> = {}) {
   });
 }
 
-const dataBytes = ({ memory }: Profile) =>
-  memory.overheadBytesByTile.reduce((rest, overhead) => rest - overhead, memory.totalBytes);
-
-const runsByItself = ({ profile }: Compiled) =>
+const runsByItself = ({ profile, footprint }: Compiled) =>
   profile.fits &&
   lastRunMs < LONGEST_AUTOMATIC_RUN_MS &&
-  dataBytes(profile) < LARGEST_AUTOMATIC_RUN_BYTES;
+  footprint.bytes < LARGEST_AUTOMATIC_RUN_BYTES;
 
-function tensorsToWatch({ tensors }: Compiled): string[] | "all" {
-  const elements = tensors.reduce((sum, { shape }) => sum + elementCount(shape), 0);
-  if (elements <= MOST_ELEMENTS_WATCHED) return "all";
-  const shown = shownTensor(currentGraph(), useView.getState().subject);
-  return shown === undefined ? [] : [shown];
-}
+const tooLarge = ({ footprint }: Compiled): Problem => ({
+  code: "too_large",
+  message: `A run needs ${formatBytes(footprint.bytes)}, and the page can give it ${formatBytes(footprint.limitBytes)}. Memory, mappings and cycles need no run.`,
+  place: {},
+});
 
-async function execute(compiled: Compiled) {
-  const bytes = dataBytes(compiled.profile);
-  if (bytes > LARGEST_RUN_BYTES) {
-    const message = `A run needs ${formatBytes(bytes)}, and the page can give it ${formatBytes(LARGEST_RUN_BYTES)}. Memory, mappings and cycles need no run.`;
-    return settle({ runProblem: { code: "too_large", message, place: {} } });
-  }
+async function runInWorker(compiled: Compiled, watch: string[] | "all", count: number) {
   const isLatest = begin("running");
-  const onProgress = (position: number, length: number) => {
+  const id = job;
+  const onProgress = proxy((position: number, length: number) => {
     const { work } = results();
     if (isLatest() && work) update({ work: { ...work, position, length } });
-  };
+  });
   try {
-    const run = await engine("run", compiled.revision, tensorsToWatch(compiled), proxy(onProgress));
-    if (run) {
-      lastRunMs = run.milliseconds;
-      const before = results().finished;
-      const count = before?.revision === run.revision ? before.count + 1 : 1;
-      update({ finished: { ...run, count }, runProblem: undefined });
-    }
-    update({ valuesLost: !run });
-    if (isLatest()) settle();
+    const run = await engine("run", compiled.revision, { watch, count }, onProgress);
+    if (run) lastRunMs = run.milliseconds;
+    const change = run ? { finished: { ...run, id }, valuesLost: false } : { valuesLost: true };
+    if (isLatest()) settle({ ...change, runProblem: undefined });
+    else update(change);
   } catch (error) {
-    if (isLatest()) settle({ runProblem: asProblem(error) });
+    if (isLatest()) settle({ runProblem: asProblem(error), valuesLost: true });
   }
+}
+
+/** Makes the next run, or with a tensor to watch, repeats the last. */
+async function execute(compiled: Compiled, wanted?: string) {
+  if (isTooLarge(compiled)) return settle({ runProblem: tooLarge(compiled) });
+  const { finished } = results();
+  const before = finished?.revision === compiled.revision ? finished.count : 0;
+  const count = wanted === undefined ? before + 1 : Math.max(before, 1);
+  inHand = runInWorker(compiled, tensorsToWatch(compiled, wanted), count);
+  await inHand;
 }
 
 async function rebuild({ pause, mustRun }: { pause: boolean; mustRun: boolean }) {
   const graph = currentGraph();
   const mine = ++revision;
   const isLatest = begin("compiling");
-  const quiet = delay(pause ? QUIET_MS : 0);
+  const quiet = pause && delay(QUIET_MS);
   try {
-    await engine("cancel");
-    const validation = await engine("check", graph);
+    const validation = await engine("check", mine, graph);
     if (!isLatest()) return;
     setDerived(validation.derived);
     update({ validation, problems: validation.problems, runProblem: undefined });
@@ -124,11 +120,13 @@ async function rebuild({ pause, mustRun }: { pause: boolean; mustRun: boolean })
     if (validation.tensors.length === 0) return settle({ compiled: undefined });
     await quiet;
     if (!isLatest()) return;
+    performance.clearMarks("compile-start");
+    performance.mark("compile-start", { detail: mine });
     // The worker now holds this program and no other, so it is kept even if it is overtaken.
-    const compiled = await engine("compile", mine, graph);
+    const compiled = { ...(await engine("compile", mine)), graph };
     update({ compiled, outOfDate: false });
     if (!isLatest()) return;
-    if (mustRun || runsByItself(compiled)) await execute(compiled);
+    if (mustRun || isTooLarge(compiled) || runsByItself(compiled)) await execute(compiled);
     else settle();
   } catch (error) {
     if (isLatest()) settle({ problems: [asProblem(error)] });
@@ -138,29 +136,53 @@ async function rebuild({ pause, mustRun }: { pause: boolean; mustRun: boolean })
 /** Runs the document, even one that does not fit. Variables keep what earlier runs left. */
 export function run() {
   const { compiled } = results();
-  if (compiled?.revision === revision) void execute(compiled);
-  else void rebuild({ pause: false, mustRun: true });
+  if (compiled?.revision !== revision) void rebuild({ pause: false, mustRun: true });
+  else if (isTooLarge(compiled)) openReport("precision");
+  else void execute(compiled);
 }
 
-/** Reruns, if need be, so that a tensor has values. */
+/** Reruns, if need be, so that a tensor has values. Variables end as they were. */
 export async function watchTensor(name: string) {
-  const { compiled } = results();
-  if (compiled && !hasValues(results(), name)) await execute(compiled);
+  await inHand;
+  const { compiled, work } = results();
+  if (work) return await inHand;
+  if (compiled && !hasValues(results(), name)) await execute(compiled, name);
 }
 
+/** Gives a new worker the last program that compiled, so that its views go on working. */
+async function restore(runProblem?: Problem) {
+  const { compiled, restarts } = results();
+  // A program that ends a second worker is given up.
+  if (!compiled || restoring) return settle({ compiled: undefined, runProblem });
+  restoring = true;
+  const sent = Promise.all([
+    engine("check", compiled.revision, compiled.graph),
+    engine("compile", compiled.revision),
+  ]);
+  const isLatest = begin("compiling");
+  update({ valuesLost: true, restarts: restarts + 1 });
+  try {
+    await sent;
+    if (isLatest()) settle({ runProblem });
+  } catch {
+    if (isLatest()) settle({ compiled: undefined, runProblem });
+  } finally {
+    restoring = false;
+  }
+}
+
+/** Stops the work in hand, and keeps the last results. */
 export async function cancel() {
   lastRunMs = Number.POSITIVE_INFINITY;
-  const running = results().work?.phase === "running";
   const mine = job;
-  if (running) {
+  if (results().work?.phase === "running") {
     void engine("cancel").catch(() => {});
     await delay(PATIENCE_MS);
     if (job !== mine) return;
   }
   // A compile does not listen for messages, nor does one long step. Ending the worker stops them.
   restartEngine({ code: "invalid_state", message: "Cancelled." });
-  if (running) await rebuild({ pause: false, mustRun: false });
-  else settle({ compiled: undefined });
+  await restore();
 }
 
 /** The next document is another graph altogether: what was learnt of this one does not apply. */
@@ -177,8 +199,8 @@ const computesTheSame = (a: GraphDocument, b: GraphDocument) =>
 
 export function followEdits() {
   whenEngineCrashes((cause) => {
-    const message = `The engine stopped: ${cause}. Your graph is kept, and an edit or Run starts it again.`;
-    settle({ compiled: undefined, runProblem: { code: "internal", message, place: {} } });
+    const message = `The engine stopped: ${cause}. It has been started again, and your graph is kept.`;
+    void restore({ code: "internal", message, place: {} });
   });
   const follow = (previous: GraphDocument) => {
     const pause = !justOpened;

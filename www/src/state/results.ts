@@ -1,13 +1,16 @@
 import type { Problem, Validation } from "tilescope";
 import { create } from "zustand";
+import type { GraphDocument } from "../document/types";
 import type { Reply } from "../engine/client";
 import { useDocument } from "./document";
 import { useShownTensorName, useView } from "./view";
 
-export type Compiled = Reply<"compile">;
+export type Compiled = Reply<"compile"> & { graph: GraphDocument };
 export type Step = Compiled["steps"][number];
-/** `count` is the number of runs since the compile, which variables remember. */
-export type Finished = NonNullable<Reply<"run">> & { count: number };
+/** `id` differs between any two runs, even where one repeats the other. */
+export type Finished = NonNullable<Reply<"run">> & { id: number };
+export type Precision = Finished["precision"];
+export type Origin = Precision["origins"][number];
 
 export interface Results extends Reply<"start"> {
   /** Why the engine could not be loaded. */
@@ -23,6 +26,8 @@ export interface Results extends Reply<"start"> {
   /** Why it compiles but does not run. */
   runProblem?: Problem;
   outOfDate: boolean;
+  /** Counts the workers that were ended, each with the questions that it had not answered. */
+  restarts: number;
   /** `slow` is set once the work has lasted long enough to be worth showing. */
   work?: { phase: "compiling" | "running"; slow?: boolean; position?: number; length?: number };
 }
@@ -32,6 +37,7 @@ export const useResults = create<Results>(() => ({
   targets: [],
   problems: [],
   outOfDate: false,
+  restarts: 0,
 }));
 
 export const useCompiled = () => useResults((results) => results.compiled);
@@ -58,11 +64,13 @@ export function useStep() {
   return useResults(({ compiled }) => (step === undefined ? undefined : compiled?.steps[step]));
 }
 
-export function hasValues({ finished, valuesLost }: Results, name: string) {
+export function hasValues({ compiled, finished, valuesLost }: Results, name: string) {
   if (!finished || valuesLost) return false;
-  const { watch, outputs } = finished;
-  return watch === "all" || watch.includes(name) || outputs.some(({ tensor }) => tensor === name);
+  const { watch } = finished;
+  return watch === "all" || watch.includes(name) || (compiled?.outputs.includes(name) ?? false);
 }
+
+export const isTooLarge = ({ footprint }: Compiled) => footprint.bytes > footprint.limitBytes;
 
 export const DEFAULT_TARGET = "mk2";
 

@@ -21,9 +21,7 @@ export function useAnswer<Question, T>(
   { ofValues = false } = {},
 ): { answer?: T; problem?: Problem } {
   const revision = useResults(({ compiled }) => compiled?.revision);
-  const runs = useResults(({ finished }) =>
-    ofValues ? `${finished?.revision} ${finished?.count}` : "",
-  );
+  const runs = useResults(({ finished, restarts }) => `${restarts} ${ofValues && finished?.id}`);
   const waiting = useResults(({ work }) => ofValues && work?.phase === "running" && !work.slow);
   const key = question && revision ? JSON.stringify([question, revision, runs]) : undefined;
   const [state, setState] = useState<{ answer?: T; problem?: Problem }>({});

@@ -68,6 +68,8 @@ export interface View extends Selection {
   dismissedNote?: string;
   /** Counts the documents opened, so that views know when to start afresh. */
   opened: number;
+  /** Counts the links followed to a report, which must then be in sight. */
+  revealed: number;
 }
 
 export const useView = create<View>(() => ({
@@ -79,6 +81,7 @@ export const useView = create<View>(() => ({
   ownersAreNear: true,
   pane: "graph",
   opened: 0,
+  revealed: 0,
 }));
 
 export const setView = (change: Partial<View>) => useView.setState(change);
@@ -111,7 +114,13 @@ export const selectStep = (step: number | undefined) =>
 
 /** For named links. Selecting alone never switches tabs. */
 export const openReport = (report: ReportName, change: Partial<View> = {}) =>
-  setView({ report, pane: "report", colouring: undefined, ...change });
+  useView.setState(({ revealed }) => ({
+    report,
+    pane: "report",
+    colouring: undefined,
+    revealed: revealed + 1,
+    ...change,
+  }));
 
 export const hoverSubject = (hoveredSubject: Subject | undefined) => setView({ hoveredSubject });
 

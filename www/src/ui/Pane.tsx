@@ -1,6 +1,8 @@
-import { type ReactNode, useState } from "react";
+import { createContext, type ReactNode, use } from "react";
 import { Tab, TabList, TabPanel, Tabs } from "react-aria-components";
+import { create } from "zustand";
 import { IconButton } from "./buttons";
+import type { IconName } from "./Icon";
 
 interface PaneProps {
   title: string;
@@ -8,14 +10,32 @@ interface PaneProps {
   children: ReactNode;
 }
 
-function useMaximised(title: string) {
-  const [maximised, setMaximised] = useState(false);
+/** The title of the pane that covers the workspace, if one does. */
+export const useMaximised = create<{ title?: string }>(() => ({}));
+export const maximise = (title: string | undefined) => useMaximised.setState({ title });
+
+/** How to fold away the panel that a pane is in, if it can be. */
+export const Collapsing = createContext<{ icon: IconName; collapse: () => void } | undefined>(
+  undefined,
+);
+
+function useFraming(title: string) {
+  const maximised = useMaximised((state) => state.title === title);
+  const collapsing = use(Collapsing);
+  const name = title.toLowerCase();
   const button = (
-    <span className="pane-maximise">
+    <span className="pane-maximise button-group">
+      {collapsing && !maximised && (
+        <IconButton
+          icon={collapsing.icon}
+          label={`Collapse ${name}`}
+          onPress={collapsing.collapse}
+        />
+      )}
       <IconButton
         icon={maximised ? "restore" : "maximise"}
-        label={`${maximised ? "Restore" : "Maximise"} ${title.toLowerCase()}`}
-        onPress={() => setMaximised(!maximised)}
+        label={`${maximised ? "Restore" : "Maximise"} ${name}`}
+        onPress={() => maximise(maximised ? undefined : title)}
       />
     </span>
   );
@@ -24,7 +44,7 @@ function useMaximised(title: string) {
 
 /** A titled region of the workspace, which can grow to cover it. */
 export function Pane({ title, tools, children }: PaneProps) {
-  const { maximised, button } = useMaximised(title);
+  const { maximised, button } = useFraming(title);
   return (
     <section className="pane" aria-label={title} data-maximised={maximised}>
       <header>
@@ -46,10 +66,19 @@ interface TabbedPaneProps<Key extends string> {
   children: ReactNode;
 }
 
+/** A narrow pane scrolls its tabs, and a link may select one that is out of sight. */
+function bringIntoView(tab: HTMLElement | null) {
+  const row = tab?.parentElement;
+  if (!tab || !row) return;
+  requestAnimationFrame(() => {
+    row.scrollLeft = tab.offsetLeft - row.offsetLeft - (row.clientWidth - tab.clientWidth) / 2;
+  });
+}
+
 /** A pane whose header is a row of tabs. */
 export function TabbedPane<Key extends string>(props: TabbedPaneProps<Key>) {
   const { title, tabs, selected, onSelect, children } = props;
-  const { maximised, button } = useMaximised(title);
+  const { maximised, button } = useFraming(title);
   return (
     <Tabs
       className="pane tabbed"
@@ -60,7 +89,7 @@ export function TabbedPane<Key extends string>(props: TabbedPaneProps<Key>) {
       <header>
         <TabList aria-label={title}>
           {Object.entries<string>(tabs).map(([key, text]) => (
-            <Tab key={key} id={key}>
+            <Tab key={key} id={key} ref={key === selected ? bringIntoView : undefined}>
               {text}
             </Tab>
           ))}

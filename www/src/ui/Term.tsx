@@ -35,10 +35,7 @@ export type TermName = keyof typeof DEFINITIONS;
 export const Term = ({ of, children = of }: { of: TermName; children?: ReactNode }) => (
   <Hint text={DEFINITIONS[of]}>
     <Focusable>
-      {/* biome-ignore lint/a11y/useSemanticElements: a button element cannot wrap with its line */}
-      <span className="term" role="button" tabIndex={0}>
-        {children}
-      </span>
+      <dfn className="term">{children}</dfn>
     </Focusable>
   </Hint>
 );

@@ -1,0 +1,40 @@
+import { Button } from "react-aria-components";
+import { formatBytes } from "../lib/format";
+import { run } from "../state/loop";
+import { saveFile } from "../state/opening";
+import { isTooLarge, useResults } from "../state/results";
+import { Placeholder } from "../ui/Pane";
+
+/** Why there are no figures, and what would give some. */
+export function NotRun() {
+  const compiled = useResults((results) => results.compiled);
+  const runProblem = useResults((results) => results.runProblem);
+  const busy = useResults(({ work }) => work !== undefined);
+  if (busy) return <Placeholder text="Running the graph beside a float64 copy of it…" />;
+  if (!compiled) return <Placeholder text="There are no figures until a graph compiles." />;
+  if (isTooLarge(compiled)) {
+    const { bytes, limitBytes } = compiled.footprint;
+    const text = (
+      <>
+        <b>Too large to run in the browser.</b> A run needs {formatBytes(bytes)}, and the simulator
+        can have {formatBytes(limitBytes)}. Memory, mappings and cycles need no run, here or from
+        the command line:
+        <code className="command">npx tilescope compile graph.json</code>
+      </>
+    );
+    return (
+      <Placeholder text={text}>
+        <Button className="button" onPress={saveFile}>
+          Download the graph
+        </Button>
+      </Placeholder>
+    );
+  }
+  return (
+    <Placeholder text={runProblem?.message ?? "Overflows and errors need a run."}>
+      <Button className="button" onPress={run}>
+        Check precision
+      </Button>
+    </Placeholder>
+  );
+}

@@ -1,0 +1,61 @@
+import { Button } from "react-aria-components";
+import { computeInFloat32 } from "../state/actions";
+import { showValues } from "../state/evidence";
+import { watchTensor } from "../state/loop";
+import { type Origin, type Precision, useResults } from "../state/results";
+import { Icon } from "../ui/Icon";
+import { Term } from "../ui/Term";
+import { someOf } from "./DataNote";
+import { describeCause, isGrave, placeOf } from "./findings";
+
+interface ActionsProps {
+  tensor: string;
+  /** The element to go to, if one is to blame. */
+  index?: number;
+  float32From: string[];
+}
+
+export function Actions({ tensor, index, float32From }: ActionsProps) {
+  const outOfDate = useResults((results) => results.outOfDate);
+  function goToElement() {
+    showValues(tensor, index);
+    void watchTensor(tensor);
+  }
+  return (
+    <span className="row wrap">
+      <Button className="button small" onPress={goToElement}>
+        {index === undefined ? "Go to tensor" : "Go to element"}
+      </Button>
+      {float32From.length > 0 && (
+        <Button
+          className="button small"
+          isDisabled={outOfDate}
+          onPress={() => computeInFloat32(float32From)}
+        >
+          Compute in float32 from here
+        </Button>
+      )}
+    </span>
+  );
+}
+
+/** Where a fault began, what it spread to, and what to do about it. */
+export function OriginCard({ origin, precision }: { origin: Origin; precision: Precision }) {
+  const heirs = precision.tensors
+    .filter((row) => row.status === "inherits" && row.origin === origin.tensor)
+    .flatMap(({ op }) => (op === undefined || op === origin.op ? [] : [op]));
+  const ops = [...new Set(heirs)];
+  return (
+    <div className="origin" data-tone={isGrave(origin) ? "bad" : "warn"}>
+      <Icon name="warning" />
+      <p>
+        <b>
+          <Term of="origin">Origin</Term>: {placeOf(origin)}, {describeCause(origin)}.
+        </b>{" "}
+        {origin.summary}
+        {ops.length > 0 && ` ${someOf(ops)} ${ops.length > 1 ? "inherit" : "inherits"} it.`}
+      </p>
+      <Actions {...origin} />
+    </div>
+  );
+}

@@ -1,0 +1,10 @@
+import { create } from "zustand";
+
+type DialogName = "commands" | "help";
+
+/** The dialogs that a key can open. */
+export const useDialog = create<{ open?: DialogName }>(() => ({}));
+
+export const showDialog = (open: DialogName | undefined) => useDialog.setState({ open });
+
+export const MOD = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
