@@ -1,151 +1,229 @@
-import { useMemo, useState } from "react";
+import { useMemo, useRef, useState } from "react";
+import type { Profile } from "tilescope";
+import { DataTable, type Table } from "../charts/DataTable";
+import { saveCsv, savePng } from "../charts/export";
+import { ExportButton } from "../charts/Figure";
 import { largest } from "../lib/collections";
-import { exactBytes, formatCount, plural } from "../lib/format";
-import { AMOUNT_RAMP } from "../lib/palettes";
+import { formatCount, formatShare, plural } from "../lib/format";
 import { integerBetween, optional } from "../lib/parse";
-import { useCompiled, useStep, useTile } from "../state/results";
-import { useInspect } from "../state/useAnswer";
+import { useComparison } from "../state/pinned";
+import { useCompiled, useTile } from "../state/results";
 import { useSelectedElement } from "../state/useElement";
-import { selectTile, setView, useView } from "../state/view";
+import { useSelectedTiles } from "../state/useTiles";
+import { hoverTile, selectTile, setView, useView } from "../state/view";
 import { TableSwitch } from "../ui/buttons";
-import { AlarmLegend, OwnerLegend, PagedTable, RampLegend, ROWS_PER_PAGE } from "../ui/data";
+import { AlarmLegend } from "../ui/data";
 import { SelectField, TextField } from "../ui/fields";
 import { Pane, Placeholder } from "../ui/Pane";
+import { OwnersLegend, ScaleLegend } from "../ui/ScaleLegend";
+import { Toggle } from "../ui/viewer";
 import { ChipCanvas } from "./ChipCanvas";
-import {
-  type ChipFigures,
-  COLOURINGS,
-  formatAmount,
-  useChipFigures,
-  useShowsActivity,
-} from "./figures";
+import { type ChipFigures, COLOURINGS, formatAmount, takesMemory, useChipFigures } from "./figures";
+import { useArrows, usePointedTiles } from "./links";
+import { type ScaleOptions, scaleFor } from "./scale";
+import "./chip.css";
 
-/** More arrows than this hide the tiles, so they are drawn only for a selected tile. */
-const MOST_ARROWS = 50;
-
-function useArrows(tile: number | undefined) {
-  const step = useStep();
-  const showsActivity = useShowsActivity();
-  const { answer } = useInspect(
-    showsActivity &&
-      step?.kind === "exchange" && {
-        kind: "transfers",
-        step: step.index,
-        tile,
-        limit: MOST_ARROWS,
-      },
-  );
-  return useMemo(() => {
-    if (!answer || (tile === undefined && answer.total > MOST_ARROWS)) return [];
-    return Array.from(answer.from, (from, pair) => ({ from, to: answer.to[pair] ?? from }));
-  }, [answer, tile]);
-}
-
-function ChipTable({ figures: { heading, amounts, unit } }: { figures: ChipFigures }) {
-  const [wanted, setFirst] = useState(0);
-  const first = wanted < amounts.length ? wanted : 0;
-  const rows = Array.from(amounts)
-    .slice(first, first + ROWS_PER_PAGE)
-    .map((amount, row) => [
-      String(first + row),
-      unit === "bytes" ? exactBytes(amount) : formatCount(amount),
-    ]);
-  const page = { rows, first, total: amounts.length, onPage: setFirst };
-  return <PagedTable label="Tiles" columns={["Tile", heading]} {...page} />;
-}
-
-function Readout({ figures, overLimit }: { figures: ChipFigures; overLimit: Set<number> }) {
-  const selected = useTile();
-  const tile = useView((view) => view.hover?.tile) ?? selected;
-  return (
-    <span className="grow readout" role="status" aria-label="Tile readout">
-      {tile === undefined ? (
-        "Tiles in order, not a floor plan"
-      ) : (
-        <>
-          <b>Tile {tile}</b>, {formatAmount(figures.amounts[tile] ?? 0, figures.unit)}
-          {overLimit.has(tile) && ", over the limit"}
-        </>
-      )}
-    </span>
-  );
-}
-
-function Finding({ figures: { heading, amounts, unit } }: { figures: ChipFigures }) {
-  const used = Array.from(amounts).filter((amount) => amount > 0);
+function findingOf(figures: ChipFigures): string {
+  const { amounts, colouring, excuse } = figures;
+  const used = Array.from(amounts).filter((amount) => amount !== 0);
+  if (used.length === 0) return excuse ?? (colouring === "difference" ? "no change" : "none");
+  if (colouring === "difference") {
+    const fell = used.filter((amount) => amount < 0).length;
+    return `lower on ${plural(fell, "tile")}, higher on ${formatCount(used.length - fell)}`;
+  }
   const most = largest(used);
-  const bound = used.every((amount) => amount === most) ? "" : "up to ";
   const tiles = `${formatCount(used.length)} of ${plural(amounts.length, "tile")}`;
-  const each = `${bound}${formatAmount(most, unit)}${used.length > 1 ? " each" : ""}`;
+  const amount = formatAmount(most, figures);
+  if (used.length > 1 && used.every((other) => other === most)) return `${tiles}, ${amount} each`;
+  const bound = used.length > 1 ? "up to " : "";
+  return `${tiles}, ${bound}${amount} on tile ${Array.from(amounts).indexOf(most)}`;
+}
+
+function tableOf(figures: ChipFigures, overLimit: Set<number>, selected: number[]): Table<number> {
+  const { heading, amounts, unit } = figures;
+  const chosen = new Set(selected);
+  const limit = { heading: "Limit", value: (tile: number) => (overLimit.has(tile) ? "over" : "") };
+  return {
+    label: "Tiles",
+    rows: Array.from(amounts, (_, tile) => tile),
+    columns: [
+      { heading: "Tile", value: (tile) => tile, unit: "index" },
+      { heading, value: (tile) => amounts[tile], unit: unit === "bytes" ? unit : "count" },
+      ...(overLimit.size > 0 ? [limit] : []),
+    ],
+    onSelect: selectTile,
+    isSelected: (tile) => chosen.has(tile),
+    onHover: (tile) => hoverTile(tile, "chip"),
+  };
+}
+
+/** The tiles that are over the limit: in the step, if it is a step's memory that is shown. */
+function tilesOver({ target, memory }: Profile, { colouring, amounts }: ChipFigures) {
+  const bytes = Array.from(colouring === "stepMemory" ? amounts : memory.bytesByTile);
+  return new Set(bytes.flatMap((held, tile) => (held > target.bytesPerTile ? [tile] : [])));
+}
+
+function Tools({ tiles }: { tiles: number }) {
+  const tile = useTile();
+  const compares = useComparison()?.bytesByTile !== undefined;
+  const options = COLOURINGS.filter(([key]) => key !== "difference" || compares);
+  const colouring = useView((view) => options.find(([key]) => key === view.colouring)?.[0]);
   return (
-    <p className="finding">
-      <b>{heading}:</b> {used.length === 0 ? "none" : `${tiles}, ${each}`}
-    </p>
+    <>
+      <SelectField
+        label="Colour by"
+        value={colouring ?? "selection"}
+        options={[["selection", "Selection"], ...options]}
+        onChange={(key) => setView({ colouring: key === "selection" ? undefined : key })}
+      />
+      <TextField
+        label="Go to tile"
+        value={tile === undefined ? "" : String(tile)}
+        parse={optional(integerBetween(0, tiles - 1))}
+        onCommit={selectTile}
+      />
+    </>
+  );
+}
+
+interface SwitchProps {
+  figures: ChipFigures;
+  options: ScaleOptions;
+  onChange: (options: ScaleOptions) => void;
+}
+
+const ScaleSwitches = ({ figures, options, onChange }: SwitchProps) => (
+  <span className="row chip-switches">
+    <Toggle
+      label="Log scale"
+      help="Tell small figures apart beside a large one"
+      isSelected={options.log}
+      onChange={(log) => onChange({ ...options, log })}
+    >
+      Log
+    </Toggle>
+    {takesMemory(figures) && (
+      <Toggle
+        label="Share of limit"
+        help="End the scale at a tile’s memory, not at the largest figure"
+        isSelected={options.ofLimit}
+        onChange={(ofLimit) => onChange({ ...options, ofLimit })}
+      />
+    )}
+  </span>
+);
+
+function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) {
+  const limit = profile.target.bytesPerTile;
+  const [asTable, setAsTable] = useState(false);
+  const [options, setOptions] = useState({ log: false, ofLimit: false });
+  const near = useView((view) => view.ownersAreNear);
+  const scale = useMemo(
+    () => scaleFor(figures, options, { limit, near }),
+    [figures, options, limit, near],
+  );
+  const overLimit = useMemo(() => tilesOver(profile, figures), [profile, figures]);
+  const selected = useSelectedTiles();
+  const owner = useSelectedElement()?.tile;
+  const pointed = useView((view) => view.hover?.tile);
+  const { arrows, total } = useArrows(figures);
+  const lit = usePointedTiles();
+  const finding = useMemo(() => findingOf(figures), [figures]);
+  const table = useMemo(
+    () => tableOf(figures, overLimit, selected),
+    [figures, overLimit, selected],
+  );
+  const body = useRef<HTMLDivElement>(null);
+
+  function readout() {
+    const tiles =
+      pointed !== undefined
+        ? [pointed]
+        : selected.length > 0 || owner === undefined
+          ? selected
+          : [owner];
+    const [tile] = tiles;
+    if (tile === undefined) return undefined;
+    const amount = tiles.reduce((sum, one) => sum + (figures.amounts[one] ?? 0), 0);
+    const text = formatAmount(amount, figures);
+    if (tiles.length > 1)
+      return (
+        <>
+          <b>{plural(tiles.length, "tile")}</b>, {text} in all
+        </>
+      );
+    return (
+      <>
+        <b>Tile {tile}</b>, {text}
+        {overLimit.has(tile)
+          ? ", over the limit"
+          : options.ofLimit &&
+            takesMemory(figures) &&
+            `, ${formatShare(amount, limit)} of the limit`}
+      </>
+    );
+  }
+
+  const picture = async () => {
+    if (body.current) await savePng("chip", body.current, `${figures.heading}: ${finding}`);
+  };
+  const exports = {
+    ...(!asTable && { "Picture (PNG)": picture }),
+    "Table (CSV)": () => saveCsv("chip", table),
+  };
+  const tools = (
+    <>
+      <Tools tiles={profile.target.tiles} />
+      <span className="button-group view-actions">
+        <TableSwitch isSelected={asTable} onChange={setAsTable} />
+        <ExportButton name="Chip" exports={exports} />
+      </span>
+    </>
+  );
+
+  return (
+    <Pane title="Chip" tools={tools}>
+      <div className="result chip-view" ref={body}>
+        <p className="finding">
+          <span className="grow" title={`${figures.heading}: ${finding}`}>
+            <b>{figures.heading}:</b> {finding}
+          </span>
+          {total > 0 && !asTable && (
+            <span>
+              {arrows.length === 0
+                ? "select a tile for arrows"
+                : `${plural(arrows.length, "arrow")}${arrows.length < total ? ` of ${formatCount(total)}` : ""}`}
+            </span>
+          )}
+        </p>
+        {asTable ? (
+          <DataTable {...table} />
+        ) : (
+          <ChipCanvas
+            key={figures.amounts.length}
+            {...{ figures, scale, overLimit, arrows, owner, lit }}
+            readout={readout()}
+          >
+            {scale.owners && <OwnersLegend {...scale.owners} />}
+            {scale.legend && <ScaleLegend {...scale.legend} />}
+            {overLimit.size > 0 && <AlarmLegend text="over the limit" />}
+            {scale.legend && (
+              <ScaleSwitches figures={figures} options={options} onChange={setOptions} />
+            )}
+          </ChipCanvas>
+        )}
+      </div>
+    </Pane>
   );
 }
 
 export function ChipPane() {
   const profile = useCompiled()?.profile;
   const figures = useChipFigures();
-  const colouring = useView((view) => view.colouring);
-  const tile = useTile();
-  const owner = useSelectedElement()?.tile;
-  const arrows = useArrows(tile);
-  const [asTable, setAsTable] = useState(false);
-  const overLimit = useMemo(() => {
-    const limit = profile?.target.bytesPerTile ?? 0;
-    const peaks = Array.from(profile?.memory.bytesByTile ?? []);
-    return new Set(peaks.flatMap((bytes, index) => (bytes > limit ? [index] : [])));
-  }, [profile]);
-
-  if (!profile || !figures) {
-    return (
-      <Pane title="Chip">
-        <Placeholder text="The tiles appear once the graph compiles." />
-      </Pane>
-    );
-  }
-
-  const tools = (
-    <>
-      <SelectField
-        label="Colour by"
-        value={colouring ?? "selection"}
-        options={[["selection", "Selection"], ...COLOURINGS]}
-        onChange={(key) => setView({ colouring: key === "selection" ? undefined : key })}
-      />
-      <TextField
-        label="Go to tile"
-        value={tile === undefined ? "" : String(tile)}
-        parse={optional(integerBetween(0, profile.target.tiles - 1))}
-        onCommit={selectTile}
-      />
-      <span className="grow" />
-      <TableSwitch isSelected={asTable} onChange={setAsTable} />
-    </>
-  );
-  const most = largest(figures.amounts);
-
+  if (profile && figures) return <Chip profile={profile} figures={figures} />;
   return (
-    <Pane title="Chip" tools={tools}>
-      <div className="result">
-        <Finding figures={figures} />
-        {asTable ? (
-          <ChipTable figures={figures} />
-        ) : (
-          <>
-            <ChipCanvas {...{ figures, overLimit, arrows, tile, owner }} />
-            <footer>
-              <Readout figures={figures} overLimit={overLimit} />
-              {overLimit.size > 0 && <AlarmLegend text="over the limit" />}
-              {figures.owners && <OwnerLegend colours={figures.owners} />}
-              {!figures.owners && most > 0 && (
-                <RampLegend ramp={AMOUNT_RAMP} low="0" high={formatAmount(most, figures.unit)} />
-              )}
-            </footer>
-          </>
-        )}
-      </div>
+    <Pane title="Chip">
+      <Placeholder text="The tiles appear once the graph compiles." />
     </Pane>
   );
 }

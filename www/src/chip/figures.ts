@@ -1,19 +1,21 @@
 import { useMemo } from "react";
 import { formatBytes, formatCycles, plural } from "../lib/format";
-import { type OwnerColours, ownerColours } from "../lib/palettes";
-import { bytesPerElement } from "../lib/shape";
-import { type Step, useCompiled, useShownTensor, useStep } from "../state/results";
+import { useComparison } from "../state/pinned";
+import { useCompiled, useResults, useShownTensor, useStep } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
-import { type ChipColouring, useView, type View } from "../state/view";
+import { type ChipColouring, useSubject, useView } from "../state/view";
+import { isHostStep, useColouring } from "./following";
 
 /** One figure for each tile, and how to read it. */
 export interface ChipFigures {
+  colouring: ChipColouring;
   /** What the figures are, as a column heading. */
   heading: string;
   amounts: ArrayLike<number> & Iterable<number>;
-  unit: "bytes" | "cycles" | "elements";
-  /** Set if tiles are coloured by their number, not by their amount. */
-  owners?: OwnerColours;
+  unit: "bytes" | "cycles" | "elements" | "overflows";
+  /** Why every figure is zero, if that is not a result. */
+  excuse?: string;
+  revision: number;
 }
 
 export const COLOURINGS: [ChipColouring, string][] = [
@@ -24,14 +26,25 @@ export const COLOURINGS: [ChipColouring, string][] = [
   ["cycles", "Cycles"],
   ["sent", "Bytes sent"],
   ["received", "Bytes received"],
+  ["overflows", "Overflows"],
+  ["difference", "B − A"],
 ];
 
-export const formatAmount = (amount: number, unit: ChipFigures["unit"]) =>
-  unit === "bytes"
-    ? formatBytes(amount)
-    : unit === "cycles"
-      ? formatCycles(amount)
-      : plural(amount, "element");
+const FORMATS = {
+  bytes: formatBytes,
+  cycles: formatCycles,
+  elements: (count: number) => plural(count, "element"),
+  overflows: (count: number) => plural(count, "overflow"),
+};
+
+export function formatAmount(amount: number, { unit, colouring }: ChipFigures) {
+  const sign = amount < 0 ? "−" : amount > 0 && colouring === "difference" ? "+" : "";
+  return sign + FORMATS[unit](Math.abs(amount));
+}
+
+/** Whether the figures are memory, and so can be set against a tile's limit. */
+export const takesMemory = ({ colouring }: ChipFigures) =>
+  colouring === "peakMemory" || colouring === "stepMemory" || colouring === "tensorBytes";
 
 const ACTIVITIES = {
   cycles: { field: "cycles", heading: "Estimated cycles", unit: "cycles" },
@@ -39,66 +52,101 @@ const ACTIVITIES = {
   received: { field: "receivedBytes", heading: "Bytes received", unit: "bytes" },
 } as const;
 
-function following({ topic, mode }: View, step: Step | undefined): ChipColouring {
-  if (topic === "memory") return "peakMemory";
-  if (topic === "traffic") return "received";
-  if (topic === "step" && step) return step.exchangeBytes > 0 ? "received" : "cycles";
-  return mode === "mapping" ? "owners" : "tensorBytes";
+export const isActivity = (colouring: ChipColouring): colouring is keyof typeof ACTIVITIES =>
+  colouring in ACTIVITIES;
+
+/** The part of the run that activity is counted over: the step or op selected last, or all of it. */
+export function useScope(): { step?: number; op?: string } {
+  const step = useStep()?.index;
+  const subject = useSubject();
+  const stepLeads = useView((view) => view.topic === "step");
+  const isCompiled = useCompiled()?.profile.ops.some(({ name }) => name === subject?.name);
+  const op = subject?.kind === "op" && isCompiled ? subject.name : undefined;
+  return step !== undefined && (stepLeads || op === undefined) ? { step } : { op };
 }
 
-function useColouring() {
+/** The tensor in the tensor view, unless the chip follows a step in which the host moves one. */
+function useTensorOnChip() {
+  const shown = useShownTensor()?.name;
   const step = useStep();
-  return useView((view) => view.colouring ?? following(view, step));
+  const followsStep = useView((view) => view.topic === "step" && view.colouring === undefined);
+  return (
+    (followsStep && step && isHostStep(step) ? (step.writes[0] ?? step.reads[0]) : undefined) ??
+    shown
+  );
 }
-
-/** Arrows belong with the figures of their step, not over a tensor's. */
-export const useShowsActivity = () => useColouring() in ACTIVITIES;
 
 /** Peak memory stands in for a figure that does not apply, such as that of a missing tensor. */
 export function useChipFigures(): ChipFigures | undefined {
-  const profile = useCompiled()?.profile;
-  const step = useStep();
-  const tensor = useShownTensor();
-  const near = useView((view) => view.ownersAreNear);
+  const compiled = useCompiled();
   const colouring = useColouring();
-
+  const [scope, tensor, step] = [useScope(), useTensorOnChip(), useStep()];
+  const differences = useComparison()?.bytesByTile;
+  const hasRun = useResults(({ finished, valuesLost }) => finished !== undefined && !valuesLost);
   const ofTensor = colouring === "owners" || colouring === "tensorBytes";
-  const activity = colouring in ACTIVITIES && ACTIVITIES[colouring as keyof typeof ACTIVITIES];
-  const stepIndex =
-    colouring === "stepMemory" ? (step?.index ?? profile?.memory.peakStep) : step?.index;
 
   const { answer } = useAnswer(
-    profile && { colouring, tensor: ofTensor ? tensor?.name : undefined, stepIndex },
-    async (inspect): Promise<Omit<ChipFigures, "owners"> | undefined> => {
-      const when = stepIndex === undefined ? "the whole run" : `step ${stepIndex + 1}`;
-      if (activity) {
-        const amounts = (await inspect({ kind: "activity", step: stepIndex }))[activity.field];
-        return { heading: `${activity.heading} in ${when}`, amounts, unit: activity.unit };
+    compiled && {
+      colouring,
+      scope: isActivity(colouring) && scope,
+      tensor: ofTensor && tensor,
+      step: colouring === "stepMemory" && step?.index,
+      hasRun: colouring === "overflows" && hasRun,
+    },
+    async (inspect): Promise<ChipFigures | undefined> => {
+      if (!compiled) return undefined;
+      const { revision, profile, steps } = compiled;
+      const figures = (
+        heading: string,
+        amounts: ChipFigures["amounts"],
+        unit: ChipFigures["unit"],
+      ) => ({ colouring, revision, heading, amounts, unit });
+      if (isActivity(colouring)) {
+        const { field, heading, unit } = ACTIVITIES[colouring];
+        const when =
+          scope.step === undefined ? (scope.op ?? "the whole run") : `step ${scope.step + 1}`;
+        const activity = await inspect({ kind: "activity", ...scope });
+        return figures(`${heading} in ${when}`, activity[field], unit);
       }
-      if (colouring === "stepMemory" && stepIndex !== undefined) {
-        const { bytes } = await inspect({ kind: "memory", step: stepIndex });
-        return { heading: `Memory in ${when}`, amounts: bytes, unit: "bytes" };
+      if (colouring === "stepMemory" && steps.length > 0) {
+        const index = step?.index ?? profile.memory.peakStep;
+        const { bytes } = await inspect({ kind: "memory", step: index });
+        return figures(`Memory in step ${index + 1}`, bytes, "bytes");
       }
-      const placed = ofTensor && tensor && (await inspect({ kind: "tensor", tensor: tensor.name }));
-      if (!placed) {
-        return (
-          profile && { heading: "Peak memory", amounts: profile.memory.bytesByTile, unit: "bytes" }
-        );
-      }
-      if (colouring === "owners") {
+      if (colouring === "overflows") {
+        const counts = hasRun
+          ? (await inspect({ kind: "overflowsByTile" })).counts
+          : new Float64Array(profile.target.tiles);
         return {
-          heading: `Elements of ${placed.name}`,
-          amounts: placed.elements,
-          unit: "elements",
+          ...figures("Overflows", counts, "overflows"),
+          excuse: hasRun ? undefined : "they need a run",
         };
       }
-      const amounts = placed.elements.map((count) => count * bytesPerElement(placed.dtype));
-      return { heading: `Bytes of ${placed.name}`, amounts, unit: "bytes" };
+      if (ofTensor && tensor !== undefined) {
+        const { elements, elementBytes } = await inspect({ kind: "tensor", tensor });
+        if (colouring === "owners") return figures(`Elements of ${tensor}`, elements, "elements");
+        return figures(
+          `Bytes of ${tensor}`,
+          elements.map((count) => count * elementBytes),
+          "bytes",
+        );
+      }
+      return {
+        ...figures("Peak memory", profile.memory.bytesByTile, "bytes"),
+        colouring: "peakMemory",
+      };
     },
+    { ofValues: colouring === "overflows" },
   );
 
   return useMemo(() => {
-    if (answer?.unit !== "elements") return answer;
-    return { ...answer, owners: ownerColours(Float64Array.from(answer.amounts), near) };
-  }, [answer, near]);
+    if (colouring !== "difference" || !differences || !answer) return answer;
+    return {
+      ...answer,
+      colouring,
+      heading: "Peak memory, B − A",
+      amounts: differences,
+      unit: "bytes",
+    };
+  }, [answer, colouring, differences]);
 }

@@ -1,77 +1,47 @@
-import { largest } from "../lib/collections";
-import { formatBytes, formatCount } from "../lib/format";
-import {
-  ALARM,
-  ALARM_COLOUR,
-  AMOUNT_RAMP,
-  alongRamp,
-  type Colour,
-  entryOf,
-  inkOn,
-  toCss,
-} from "../lib/palettes";
-import { atLeast, type Box, cross, ring, snap, type Theme } from "../ui/canvas";
+import { ALARM, ALARM_COLOUR, type Colour, inkOn, toCss } from "../lib/palettes";
+import { atLeast, type Box, cross, encircle, ring, snapped, type Theme } from "../ui/canvas";
 import type { ChipFigures } from "./figures";
 import type { ChipGrid } from "./grid";
+import type { ChipScale } from "./scale";
 
 export interface ChipScene {
   grid: ChipGrid;
   figures: ChipFigures;
+  scale: ChipScale;
   overLimit: ReadonlySet<number>;
   arrows: { from: number; to: number }[];
-  selected: number[];
-  previewed: number[];
+  /** If set, the other tiles are dimmed. */
+  lit?: ReadonlySet<number>;
 }
 
 type Context = CanvasRenderingContext2D;
 
-function snapped({ x, y, width, height }: Box): Box {
-  return {
-    x: snap(x),
-    y: snap(y),
-    width: snap(x + width) - snap(x),
-    height: snap(y + height) - snap(y),
-  };
-}
+/** Rings find a few small tiles among many. Around hundreds they would be noise. */
+const MOST_CIRCLED = 24;
+const DIMMED = 0.3;
 
-const shortAmount = (amount: number, unit: ChipFigures["unit"]) =>
-  unit === "bytes" ? formatBytes(amount) : `${unit === "cycles" ? "≈ " : ""}${formatCount(amount)}`;
+const hasRoomForAmount = ({ width, height }: Box) => width >= 76 && height >= 20;
 
-const hasRoomForAmount = ({ width, height }: Box) => width >= 76 && height >= 26;
-
-/** Each text has a halo in its tile's colour, so that an arrow may pass behind it. */
+/** Under arrows, each text has a halo in its tile's colour. */
 function paintLabel(
   context: Context,
   theme: Theme,
   box: Box,
-  texts: [tile: string, amount: string],
-  colour?: Colour,
+  [tile, amount]: [string, string],
+  { ink, halo }: { ink: string; halo?: string },
 ) {
   const write = (text: string, weight: number, align: CanvasTextAlign, x: number, y: number) => {
     context.font = `${weight} 11px ${theme.font}`;
     context.textAlign = align;
-    context.strokeText(text, box.x + x, box.y + y);
-    context.fillText(text, box.x + x, box.y + y);
+    if (halo) context.strokeText(text, box.x + x, box.y + y + 0.5, box.width - 2);
+    context.fillText(text, box.x + x, box.y + y + 0.5, box.width - 2);
   };
-  context.textBaseline = "middle";
-  context.fillStyle = colour ? inkOn(colour) : theme.muted;
-  context.strokeStyle = colour ? toCss(colour) : theme.surface;
-  context.lineWidth = 3;
-  context.lineJoin = "round";
-  if (!hasRoomForAmount(box))
-    return write(texts[0], 600, "center", box.width / 2, box.height / 2 + 0.5);
-  write(texts[0], 600, "left", 7, 12);
-  write(texts[1], 400, "right", box.width - 7, box.height - 11);
-}
-
-/** Undefined for a tile that has nothing to show. */
-function coloursOf({ figures: { amounts, owners }, overLimit }: ChipScene) {
-  const most = largest(amounts);
-  return Array.from(amounts, (amount, tile): Colour | undefined => {
-    if (overLimit.has(tile)) return ALARM_COLOUR;
-    if (amount === 0) return undefined;
-    return owners ? entryOf(owners.palette, tile) : alongRamp(AMOUNT_RAMP, amount / most);
-  });
+  Object.assign(context, { fillStyle: ink, strokeStyle: halo, lineWidth: 3, lineJoin: "round" });
+  if (!hasRoomForAmount(box)) return write(tile, 600, "center", box.width / 2, box.height / 2);
+  const stacked = box.height >= 32;
+  write(tile, 600, "left", 7, stacked ? 11 : box.height / 2);
+  if (!stacked && context.measureText(tile + amount).width > box.width - 14) return;
+  write(amount, 400, "right", box.width - 7, stacked ? box.height - 10 : box.height / 2);
 }
 
 function paintTile(context: Context, theme: Theme, { x, y, width, height }: Box, colour?: Colour) {
@@ -90,14 +60,15 @@ function paintTile(context: Context, theme: Theme, { x, y, width, height }: Box,
 }
 
 function paintRowLabels(context: Context, theme: Theme, grid: ChipGrid) {
-  const every = 2 ** Math.max(Math.ceil(Math.log2(16 / grid.box(0).height)), 0);
+  const every = 2 ** Math.max(Math.ceil(Math.log2(16 / (grid.box(0).height + grid.gap))), 0);
   context.font = `10px ${theme.font}`;
   context.fillStyle = theme.muted;
   context.textAlign = "right";
-  context.textBaseline = "middle";
   for (let tile = 0; tile < grid.tiles; tile += every * grid.columns) {
     const { x, y, height } = grid.box(tile);
-    context.fillText(String(tile), x - 5, y + height / 2 + 0.5);
+    const middle = y + height / 2 + 0.5;
+    if (middle < 4 || middle > grid.size.height - 4) continue;
+    context.fillText(String(tile), Math.max(x, grid.room.x) - 6, middle);
   }
 }
 
@@ -134,41 +105,88 @@ function paintArrows(context: Context, theme: Theme, { grid, arrows }: ChipScene
   context.restore();
 }
 
-function markOverLimit(context: Context, { grid, overLimit }: ChipScene) {
-  for (const tile of overLimit) {
-    const box = snapped(grid.box(tile));
-    cross(context, box, "#fff");
-    // A ring finds a few small tiles among many. Around hundreds it would be noise.
-    if (grid.labelsCells || overLimit.size > 24) continue;
-    context.beginPath();
-    context.arc(box.x + box.width / 2, box.y + box.height / 2, box.width / 2 + 10, 0, 2 * Math.PI);
-    context.strokeStyle = ALARM;
-    context.lineWidth = 2.5;
-    context.stroke();
-  }
+function clipToTiles(context: Context, { room, size, camera }: ChipGrid, outset: number) {
+  if (camera.zoom === 1) return;
+  context.beginPath();
+  context.rect(room.x - outset, 0, size.width, size.height);
+  context.clip();
 }
 
 export function paintChip(context: Context, theme: Theme, scene: ChipScene) {
-  const { grid, figures, overLimit, selected, previewed } = scene;
-  const colours = coloursOf(scene);
-  const boxOf = (tile: number) => snapped(grid.box(tile));
-  for (const [tile, colour] of colours.entries()) paintTile(context, theme, boxOf(tile), colour);
-  paintArrows(context, theme, scene);
-  markOverLimit(context, scene);
-
-  if (!grid.labelsCells) paintRowLabels(context, theme, grid);
-  for (const [tile, colour] of grid.labelsCells ? colours.entries() : []) {
-    const [box, amount] = [boxOf(tile), figures.amounts[tile]];
-    if (overLimit.has(tile) && !hasRoomForAmount(box)) continue;
-    paintLabel(
-      context,
-      theme,
-      box,
-      [String(tile), amount ? shortAmount(amount, figures.unit) : ""],
+  const { grid, figures, scale, overLimit, arrows, lit } = scene;
+  const cells = grid.visibleTiles.map((tile) => {
+    const over = overLimit.has(tile);
+    const colour = over ? ALARM_COLOUR : scale.colourOf(tile);
+    return {
+      tile,
+      over,
       colour,
-    );
-  }
+      box: snapped(grid.box(tile)),
+      dim: !over && lit?.has(tile) === false,
+    };
+  });
+  context.textBaseline = "middle";
+  if (grid.room.x > grid.room.y) paintRowLabels(context, theme, grid);
+  clipToTiles(context, grid, 0);
 
-  for (const tile of previewed) ring(context, theme, atLeast(boxOf(tile), 4), 1);
-  for (const tile of selected) ring(context, theme, atLeast(boxOf(tile), 4), 2);
+  for (const { box, colour, dim } of cells) {
+    context.globalAlpha = dim && colour ? DIMMED : 1;
+    paintTile(context, theme, box, colour);
+  }
+  context.globalAlpha = 1;
+  paintArrows(context, theme, scene);
+
+  for (const { tile, over, colour, box, dim } of cells) {
+    if (over) cross(context, box, "#fff");
+    if (over && !grid.labelsCells && overLimit.size <= MOST_CIRCLED) encircle(context, box, ALARM);
+    if (!grid.labelsCells || (over && !hasRoomForAmount(box))) continue;
+    const [amount, ground] = [figures.amounts[tile], dim ? undefined : colour];
+    paintLabel(context, theme, box, [String(tile), amount ? scale.write(amount) : ""], {
+      ink: ground ? inkOn(ground) : colour ? theme.text : theme.muted,
+      halo: arrows.length === 0 || dim ? undefined : ground ? toCss(ground) : theme.surface,
+    });
+  }
+}
+
+/** One two-tone line around each patch of neighbouring tiles. */
+function outline(context: Context, theme: Theme, grid: ChipGrid, tiles: ReadonlySet<number>) {
+  const path = new Path2D();
+  for (const tile of tiles) {
+    const [row, column] = [Math.floor(tile / grid.columns), tile % grid.columns];
+    const { x, y, width, height } = snapped(grid.box(tile));
+    const half = grid.gap / 2;
+    const [left, top, right, bottom] = [x - half, y - half, x + width + half, y + height + half];
+    const edge = (down: number, across: number, line: [number, number, number, number]) => {
+      if (tiles.has(grid.tileIn(row + down, column + across) ?? -1)) return;
+      path.moveTo(line[0], line[1]);
+      path.lineTo(line[2], line[3]);
+    };
+    edge(-1, 0, [left, top, right, top]);
+    edge(1, 0, [left, bottom, right, bottom]);
+    edge(0, -1, [left, top, left, bottom]);
+    edge(0, 1, [right, top, right, bottom]);
+  }
+  context.lineCap = "round";
+  Object.assign(context, { strokeStyle: theme.surface, lineWidth: 4 }).stroke(path);
+  Object.assign(context, { strokeStyle: theme.text, lineWidth: 2 }).stroke(path);
+}
+
+export interface ChipRings {
+  selected: readonly number[];
+  /** The tile that holds the selected element. */
+  owner?: number;
+  previewed?: number;
+}
+
+export function paintRings(context: Context, theme: Theme, grid: ChipGrid, rings: ChipRings) {
+  const { selected, owner, previewed } = rings;
+  const around = (tile: number | undefined, weight: 1 | 2) => {
+    if (tile === undefined || tile >= grid.tiles) return;
+    ring(context, theme, atLeast(snapped(grid.box(tile)), 4), weight);
+  };
+  clipToTiles(context, grid, 4);
+  around(previewed, 1);
+  around(owner, 2);
+  if (selected.length > 1) outline(context, theme, grid, new Set(selected));
+  else around(selected[0], 2);
 }

@@ -1,11 +1,13 @@
 import { findOp } from "../document/queries";
-import { exactBytes, formatCount, formatCycles, plural } from "../lib/format";
-import { useGraph } from "../state/document";
+import { exactBytes, formatCount, formatCycles, formatShare, plural } from "../lib/format";
+import { useWholeGraph } from "../state/document";
 import { type Step, useTile } from "../state/results";
 import { STEP_KINDS } from "../state/steps";
 import { useInspect } from "../state/useAnswer";
 import { Bytes, Facts } from "../ui/data";
-import { Group, Link, Section } from "./parts";
+import { Term } from "../ui/Term";
+import { Group, Link, Links, Section } from "./parts";
+import { TileLink } from "./TileSection";
 
 const MOST_TRANSFERS = 50;
 
@@ -37,24 +39,36 @@ function Transfers({ step }: { step: number }) {
 }
 
 export function StepSection({ step }: { step: Step }) {
-  const op = findOp(useGraph(), step.op ?? "");
-  const { label, meaning } = STEP_KINDS[step.kind];
+  const op = findOp(useWholeGraph(), step.op ?? "");
+  const { kind, vertex, vertices, slowestTile, balance, hostBytes } = step;
+  const tensors = (names: string[]) => names.length > 0 && <Links kind="tensor" names={names} />;
   return (
     <Section kind="Step" name={String(step.index + 1)}>
-      <p className="muted">
-        <b>{label}.</b> {meaning}
-      </p>
+      <p>{step.sentence}</p>
       <Facts
         of={{
-          Name: step.name,
+          Kind: (
+            <Term of={kind === "exchange" || kind === "compute" ? kind : "host"}>
+              {STEP_KINDS[kind].label}
+            </Term>
+          ),
           Op: op && <Link to={{ kind: "op", name: op.name }} />,
           Takes: formatCycles(step.cycles),
           Repeats: step.repeats > 1 && formatCount(step.repeats),
-          Moves: step.kind === "exchange" && <Bytes count={step.exchangeBytes} />,
-          [step.kind === "exchange" ? "Receivers" : "Tiles"]: formatCount(step.tiles),
+          Moves: kind !== "compute" && <Bytes count={step.exchangeBytes + hostBytes} />,
+          [kind === "exchange" ? "Receivers" : "Tiles"]: formatCount(step.tiles),
+          Slowest: typeof slowestTile === "number" && <TileLink tile={slowestTile} />,
+          Balance: typeof balance === "number" && (
+            <Term of="balance">{formatShare(balance, 1)}</Term>
+          ),
+          Vertices: vertices > 0 && (
+            <Term of="vertex">{`${formatCount(vertices)}${vertex ? ` × ${vertex}` : ""}`}</Term>
+          ),
+          Reads: tensors(step.reads),
+          Writes: tensors(step.writes),
         }}
       />
-      {step.kind === "exchange" && <Transfers step={step.index} />}
+      {kind === "exchange" && <Transfers step={step.index} />}
     </Section>
   );
 }

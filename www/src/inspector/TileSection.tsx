@@ -1,45 +1,19 @@
 import type { ReactNode } from "react";
-import type { Profile, TensorInfo } from "tilescope";
+import type { Profile, VariableUse } from "tilescope";
 import { tensorNames } from "../document/queries";
-import { exactBytes, formatBytes, formatCount, formatShare, plural } from "../lib/format";
-import { bytesPerElement, rangeAsSlices } from "../lib/shape";
-import { useGraph } from "../state/document";
+import { largestBy } from "../lib/collections";
+import { exactBytes, formatCount, formatCycles, formatShare, plural } from "../lib/format";
+import { useWholeGraph } from "../state/document";
 import { useShownTensor, useStep } from "../state/results";
-import { useAnswer, useInspect } from "../state/useAnswer";
-import { Bytes } from "../ui/data";
+import { useInspect } from "../state/useAnswer";
+import { useSelectedTiles } from "../state/useTiles";
+import { selectTile } from "../state/view";
+import { Share } from "../tensor/Share";
+import { Bytes, Facts } from "../ui/data";
+import { Term } from "../ui/Term";
 import { Group, Link, Section } from "./parts";
 
-const MOST_SLICES = 6;
-const MOST_VARIABLES = 12;
-
-function Share({ tensor, tile }: { tensor: TensorInfo; tile: number }) {
-  const { answer } = useAnswer({ tensor, tile }, async (inspect) => {
-    const { intervals } = await inspect({ kind: "share", tensor: tensor.name, tile });
-    const listed = intervals.slice(0, MOST_SLICES);
-    return {
-      elements: intervals.reduce((sum, [begin, end]) => sum + end - begin, 0),
-      slices: listed.flatMap(([begin, end]) => rangeAsSlices(begin, end, tensor.shape)),
-      unlisted: intervals.length - listed.length,
-    };
-  });
-  if (!answer) return null;
-  const { elements, slices, unlisted } = answer;
-  return (
-    <Group title={`Its share of ${tensor.name}`}>
-      <p>
-        {elements === 0
-          ? "None."
-          : `${plural(elements, "element")}, ${formatBytes(elements * bytesPerElement(tensor.dtype))}`}
-      </p>
-      <ul className="slices">
-        {slices.map((slice) => (
-          <li key={slice}>{slice}</li>
-        ))}
-      </ul>
-      {unlisted > 0 && <p className="muted">and {plural(unlisted, "more range")}</p>}
-    </Group>
-  );
-}
+const MOST_ROWS = 12;
 
 const CASES = {
   fits: "",
@@ -49,24 +23,78 @@ const CASES = {
     "The graph is too large: no mapping of these tensors would fit. Shrink it, or use more tiles.",
 };
 
-export function TileSection({ tile, profile }: { tile: number; profile: Profile }) {
-  const step = useStep();
+const Row = (props: { bytes: number; title?: string; children: ReactNode }) => (
+  <tr>
+    <th scope="row" title={props.title}>
+      {props.children}
+    </th>
+    <td>{exactBytes(props.bytes)}</td>
+  </tr>
+);
+
+const sumOf = (items: { bytes: number }[]) => items.reduce((sum, { bytes }) => sum + bytes, 0);
+
+/** The largest items a row each, and the rest in one. */
+function rowsOf<Item extends { bytes: number }>(
+  items: Item[],
+  row: (item: Item, rank: number) => ReactNode,
+) {
+  const listed = items.toSorted((a, b) => b.bytes - a.bytes);
+  const rest = listed.splice(MOST_ROWS);
+  return (
+    <>
+      {listed.map(row)}
+      {rest.length > 0 && <Row bytes={sumOf(rest)}>{formatCount(rest.length)} more</Row>}
+    </>
+  );
+}
+
+function ShareGroup({ tiles }: { tiles: number[] }) {
   const tensor = useShownTensor();
-  const names = new Set(tensorNames(useGraph()));
+  if (!tensor) return null;
+  return (
+    <Group title={`${tiles.length > 1 ? "Their" : "Its"} share of ${tensor.name}`}>
+      <Share tensor={tensor.name} tiles={tiles} />
+    </Group>
+  );
+}
+
+function Activity({ tiles }: { tiles: number[] }) {
+  const step = useStep();
+  const { answer } = useInspect({ kind: "activity", step: step?.index });
+  if (!answer) return null;
+  const total = (byTile: Float64Array) => tiles.reduce((sum, tile) => sum + (byTile[tile] ?? 0), 0);
+  return (
+    <Group title={step ? `In step ${step.index + 1}` : "In the whole run"}>
+      <Facts
+        of={{
+          [tiles.length > 1 ? "Mean busy" : "Busy"]: formatCycles(
+            total(answer.cycles) / tiles.length,
+          ),
+          Sent: <Bytes count={total(answer.sentBytes)} />,
+          Received: <Bytes count={total(answer.receivedBytes)} />,
+        }}
+      />
+    </Group>
+  );
+}
+
+function OneTile({ tile, profile }: { tile: number; profile: Profile }) {
+  const step = useStep();
+  const names = new Set(tensorNames(useWholeGraph()));
   const { answer: held } = useInspect({ kind: "tile", tile, step: step?.index });
   if (!held) return null;
 
   const limit = profile.target.bytesPerTile;
   const over = held.bytes > limit;
-  const variables = held.variables.toSorted((a, b) => b.bytes - a.bytes);
-  const rest = variables.splice(MOST_VARIABLES);
-  const row = (key: string, label: ReactNode, bytes: number, title?: string) => (
-    <tr key={key}>
-      <th scope="row" title={title}>
-        {label}
-      </th>
-      <td>{exactBytes(bytes)}</td>
-    </tr>
+  const variableRow = ({ name, tensor, category, bytes }: VariableUse, rank: number) => (
+    <Row key={`${rank} ${name}`} bytes={bytes} title={`${name} (${category})`}>
+      {tensor && names.has(tensor) ? (
+        <Link to={{ kind: "tensor", name: tensor }}>{name}</Link>
+      ) : (
+        name
+      )}
+    </Row>
   );
 
   return (
@@ -86,34 +114,86 @@ export function TileSection({ tile, profile }: { tile: number; profile: Profile 
           {exactBytes(held.bytes - limit)} over. {CASES[profile.memory.verdict]}
         </p>
       )}
-      {tensor && <Share tensor={tensor} tile={tile} />}
+      <ShareGroup tiles={[tile]} />
       <Group title="In its memory">
         <table className="ledger" aria-label={`Memory of tile ${tile}`}>
           <tbody>
-            {variables.map(({ name, tensor: of, category, bytes }, rank) =>
-              row(
-                `${rank} ${name}`,
-                of && names.has(of) ? <Link to={{ kind: "tensor", name: of }}>{name}</Link> : name,
-                bytes,
-                `${name} (${category})`,
-              ),
-            )}
-            {rest.length > 0 &&
-              row(
-                "rest",
-                `${formatCount(rest.length)} more`,
-                rest.reduce((sum, { bytes }) => sum + bytes, 0),
-              )}
-            {row(
-              "overhead",
-              "Overhead",
-              held.overheadBytes,
-              "An estimate of code, stack and vertex state",
-            )}
+            {rowsOf(held.variables, variableRow)}
+            <Row bytes={held.overheadBytes}>
+              <Term of="overhead">Overhead</Term>
+            </Row>
           </tbody>
-          <tfoot>{row("total", "Total", held.bytes)}</tfoot>
+          <tfoot>
+            <Row bytes={held.bytes}>Total</Row>
+          </tfoot>
         </table>
       </Group>
+      <Activity tiles={[tile]} />
     </Section>
+  );
+}
+
+/** Tiles in order as runs, such as "0 to 3, 8". */
+function inRuns(tiles: number[]) {
+  const runs: [number, number][] = [];
+  for (const tile of tiles) {
+    const last = runs.at(-1);
+    if (last?.[1] === tile - 1) last[1] = tile;
+    else runs.push([tile, tile]);
+  }
+  const texts = runs.map(([first, last]) => (first === last ? String(first) : `${first}–${last}`));
+  return texts.length > 3 ? `${texts.slice(0, 2).join(", ")} … ${texts.at(-1)}` : texts.join(", ");
+}
+
+function SeveralTiles({ tiles, profile }: { tiles: number[]; profile: Profile }) {
+  const step = useStep();
+  const { answer } = useInspect({ kind: "memory", step: step?.index });
+  if (!answer) return null;
+
+  const held = tiles.map((tile) => ({ tile, bytes: answer.bytes[tile] ?? 0 }));
+  const over = held.filter(({ bytes }) => bytes > profile.target.bytesPerTile).length;
+  const when = step ? `in step ${step.index + 1}` : "at their peaks";
+  return (
+    <Section kind="Tiles" name={inRuns(tiles)}>
+      <p>
+        {plural(tiles.length, "tile")} hold{" "}
+        <b>
+          <Bytes count={sumOf(held)} />
+        </b>{" "}
+        {when}. The fullest is tile {largestBy(held, ({ bytes }) => bytes)?.tile}.
+      </p>
+      {over > 0 && <p className="problem boxed">{plural(over, "tile")} over the limit.</p>}
+      <ShareGroup tiles={tiles} />
+      <Group title="In their memory">
+        <table className="ledger" aria-label="Memory of the selected tiles">
+          <tbody>
+            {rowsOf(held, ({ tile, bytes }) => (
+              <Row key={tile} bytes={bytes}>
+                <TileLink tile={tile} />
+              </Row>
+            ))}
+          </tbody>
+          <tfoot>
+            <Row bytes={sumOf(held)}>Total</Row>
+          </tfoot>
+        </table>
+      </Group>
+      <Activity tiles={tiles} />
+    </Section>
+  );
+}
+
+export const TileLink = ({ tile }: { tile: number }) => (
+  <button type="button" className="link" onClick={() => selectTile(tile)}>
+    Tile {tile}
+  </button>
+);
+
+export function TileSection({ tile, profile }: { tile: number; profile: Profile }) {
+  const tiles = useSelectedTiles();
+  return tiles.length > 1 ? (
+    <SeveralTiles {...{ tiles, profile }} />
+  ) : (
+    <OneTile {...{ tile, profile }} />
   );
 }

@@ -10,7 +10,7 @@ import { clamp } from "./collections";
 export type Palette = Uint8Array;
 export type Colour = readonly [red: number, green: number, blue: number];
 
-function parse(css: string): Colour {
+export function parseColour(css: string): Colour {
   const channels = css.startsWith("#")
     ? css.match(/\w\w/g)?.map((hex) => Number.parseInt(hex, 16))
     : css.match(/\d+/g)?.map(Number);
@@ -19,7 +19,7 @@ function parse(css: string): Colour {
 }
 
 const palette = (colours: string[]): Palette =>
-  Uint8Array.from(colours.flatMap((css) => [...parse(css), 255]));
+  Uint8Array.from(colours.flatMap((css) => [...parseColour(css), 255]));
 
 const sampled = (ramp: (share: number) => string, entries = 255) =>
   palette(Array.from({ length: entries }, (_, entry) => ramp(entry / (entries - 1))));
@@ -48,7 +48,7 @@ export const SIGNED_RAMP = sampled((share) =>
 
 /** Outside every ramp: a tile over its limit, a value that is not finite. */
 export const ALARM = "#d81272";
-export const ALARM_COLOUR = parse(ALARM);
+export const ALARM_COLOUR = parseColour(ALARM);
 
 export function entryOf(entries: Palette, index: number): Colour {
   const at = 4 * (index % (entries.length / 4));
@@ -68,6 +68,12 @@ function farOwners(first: number, last: number): Palette {
 }
 
 export const toCss = (colour: Colour) => `rgb(${colour.join(" ")})`;
+
+/** Where an amount lies from 0 to 1 on a log scale. One that is off the scale goes to its end. */
+export const logShare = (amount: number, least: number, most: number) =>
+  most > least
+    ? clamp((Math.log(amount) - Math.log(least)) / (Math.log(most) - Math.log(least)), 0, 1)
+    : 1;
 
 export function gradient(ramp: Palette): string {
   const stops = Array.from({ length: 17 }, (_, stop) => toCss(alongRamp(ramp, stop / 16)));

@@ -22,3 +22,5 @@ export const useSelectedElement = () =>
     useShownTensor(),
     useView((view) => view.element),
   );
+
+export type ElementFacts = NonNullable<ReturnType<typeof useElement>>;

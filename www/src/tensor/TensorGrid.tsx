@@ -1,6 +1,7 @@
 import {
   type KeyboardEvent,
   type MouseEvent,
+  type ReactNode,
   useCallback,
   useEffect,
   useEffectEvent,
@@ -8,181 +9,160 @@ import {
   useRef,
   useState,
 } from "react";
+import { ReadoutSlot } from "../charts/Figure";
 import { clamp } from "../lib/collections";
-import { formatList, formatValue } from "../lib/format";
-import { integerBetween } from "../lib/parse";
 import { elementCount } from "../lib/shape";
-import { useAnswer } from "../state/useAnswer";
 import { useElement } from "../state/useElement";
 import { hoverTile, setView, useView } from "../state/view";
-import { IconButton } from "../ui/buttons";
-import { moveOnGrid, type Painter, pointIn, usePaint } from "../ui/canvas";
-import { AlarmLegend, OwnerLegend, RampLegend } from "../ui/data";
-import { TextField } from "../ui/fields";
-import { arrange, type Cell, flatIndexOf, locate } from "./arrangement";
-import { paintTensor } from "./paint";
-import { fetchPicture, requestFor } from "./picture";
+import { markDrawn, moveOnGrid, type Painter, pointIn, useLayers } from "../ui/canvas";
+import { isChord, isSelectKey, ZoomControls, zoomFactorOf } from "../ui/viewer";
+import { type Arrangement, type Cell, flatIndexOf, locate } from "./arrangement";
+import { ElementReadout } from "./ElementReadout";
+import { paintCursors, paintTensor } from "./paint";
+import { Side } from "./Side";
+import { useTensorView, useViewpoint } from "./settings";
 import type { Summary } from "./summary";
 import { useCamera } from "./useCamera";
-import { useLitTile } from "./useLitTile";
+import { useScene } from "./useScene";
 
-function axesInWords(rank: number, folded: boolean) {
-  if (rank >= 2) return `Axis ${rank - 2} down, axis ${rank - 1} across`;
-  return rank === 0 ? "A scalar" : folded ? "A vector, folded into rows" : "A vector";
+function axesInWords({ shape, roles, cells }: Arrangement) {
+  if (shape.length === 0) return "A scalar";
+  if (!roles)
+    return `${shape.length > 1 ? "All elements in order" : "A vector"}${cells[0] > 1 ? ", folded into rows" : ""}`;
+  const parts = Object.entries({ down: roles.indexOf("rows"), across: roles.indexOf("columns") });
+  const words = parts.filter(([, axis]) => axis >= 0).map(([way, axis]) => `axis ${axis} ${way}`);
+  return words.join(", ").replace("a", "A");
 }
 
-/** Its key must be the tensor's shape: position and zoom last as long as that does. */
-export function TensorGrid({ summary }: { summary: Summary }) {
-  const [shape] = useState(summary.shape);
-  const arrangement = useMemo(() => arrange(shape), [shape]);
-  const [steps, setSteps] = useState(() => arrangement.stepped.map(() => 0));
+/** Its key must be the tensor's shape and layout, on which its cursor depends. */
+export function TensorGrid({ summary, histogram }: { summary: Summary; histogram?: ReactNode }) {
+  const { arrangement, steps, move, ...viewpoint } = useViewpoint(summary.shape);
   const canvas = useRef<HTMLCanvasElement>(null);
-  const camera = useCamera(canvas, arrangement);
+  const camera = useCamera(canvas, arrangement, viewpoint.camera, (to) => move({ camera: to }));
   const { frame, size } = camera;
-
-  const request = size.width > 0 && requestFor(summary.name, arrangement, steps, frame);
-  const { answer: picture, problem } = useAnswer(
-    request && { request, summary: summary.id },
-    (inspect, asked) => fetchPicture(inspect, asked.request, summary),
-    { ofValues: summary.wantedValues },
-  );
-  const near = picture?.colours?.near;
-  useEffect(() => void (near === undefined || setView({ ownersAreNear: near })), [near]);
+  const hasRoom = size.width > 0;
+  const { scene, problem } = useScene(summary, { arrangement, steps, frame }, hasRoom);
 
   const element = useView((view) => view.element);
   const place = useMemo(
     () =>
-      element !== undefined && element < elementCount(shape)
+      element !== undefined && element < elementCount(arrangement.shape)
         ? locate(arrangement, element)
         : undefined,
-    [arrangement, element, shape],
+    [arrangement, element],
   );
   const selected = place?.steps.join() === steps.join() ? place : undefined;
+  const [cursor, setCursor] = useState<Cell>();
   const bringIntoView = useEffectEvent((to: NonNullable<typeof place>) => {
-    setSteps(to.steps);
+    if (!selected) move({ steps: to.steps });
+    if (cursor?.row === to.row && cursor.column === to.column) return;
+    setCursor(undefined);
     camera.reveal(to);
   });
-  useEffect(() => place && bringIntoView(place), [place]);
+  useEffect(() => void (place && hasRoom && bringIntoView(place)), [place, hasRoom]);
 
-  const [previewed, setPreviewed] = useState<Cell>();
-  const read = useElement(
-    summary,
-    previewed ? flatIndexOf(arrangement, steps, previewed) : element,
-  );
-  const pointedTile = previewed && read?.tile;
+  const read = useElement(summary, cursor ? flatIndexOf(arrangement, steps, cursor) : element);
+  const pointedTile = cursor && read?.tile;
   useEffect(() => {
+    if (pointedTile === undefined) return;
     hoverTile(pointedTile, "report");
     return () => hoverTile(undefined, "report");
   }, [pointedTile]);
 
-  const lit = useLitTile(summary, arrangement, steps, picture);
   const paint = useCallback<Painter>(
-    (context, theme) =>
-      picture &&
-      paintTensor(context, theme, { shape, frame, picture, ...lit, selected, previewed }),
-    [shape, frame, picture, lit, selected, previewed],
+    (context, theme) => {
+      if (!scene) return;
+      paintTensor(context, theme, scene);
+      markDrawn("tensor-drawn", scene.sheet.summary.revision);
+    },
+    [scene],
   );
-  usePaint(canvas, size, paint);
+  const overlay = useCallback<Painter>(
+    (context, theme) => paintCursors(context, theme, frame, selected, cursor),
+    [frame, selected, cursor],
+  );
+  useLayers(canvas, size, paint, overlay);
 
   function cellUnder(event: MouseEvent): Cell | undefined {
     const { x, y } = pointIn(event.currentTarget, event);
+    const inside = x >= frame.x.room[0] && y >= frame.y.room[0];
     const [row, column] = [frame.y.cellAt(y), frame.x.cellAt(x)];
-    return row === undefined || column === undefined ? undefined : { row, column };
+    return inside && row !== undefined && column !== undefined ? { row, column } : undefined;
   }
 
   const choose = (cell: Cell | undefined) =>
     setView({ element: cell && flatIndexOf(arrangement, steps, cell) });
+  const start = cursor ?? selected ?? { row: frame.y.visible[0], column: frame.x.visible[0] };
 
   function onKeyDown(event: KeyboardEvent) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const to = moveOnGrid(event.key, selected?.row ?? 0, selected?.column ?? 0, frame.x.cells);
+    if (isChord(event)) return;
+    const to = moveOnGrid(event.key, start.row, start.column, frame.x.cells);
+    const factor = zoomFactorOf(event);
     if (to) {
-      const row = clamp(to.row, 0, frame.y.cells - 1);
-      const column = clamp(to.column, 0, frame.x.cells - 1);
-      setPreviewed(undefined);
-      choose(selected ? { row, column } : { row: frame.y.visible[0], column: frame.x.visible[0] });
-    } else if (event.key === "+" || event.key === "=") camera.zoom(2, selected);
-    else if (event.key === "-") camera.zoom(0.5, selected);
-    else if (event.key === "0") camera.fit();
+      const cell = {
+        row: clamp(to.row, 0, frame.y.cells - 1),
+        column: clamp(to.column, 0, frame.x.cells - 1),
+      };
+      setCursor(cell);
+      camera.reveal(cell);
+      if (event.shiftKey) choose(cell);
+    } else if (isSelectKey(event)) choose(start);
+    else if (factor !== undefined) camera.zoom(factor, cursor ?? selected);
     else return;
     event.preventDefault();
   }
 
-  const nonFinite = (summary.statistics?.nans ?? 0) + (summary.statistics?.infinities ?? 0);
+  const measure = useTensorView((view) => view.measure);
+  const [slot, setSlot] = useState<HTMLElement | null>(null);
   return (
     <>
-      {steps.length > 0 && (
-        <div className="toolbar">
-          {arrangement.stepped.map((length, axis) => (
-            <TextField
-              // biome-ignore lint/suspicious/noArrayIndexKey: an axis is its index
-              key={axis}
-              label={`Axis ${axis}, of ${length}`}
-              value={String(steps[axis])}
-              parse={integerBetween(0, length - 1)}
-              onCommit={(index) => setSteps(steps.with(axis, index))}
+      <div className="viewer">
+        <div className="tensor-pictures">
+          <div className="canvas-frame">
+            {/* biome-ignore lint/a11y/noInteractiveElementToNoninteractiveRole: it takes the arrow keys */}
+            <canvas
+              ref={canvas}
+              role="application"
+              aria-label={`Elements of ${summary.name}. Arrow keys move, Enter selects, plus and minus zoom.`}
+              tabIndex={0}
+              style={{ cursor: "crosshair", touchAction: camera.canZoomOut ? "none" : undefined }}
+              onKeyDown={onKeyDown}
+              onFocus={({ target }) => target.matches(":focus-visible") && setCursor(start)}
+              onBlur={() => setCursor(undefined)}
+              onPointerDown={camera.press}
+              onPointerMove={(event) =>
+                setCursor(camera.drag(event) ? undefined : cellUnder(event))
+              }
+              onPointerLeave={() => setCursor(undefined)}
+              onPointerUp={(event) => camera.release() && choose(cellUnder(event))}
             />
-          ))}
+          </div>
+          <ReadoutSlot value={slot}>{histogram}</ReadoutSlot>
         </div>
-      )}
-      <div className="canvas-frame">
-        {/* biome-ignore lint/a11y/noInteractiveElementToNoninteractiveRole: it takes the arrow keys */}
-        <canvas
-          ref={canvas}
-          role="application"
-          aria-label={`Elements of ${summary.name}. Arrow keys select one.`}
-          tabIndex={0}
-          style={{ cursor: "crosshair", touchAction: camera.canZoomOut ? "none" : undefined }}
-          onKeyDown={onKeyDown}
-          onPointerDown={camera.press}
-          onPointerMove={(event) => setPreviewed(camera.drag(event) ? undefined : cellUnder(event))}
-          onPointerLeave={() => setPreviewed(undefined)}
-          onPointerUp={(event) => camera.release() && choose(cellUnder(event))}
+        <Side
+          summary={summary}
+          colours={scene?.sheet.colours}
+          showsBorders={scene?.sheet.near ?? true}
         />
       </div>
-      <footer>
-        <span className="grow readout" role="status" aria-label="Element readout">
-          {read ? (
-            <>
-              <b>
-                {read.tensor}
-                {formatList(read.index)}
-              </b>
-              {typeof read.value === "number" && ` = ${formatValue(read.value)}`}, tile {read.tile}
-            </>
-          ) : (
-            (problem?.message ?? axesInWords(shape.length, frame.y.cells > 1))
-          )}
-        </span>
-        {picture?.colours && <OwnerLegend colours={picture.colours} />}
-        {picture?.scale && nonFinite > 0 && <AlarmLegend text="NaN, ∞" />}
-        {picture?.scale && (
-          <RampLegend
-            ramp={picture.scale.ramp}
-            low={formatValue(picture.scale.range[0], 3)}
-            high={formatValue(picture.scale.range[1], 3)}
-          />
-        )}
-        <span className="button-group">
-          <IconButton
-            icon="minus"
-            label="Zoom out of the tensor"
-            isDisabled={!camera.canZoomOut}
-            onPress={() => camera.zoom(0.5, selected)}
-          />
-          <IconButton
-            icon="plus"
-            label="Zoom in on the tensor"
-            isDisabled={!camera.canZoomIn}
-            onPress={() => camera.zoom(2, selected)}
-          />
-          <IconButton
-            icon="fit"
-            label="Fit the tensor"
-            isDisabled={!camera.canZoomOut}
-            onPress={camera.fit}
-          />
-        </span>
+      <footer className="tensor-foot">
+        <div className="grow tensor-readouts">
+          <p role="status" aria-label="Element readout">
+            {problem?.message ??
+              (read ? (
+                <ElementReadout element={read} measure={measure} />
+              ) : (
+                <span className="muted">{axesInWords(arrangement)}</span>
+              ))}
+          </p>
+          {histogram && <p role="status" aria-label="Histogram readout" ref={setSlot} />}
+        </div>
+        <ZoomControls
+          of="tensor"
+          canZoomIn={camera.canZoomIn}
+          canZoomOut={camera.canZoomOut}
+          zoomBy={(factor) => camera.zoom(factor, selected)}
+        />
       </footer>
     </>
   );

@@ -1,59 +1,89 @@
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Button } from "react-aria-components";
-import { formatList } from "../lib/format";
-import { parseIntegers } from "../lib/parse";
-import { elementCount, flatten, unflatten } from "../lib/shape";
-import { run } from "../state/loop";
-import { useCompiled, useResults, useShownTensor } from "../state/results";
-import { setView, useShownTensorName, useView } from "../state/view";
+import { DataTable } from "../charts/DataTable";
+import { saveCsv, savePng } from "../charts/export";
+import { ExportButton } from "../charts/Figure";
+import { isGenerated } from "../document/queries";
+import { formatList, formatValue } from "../lib/format";
+import { elementCount } from "../lib/shape";
+import { useWholeGraph } from "../state/document";
+import { useShownTensor, useStep } from "../state/results";
+import { setView, type TensorMode, useShownTensorName, useView } from "../state/view";
 import { Segments, TableSwitch } from "../ui/buttons";
-import { TextField } from "../ui/fields";
+import { Icon } from "../ui/Icon";
 import { Placeholder, TabContent } from "../ui/Pane";
-import { MappingFacts, useSummary, ValueFacts } from "./summary";
+import { Toggle } from "../ui/viewer";
+import { AxesMenu, ElementField, Steppers } from "./controls";
+import { ElementTable, saveElements } from "./ElementTable";
+import { findingOf } from "./finding";
+import { HistogramPlot } from "./HistogramPlot";
+import { NotYetComputed, NoValues } from "./Missing";
+import { setTensorView, useTensorView } from "./settings";
+import { type Summary, showsErrors, useSummary } from "./summary";
 import { TensorGrid } from "./TensorGrid";
-import { TensorTable } from "./TensorTable";
+import { barsTable, type Histogram, useBrushedBars, useHistogram } from "./useHistogram";
+import "./tensor.css";
 
-function ElementField({ shape }: { shape: number[] }) {
-  const element = useView((view) => view.element);
-  const inside = element !== undefined && element < elementCount(shape);
-  function parse(text: string) {
-    const index = parseIntegers(text);
-    if (index.length === 0) return undefined;
-    const fits =
-      index.length === shape.length &&
-      index.every((at, axis) => at >= 0 && at < (shape[axis] ?? 0));
-    if (fits) return flatten(index, shape);
-    throw new Error(`Enter an index within the shape ${formatList(shape)}.`);
-  }
+const MODES: Record<TensorMode, string> = { mapping: "Mapping", values: "Values", error: "Error" };
+
+function HistogramSwitch() {
+  const mode = useView((view) => view.mode);
+  const isSelected = useView((view) => view.histogram === true) && mode !== "mapping";
   return (
-    <TextField
-      label="Element"
-      placeholder={shape.map(() => 0).join(", ")}
-      value={inside ? unflatten(element, shape).join(", ") : ""}
-      parse={parse}
-      onCommit={(flatIndex) => setView({ element: flatIndex })}
+    <Toggle
+      label="Histogram"
+      help="Count the values or errors. Drag over bars to light their elements."
+      isSelected={isSelected}
+      onChange={(histogram) => setView({ histogram, mode: mode === "mapping" ? "values" : mode })}
     />
   );
 }
 
-function NoValues({ name }: { name: string }) {
-  const running = useResults(({ work }) => work !== undefined);
-  const runProblem = useResults((results) => results.runProblem);
-  const ran = useResults(({ finished, valuesLost }) => finished !== undefined && !valuesLost);
-  const fits = useCompiled()?.profile.fits;
-  if (running) return <Placeholder text="Running…" />;
-  if (runProblem) return <Placeholder text={runProblem.message} />;
-  const text = ran
-    ? `This graph is large, so the last run did not keep ${name}.`
-    : fits
-      ? "Values come from a run."
-      : "A real chip could not run this graph, but the simulator can.";
+function BrushedRange() {
+  const range = useView((view) => view.valueRange);
+  const of = useTensorView((view) => view.brushed);
+  if (!range) return null;
+  const what = of !== "values" ? "error" : range.magnitude ? "magnitude" : "value";
+  const text = `${what} ${formatValue(range.low, 3)} to ${formatValue(range.high, 3)}`;
   return (
-    <Placeholder text={text}>
-      <Button className="button" onPress={run}>
-        Compute {name}
-      </Button>
-    </Placeholder>
+    <Button
+      className="button small toggle"
+      aria-label={`Clear ${text}`}
+      onPress={() => setView({ valueRange: undefined })}
+    >
+      {text}
+      <Icon name="close" />
+    </Button>
+  );
+}
+
+/** The step that writes a tensor, if the selected step is before it. */
+function useAwaitedStep(summary: Summary | undefined) {
+  const step = useStep();
+  const writtenAt = summary?.writtenAt;
+  return step && typeof writtenAt === "number" && step.index < writtenAt ? writtenAt : undefined;
+}
+
+function Finding({ summary, histogram }: { summary: Summary; histogram?: Histogram }) {
+  const graph = useWholeGraph();
+  const isAwaited = useAwaitedStep(summary) !== undefined;
+  const { name, dtype, shape, of, statistics } = summary;
+  const generated = showsErrors(summary) && statistics && !isAwaited && isGenerated(graph, name);
+  return (
+    <p className="grow tensor-finding">
+      <b>{name}</b> {dtype} {formatList(shape)}:{" "}
+      {isAwaited && of ? "not yet computed" : findingOf(summary, histogram)}
+      {isAwaited && !of && ", not yet computed"}
+      {generated && ", "}
+      {generated && (
+        <span
+          className="generated"
+          title="Errors depend on the data. Load your own in the inspector."
+        >
+          on generated data
+        </span>
+      )}
+    </p>
   );
 }
 
@@ -61,8 +91,13 @@ export function TensorPane() {
   const name = useShownTensorName();
   const tensor = useShownTensor();
   const mode = useView((view) => view.mode);
+  const layout = useTensorView((view) => view.viewpoint?.layout);
   const [asTable, setAsTable] = useState(false);
-  const { answer: summary, problem } = useSummary(tensor?.name, mode === "values");
+  const { answer: summary, problem } = useSummary(tensor?.name);
+  const histogram = useHistogram(summary);
+  const isBrushed = useBrushedBars(histogram);
+  const awaited = useAwaitedStep(summary);
+  const result = useRef<HTMLDivElement>(null);
 
   if (!tensor) {
     return (
@@ -72,50 +107,84 @@ export function TensorPane() {
     );
   }
 
-  function body(shown: string) {
+  function obstacle() {
     if (problem) return <Placeholder text={problem.message} />;
-    if (!summary) return null;
-    if (elementCount(summary.shape) === 0)
-      return <Placeholder text={`${summary.name} has no elements.`} />;
-    if (summary.wantedValues && !summary.statistics) return <NoValues name={shown} />;
-    const key = summary.shape.join();
-    return asTable ? (
-      <TensorTable key={key} summary={summary} />
-    ) : (
-      <TensorGrid key={key} summary={summary} />
+    if (!summary) return undefined;
+    const { name, shape, of, statistics } = summary;
+    if (elementCount(shape) === 0) return <Placeholder text={`${name} has no elements.`} />;
+    if (of && awaited !== undefined) return <NotYetComputed name={name} writtenAt={awaited} />;
+    if (of && !statistics)
+      return <NoValues name={tensor?.name ?? name} ofErrors={showsErrors(summary)} />;
+    return undefined;
+  }
+  const placeholder = obstacle();
+  const shown = placeholder ? undefined : summary;
+
+  function body(of: Summary) {
+    const key = of.shape.join();
+    if (asTable && histogram) return <DataTable {...barsTable(histogram, isBrushed)} />;
+    if (asTable) return <ElementTable key={key} summary={of} />;
+    return (
+      <>
+        <Steppers shape={of.shape} />
+        <TensorGrid
+          key={`${key} ${layout}`}
+          summary={of}
+          histogram={histogram && <HistogramPlot histogram={histogram} />}
+        />
+      </>
     );
+  }
+
+  function exportsOf(of: Summary) {
+    const title = `${of.name} ${MODES[mode]}`;
+    const picture = async () => {
+      const finding = result.current?.querySelector(".tensor-finding")?.textContent;
+      if (result.current) await savePng(title, result.current, finding ?? title);
+    };
+    return {
+      ...(!asTable && { "Picture (PNG)": picture }),
+      "Table (CSV)": () =>
+        histogram ? saveCsv(`${of.name} histogram`, barsTable(histogram)) : saveElements(of),
+    };
   }
 
   const tools = (
     <>
       <Segments
         label="Show"
-        options={{ mapping: "Mapping", values: "Values", error: "Error" }}
+        options={MODES}
         value={mode}
         onChange={(chosen) => setView({ mode: chosen })}
       />
+      <HistogramSwitch />
       {tensor.shape.length > 0 && <ElementField shape={tensor.shape} />}
-      <span className="grow" />
-      <TableSwitch isSelected={asTable} onChange={setAsTable} />
+      {tensor.shape.length > 1 && <AxesMenu shape={tensor.shape} />}
+      <span className="button-group view-actions">
+        <TableSwitch isSelected={asTable} onChange={setAsTable} />
+        {shown && <ExportButton name="Tensor" exports={exportsOf(shown)} />}
+      </span>
     </>
   );
 
   return (
     <TabContent title="Tensor" tools={tools}>
-      <div className="result">
+      <div className="result tensor-view" ref={result}>
         {summary && (
           <div className="finding">
-            <span>
-              <b>{summary.name}</b> {summary.dtype} {formatList(summary.shape)}
-            </span>
-            {summary.statistics ? (
-              <ValueFacts statistics={summary.statistics} />
-            ) : (
-              <MappingFacts summary={summary} />
+            <Finding summary={summary} histogram={histogram} />
+            <BrushedRange />
+            {shown && histogram && (
+              <Segments
+                label="Bins"
+                options={{ linear: "Linear", powers: "Power of two" }}
+                value={histogram.byPowers ? "powers" : "linear"}
+                onChange={(bins) => setTensorView({ bins })}
+              />
             )}
           </div>
         )}
-        {body(tensor.name)}
+        {shown ? body(shown) : placeholder}
       </div>
     </TabContent>
   );

@@ -1,11 +1,11 @@
 import { clamp } from "../lib/collections";
-import type { Size } from "../ui/canvas";
+import type { Pixel, Size } from "../ui/canvas";
 import type { Arrangement } from "./arrangement";
 
 const LARGEST_CELL = 64;
 const LARGEST_STRETCHED_CELL = 26;
 const CAPTION_HEIGHT = 19;
-const CAPTIONED_PANEL_WIDTH = 44;
+const CAPTIONED_PANEL_WIDTH = 38;
 
 /** Places the rows, or the columns, on screen: equal panels of cells with gaps between them. */
 export class Ruler {
@@ -127,7 +127,8 @@ function fittedCell({ panels, cells }: Arrangement, width: number, height: numbe
 export function frameFor(arrangement: Arrangement, size: Size, camera: Camera): Frame {
   const { panels, cells } = arrangement;
   const lone = panels[0] * panels[1] === 1;
-  const left = lone ? 14 + 7 * String(cells[0] * cells[1]).length : 4;
+  const lastLabel = arrangement.roles ? cells[0] : cells[0] * cells[1];
+  const left = lone ? 10 + 7 * String(lastLabel).length : 4;
   const xRoom = [left, Math.max(size.width - 4, left + 1)] as const;
   const yRoom = [CAPTION_HEIGHT, Math.max(size.height - 4, CAPTION_HEIGHT + 1)] as const;
   const cellWith = (gaps: Gaps) =>
@@ -157,7 +158,7 @@ export function cameraHolding(
   { x, y }: Frame,
   zoom: number,
   held: { row: number; column: number },
-  at: { x: number; y: number },
+  at: Pixel,
 ): Camera {
   return {
     zoom,

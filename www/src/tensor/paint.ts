@@ -1,284 +1,249 @@
-// Puts the engine's picture on screen, and draws borders, labels and marks over it.
+// Puts a picture on screen, and draws borders, digits and marks over it.
 
-import { formatList, formatValue } from "../lib/format";
-import { ALARM, alongRamp, entryOf, inkOn } from "../lib/palettes";
-import { unflatten } from "../lib/shape";
-import { atLeast, type Box, cross, ring, snap, type Theme } from "../ui/canvas";
-import type { Cell } from "./arrangement";
-import type { Frame, Ruler } from "./camera";
-import type { Picture } from "./picture";
+import { formatValue } from "../lib/format";
+import { inkOn } from "../lib/palettes";
+import { atLeast, type Box, encircle, ring, snap, snapped, type Theme } from "../ui/canvas";
+import type { Cell, Run } from "./arrangement";
+import type { Frame } from "./camera";
+import { colourAt, MARK_PIXELS, type Sheet } from "./image";
+import { type Plane, paintLabels } from "./labels";
+import { MARKS } from "./marks";
+import {
+  boxOf,
+  cellsBox,
+  type Patch,
+  patchesOf,
+  regionsOf,
+  sampleBox,
+  samplesBox,
+  stretchesOf,
+} from "./patches";
+import type { Span } from "./picture";
 
-export interface TensorScene {
-  shape: readonly number[];
-  frame: Frame;
-  picture: Picture;
-  /** This tile's elements stay lit, and the rest are dimmed. */
-  litTile?: number;
-  /** Its elements as runs within rows, if some of them may fall between the picture's samples. */
-  litRuns?: (Cell & { length: number })[];
-  selected?: Cell;
-  previewed?: Cell;
+export interface TensorScene extends Plane {
+  sheet: Sheet;
+  /** The whole tensor, which fills what a pan uncovers until the next sheet arrives. */
+  backdrop?: Sheet;
+  /** Whether tiles' borders are drawn over values. */
+  borders: boolean;
+  /** The lit tiles' elements, which may be too thin to see or fall between the samples. */
+  litRuns?: Run[];
 }
 
 type Context = CanvasRenderingContext2D;
-type Span = [begin: number, end: number];
 
-/** The part of the picture that lies in one panel: its cells, and its pixels of the image. */
-interface Patch {
-  rows: Span;
-  columns: Span;
-  down: Span;
-  across: Span;
-}
+/** More marks than this need no rings to be found. */
+const MOST_CIRCLED = 12;
+/** More than this are told apart by colour, as their signs would be slow to draw. */
+const MOST_SIGNED = 3000;
 
-function boxOf({ x, y }: Frame, rows: Span, columns: Span): Box {
-  const [left, top] = [snap(x.start(columns[0])), snap(y.start(rows[0]))];
-  const right = snap(x.start(columns[1] - 1) + x.cellSize);
-  return {
-    x: left,
-    y: top,
-    width: right - left,
-    height: snap(y.start(rows[1] - 1) + y.cellSize) - top,
-  };
-}
+const fill = (context: Context, { x, y, width, height }: Box) =>
+  context.fillRect(x, y, width, height);
 
-const cellBox = (frame: Frame, { row, column }: Cell) =>
-  boxOf(frame, [row, row + 1], [column, column + 1]);
-
-function patchesOf({ frame, picture: { request, owners } }: TensorScene): Patch[] {
-  const { rows, columns } = request.window;
-  const pixels = ([begin, end]: Span, first: number, step: number): Span => [
-    Math.floor((begin - first) / step),
-    Math.ceil((end - first) / step),
-  ];
-  return frame.y.runs(...rows).flatMap((rowRun) =>
-    frame.x.runs(...columns).map((columnRun) => ({
-      rows: rowRun,
-      columns: columnRun,
-      down: pixels(rowRun, rows[0], owners.rowStep),
-      across: pixels(columnRun, columns[0], owners.columnStep),
-    })),
-  );
-}
-
-/** Where a rectangle of the image's pixels is on screen. */
-function pixelBox(
-  { frame, picture: { request, owners } }: TensorScene,
-  patch: Patch,
-  down: Span,
-  across: Span,
-) {
-  const cells = ([begin, end]: Span, first: number, step: number, within: Span): Span => [
-    Math.max(first + begin * step, within[0]),
-    Math.min(first + end * step, within[1]),
-  ];
-  return boxOf(
-    frame,
-    cells(down, request.window.rows[0], owners.rowStep, patch.rows),
-    cells(across, request.window.columns[0], owners.columnStep, patch.columns),
-  );
-}
-
-/** Covers a patch with rectangles that each have one owner, greedily from the top left. */
-function* regionsOf(scene: TensorScene, patch: Patch, only?: number) {
-  const { width, data } = scene.picture.owners;
-  const [[top, bottom], [left, right]] = [patch.down, patch.across];
-  const coveredTo = new Array<number>(right - left).fill(top);
-  for (let y = top; y < bottom; y++) {
-    for (let x = left; x < right; x++) {
-      const tile = data[y * width + x] ?? 0;
-      const free = (column: number) => (coveredTo[column - left] ?? 0) <= y;
-      if (!free(x) || (only !== undefined && tile !== only)) continue;
-      let endX = x + 1;
-      while (endX < right && free(endX) && data[y * width + endX] === tile) endX++;
-      const owns = (row: number) => {
-        for (let at = x; at < endX; at++) if (data[row * width + at] !== tile) return false;
-        return true;
-      };
-      let endY = y + 1;
-      while (endY < bottom && owns(endY)) endY++;
-      coveredTo.fill(endY, x - left, endX - left);
-      yield { tile, box: pixelBox(scene, patch, [y, endY], [x, endX]) };
-    }
-  }
-}
-
-function paintBorders(context: Context, theme: Theme, scene: TensorScene, patch: Patch) {
-  const { width, data } = scene.picture.owners;
-  context.fillStyle = theme.surface;
-  for (let y = patch.down[0]; y < patch.down[1]; y++) {
-    for (let x = patch.across[0]; x < patch.across[1]; x++) {
-      const at = y * width + x;
-      const newColumn = x > patch.across[0] && data[at] !== data[at - 1];
-      const newRow = y > patch.down[0] && data[at] !== data[at - width];
-      if (!newColumn && !newRow) continue;
-      const box = pixelBox(scene, patch, [y, y + 1], [x, x + 1]);
-      if (newColumn) context.fillRect(box.x, box.y, 1, box.height);
-      if (newRow) context.fillRect(box.x, box.y, box.width, 1);
-    }
-  }
-}
-
-function write(context: Context, text: string, box: Box, colour: string) {
-  if (box.height < 11 || context.measureText(text).width > box.width - 3) return;
-  context.fillStyle = colour;
-  context.fillText(text, box.x + box.width / 2, box.y + box.height / 2 + 1);
-}
-
-function paintOwners(context: Context, theme: Theme, scene: TensorScene, patch: Patch) {
-  const { colours } = scene.picture;
-  if (!colours?.near) return;
-  // Faint lines show the single elements, once they are large enough to point at.
-  const { x, y } = scene.frame;
-  if (Math.min(x.cellSize, y.cellSize) >= 8) {
-    const whole = boxOf(scene.frame, patch.rows, patch.columns);
-    context.fillStyle = "rgb(0 0 0 / 9%)";
-    for (let column = patch.columns[0] + 1; column < patch.columns[1]; column++) {
-      context.fillRect(snap(x.start(column)), whole.y, 1, whole.height);
-    }
-    for (let row = patch.rows[0] + 1; row < patch.rows[1]; row++) {
-      context.fillRect(whole.x, snap(y.start(row)), whole.width, 1);
-    }
-  }
-  paintBorders(context, theme, scene, patch);
-  context.font = `600 11px ${theme.font}`;
-  for (const { tile, box } of regionsOf(scene, patch)) {
-    write(context, String(tile), box, inkOn(entryOf(colours.palette, tile)));
-  }
-}
-
-function paintValues(context: Context, theme: Theme, scene: TensorScene, patch: Patch) {
-  const { values, scale, owners } = scene.picture;
-  if (!values || !scale) return;
-  const { x: columns, y: rows } = scene.frame;
-  const digits = columns.cellSize >= 34 && rows.cellSize >= 14;
-  const [low, high] = scale.range;
-  context.font = `11px ${theme.font}`;
-  for (let y = patch.down[0]; y < patch.down[1]; y++) {
-    for (let x = patch.across[0]; x < patch.across[1]; x++) {
-      const value = values[y * owners.width + x] ?? 0;
-      const finite = Number.isFinite(value);
-      if (finite && !digits) continue;
-      const box = atLeast(pixelBox(scene, patch, [y, y + 1], [x, x + 1]), 3);
-      if (!finite) {
-        context.fillStyle = ALARM;
-        context.fillRect(box.x, box.y, box.width, box.height);
-        if (!digits && Math.min(box.width, box.height) >= 7) cross(context, box, "#fff");
-      }
-      if (!digits) continue;
-      const ink = finite ? inkOn(alongRamp(scale.ramp, (value - low) / (high - low))) : "#fff";
-      const texts = [4, 3, 2, 1].map((precision) => formatValue(value, precision));
-      const fitting = texts.find((text) => context.measureText(text).width <= box.width - 6);
-      write(context, fitting ?? "", box, ink);
-    }
-  }
-}
-
-function dimOthers(context: Context, theme: Theme, scene: TensorScene, patches: Patch[]) {
-  const veil = new Path2D();
-  const lit: Box[] = [];
-  for (const patch of patches) {
-    const regions = [...regionsOf(scene, patch, scene.litTile)].map(({ box }) => box);
-    for (const { x, y, width, height } of [
-      boxOf(scene.frame, patch.rows, patch.columns),
-      ...regions,
-    ]) {
-      veil.rect(x, y, width, height);
-    }
-    lit.push(...regions);
-  }
-  context.fillStyle = theme.surface;
-  context.globalAlpha = 0.72;
-  context.fill(veil, "evenodd");
-  context.globalAlpha = 1;
-  // A share thinner than a few pixels would be lost, even among dimmed neighbours.
-  if (lit.some(({ width, height }) => Math.min(width, height) >= 3)) return;
-  const exact = scene.litRuns?.map(({ row, column, length }) =>
-    boxOf(scene.frame, [row, row + 1], [column, column + length]),
-  );
-  context.fillStyle = theme.text;
-  for (const box of exact ?? lit) {
-    const { x, y, width, height } = atLeast(box, 2);
-    context.fillRect(x, y, width, height);
-  }
-}
-
-function paintTicks(context: Context, { frame: { x, y }, shape }: TensorScene) {
-  const ticks = (ruler: Ruler, spacing: number) => {
-    const every = 2 ** Math.max(Math.ceil(Math.log2(spacing / ruler.cellSize)), 0);
-    const [begin, end] = ruler.visible;
-    const first = Math.ceil(begin / every) * every;
-    return Array.from({ length: Math.ceil((end - first) / every) }, (_, n) => first + n * every)
-      .map((cell) => ({ cell, at: ruler.start(cell) + ruler.cellSize / 2 }))
-      .filter(({ at }) => at >= ruler.room[0] && at <= ruler.room[1]);
-  };
-  context.textAlign = "center";
-  for (const { cell, at } of shape.length > 0 ? ticks(x, 14 + 7 * String(x.cells).length) : []) {
-    context.fillText(String(cell), at, Math.max(y.origin, y.room[0]) - 8);
-  }
-  // The rows of a folded vector are named by their first elements.
-  const stride = shape.length < 2 ? x.cells : 1;
-  context.textAlign = "right";
-  for (const { cell, at } of shape.length > 1 || y.cells > 1 ? ticks(y, 18) : []) {
-    context.fillText(String(cell * stride), Math.max(x.origin, x.room[0]) - 6, at + 0.5);
-  }
-}
-
-function paintCaptions(
-  context: Context,
-  { frame: { x, y }, shape, picture }: TensorScene,
-  patches: Patch[],
-) {
-  const steps = picture.request.window.at.slice(0, -4);
-  context.textAlign = "left";
+function paintImage(context: Context, frame: Frame, sheet: Sheet, patches: Patch[]) {
+  const { request, owners, image } = sheet;
+  const source = ([begin, end]: Span, first: number, step: number) =>
+    [(begin - first) / step, (end - begin) / step] as const;
   for (const { rows, columns } of patches) {
-    const [down, across] = [
-      Math.floor(rows[0] / y.cellsPerPanel),
-      Math.floor(columns[0] / x.cellsPerPanel),
-    ];
-    const index = unflatten(down * x.panels + across, shape.slice(steps.length, -2));
-    const left = Math.max(x.start(across * x.cellsPerPanel), x.room[0]);
-    const top = Math.max(y.start(down * y.cellsPerPanel), y.room[0]);
-    const caption = formatList([...steps, ...index]);
-    const room = x.start((across + 1) * x.cellsPerPanel) - left;
-    const showing = y.start(rows[1] - 1) + y.cellSize > top;
-    if (showing && context.measureText(caption).width < room)
-      context.fillText(caption, left, top - 7);
+    const { x, y, width, height } = boxOf(frame, rows, columns);
+    const [left, across] = source(columns, request.window.columns[0], owners.columnStep);
+    const [top, down] = source(rows, request.window.rows[0], owners.rowStep);
+    context.clearRect(x, y, width, height);
+    context.drawImage(image, left, top, across, down, x, y, width, height);
   }
+}
+
+/** Faint lines show the single elements, once they are large enough to point at. */
+function paintCellLines(context: Context, frame: Frame, { rows, columns }: Patch) {
+  const whole = boxOf(frame, rows, columns);
+  context.fillStyle = "rgb(0 0 0 / 9%)";
+  for (let column = columns[0] + 1; column < columns[1]; column++) {
+    context.fillRect(snap(frame.x.start(column)), whole.y, 1, whole.height);
+  }
+  for (let row = rows[0] + 1; row < rows[1]; row++) {
+    context.fillRect(whole.x, snap(frame.y.start(row)), whole.width, 1);
+  }
+}
+
+/** One line of a pixel for each of `tones`, side by side, wherever the owner changes. */
+function paintBorders(
+  context: Context,
+  { frame, sheet }: TensorScene,
+  patch: Patch,
+  tones: string[],
+) {
+  const { width, data } = sheet.owners;
+  function draw(down: Span, across: Span, upright: boolean) {
+    const box = samplesBox(frame, sheet, down, across, patch);
+    for (const [offset, tone] of tones.entries()) {
+      context.fillStyle = tone;
+      if (upright) context.fillRect(box.x - offset, box.y, 1, box.height);
+      else context.fillRect(box.x, box.y - offset, box.width, 1);
+    }
+  }
+  for (let x = patch.across[0] + 1; x < patch.across[1]; x++) {
+    const changes = (y: number) => data[y * width + x] !== data[y * width + x - 1];
+    for (const down of stretchesOf(patch.down, changes)) draw(down, [x, x + 1], true);
+  }
+  for (let y = patch.down[0] + 1; y < patch.down[1]; y++) {
+    const changes = (x: number) => data[y * width + x] !== data[(y - 1) * width + x];
+    for (const across of stretchesOf(patch.across, changes)) draw([y, y + 1], across, false);
+  }
+}
+
+/** Between panels the gap would hide that the owner changes, so a one-tile panel is framed. */
+function frameTile(context: Context, { frame, sheet }: TensorScene, patch: Patch, colour: string) {
+  const [first] = regionsOf(sheet.owners, patch);
+  if (first?.down[1] !== patch.down[1] || first.across[1] !== patch.across[1]) return;
+  const { x, y, width, height } = boxOf(frame, patch.rows, patch.columns);
+  Object.assign(context, { strokeStyle: colour, lineWidth: 1 });
+  context.strokeRect(x + 0.5, y + 0.5, width - 1, height - 1);
+}
+
+/** Writes the first of `texts` that fits. */
+function write(context: Context, texts: () => string[], box: Box, ink: string) {
+  if (box.height < 11 || box.width < 10) return;
+  const text = texts().find((one) => context.measureText(one).width <= box.width - 4);
+  context.fillStyle = ink;
+  if (text) context.fillText(text, box.x + box.width / 2, box.y + box.height / 2 + 1);
+}
+
+function inkAt(theme: Theme, sheet: Sheet, sample: number) {
+  const colour = colourAt(sheet, sample);
+  return colour ? inkOn(colour) : theme.muted;
+}
+
+function paintTileNumbers(
+  context: Context,
+  theme: Theme,
+  { frame, sheet }: TensorScene,
+  patch: Patch,
+) {
+  for (const { tile, sample, down, across } of regionsOf(sheet.owners, patch)) {
+    const box = samplesBox(frame, sheet, down, across, patch);
+    write(context, () => [String(tile)], box, inkAt(theme, sheet, sample));
+  }
+}
+
+const showsDigits = ({ frame: { x, y }, sheet: { owners } }: TensorScene) =>
+  x.cellSize >= 34 && y.cellSize >= 14 && owners.rowStep * owners.columnStep === 1;
+
+function paintDigits(context: Context, theme: Theme, { frame, sheet }: TensorScene, patch: Patch) {
+  for (let y = patch.down[0]; y < patch.down[1]; y++) {
+    for (let x = patch.across[0]; x < patch.across[1]; x++) {
+      const sample = y * sheet.owners.width + x;
+      const value = sheet.values?.[sample] ?? 0;
+      const ink = sheet.scale?.markOf(value) ? "#fff" : inkAt(theme, sheet, sample);
+      const texts = () => [4, 3, 2, 1].map((digits) => formatValue(value, digits));
+      write(context, texts, sampleBox(frame, sheet, sample), ink);
+    }
+  }
+}
+
+function paintSign(context: Context, box: Box, sign: Path2D) {
+  const size = Math.min(box.width, box.height, 18);
+  context.save();
+  context.translate(box.x + (box.width - size) / 2, box.y + (box.height - size) / 2);
+  context.scale(size / 16, size / 16);
+  Object.assign(context, { strokeStyle: "#fff", lineWidth: 2, lineCap: "round" }).stroke(sign);
+  context.restore();
+}
+
+/** Marks are never dimmed, and a few small ones are enlarged to hold their signs. */
+function paintMarks(context: Context, scene: TensorScene) {
+  const { frame, sheet } = scene;
+  const few = sheet.marks.length <= MOST_CIRCLED;
+  const signed = !showsDigits(scene) && sheet.marks.length <= MOST_SIGNED;
+  for (const [kind, marks] of Map.groupBy(sheet.marks, (mark) => mark.kind)) {
+    const { colour, sign } = MARKS[kind];
+    const path = new Path2D(sign);
+    context.fillStyle = colour;
+    for (const { sample } of marks) {
+      const cell = sampleBox(frame, sheet, sample);
+      const isLost = few && Math.min(cell.width, cell.height) < MARK_PIXELS;
+      const box = snapped(atLeast(cell, isLost ? 8 : MARK_PIXELS));
+      fill(context, box);
+      if (signed && Math.min(box.width, box.height) >= 6) paintSign(context, box, path);
+      if (isLost) encircle(context, box, colour);
+    }
+  }
+}
+
+/** What is lit but thinner than a few pixels would be lost, even among dimmed neighbours. */
+function thickenLit(context: Context, theme: Theme, { frame, sheet, litRuns = [] }: TensorScene) {
+  if (Math.min(frame.x.cellSize, frame.y.cellSize) >= 3) return;
+  context.fillStyle = theme.text;
+  for (const sample of sheet.spots)
+    fill(context, snapped(atLeast(sampleBox(frame, sheet, sample), 3)));
+  if (sheet.near || sheet.matches) return;
+  for (const { first, last } of litRuns)
+    fill(context, snapped(atLeast(cellsBox(frame, first, last), 2)));
+}
+
+function clip(context: Context, { x, y }: Frame, margin: number) {
+  const [[left, right], [top, bottom]] = [x.room, y.room];
+  context.beginPath();
+  context.rect(left - margin, top - margin, right - left + 2 * margin, bottom - top + 2 * margin);
+  context.clip();
 }
 
 export function paintTensor(context: Context, theme: Theme, scene: TensorScene) {
-  const { frame, picture, selected, previewed } = scene;
-  const patches = patchesOf(scene);
-  const clip = (margin: number) => {
-    const [[left, right], [top, bottom]] = [frame.x.room, frame.y.room];
-    context.beginPath();
-    context.rect(left - margin, top - margin, right - left + 2 * margin, bottom - top + 2 * margin);
-    context.clip();
-  };
-  context.textBaseline = "middle";
+  const { frame, sheet, backdrop, borders } = scene;
+  const patches = patchesOf(frame, sheet);
+  paintLabels(context, theme, scene);
 
   context.save();
-  clip(0);
-  context.textAlign = "center";
-  for (const { rows, columns, down, across } of patches) {
-    const { x, y, width, height } = boxOf(frame, rows, columns);
-    const source = [across[0], down[0], across[1] - across[0], down[1] - down[0]] as const;
-    context.drawImage(picture.image, ...source, x, y, width, height);
-  }
-  for (const patch of patches) {
-    paintOwners(context, theme, scene, patch);
-    paintValues(context, theme, scene, patch);
-  }
-  if (scene.litTile !== undefined) dimOthers(context, theme, scene, patches);
+  clip(context, frame, 0);
+  if (backdrop) paintImage(context, frame, backdrop, patchesOf(frame, backdrop));
+  paintImage(context, frame, sheet, patches);
   context.restore();
 
-  context.font = `10px ${theme.font}`;
-  context.fillStyle = theme.muted;
-  if (frame.labels === "ticks") paintTicks(context, scene);
-  if (frame.labels === "captions") paintCaptions(context, scene, patches);
+  // A mark at the edge of a whole tensor may reach beyond it.
+  context.save();
+  clip(context, frame, sheet.request.isWhole && !backdrop ? 14 : 0);
+  thickenLit(context, theme, scene);
+  paintMarks(context, scene);
+  context.restore();
 
-  clip(4);
-  if (previewed) ring(context, theme, atLeast(cellBox(frame, previewed), 3), 1);
-  if (selected) ring(context, theme, atLeast(cellBox(frame, selected), 4), 2);
+  clip(context, frame, 0);
+  context.textAlign = "center";
+  context.font = `${sheet.colours ? 600 : 400} 11px ${theme.font}`;
+  for (const patch of patches) {
+    if (sheet.colours && sheet.near) {
+      if (Math.min(frame.x.cellSize, frame.y.cellSize) >= 8) paintCellLines(context, frame, patch);
+      paintBorders(context, scene, patch, [theme.surface]);
+      paintTileNumbers(context, theme, scene, patch);
+    } else if (borders && sheet.near) {
+      paintBorders(context, scene, patch, ["#000", "#fff"]);
+      frameTile(context, scene, patch, theme.text);
+    }
+    if (sheet.values && showsDigits(scene)) paintDigits(context, theme, scene, patch);
+  }
+}
+
+/** Rings the selected cell and, if it is small, runs a crosshair through it. */
+export function paintCursors(
+  context: Context,
+  theme: Theme,
+  frame: Frame,
+  selected?: Cell,
+  previewed?: Cell,
+) {
+  clip(context, frame, 4);
+  if (previewed) ring(context, theme, atLeast(cellsBox(frame, previewed), 3), 1);
+  if (!selected) return;
+  const box = snapped(atLeast(cellsBox(frame, selected), 4));
+  if (Math.min(box.width, box.height) < 14) {
+    const whole = boxOf(frame, frame.y.visible, frame.x.visible);
+    const [x, y] = [snap(box.x + box.width / 2) + 0.5, snap(box.y + box.height / 2) + 0.5];
+    const hair = new Path2D(
+      `M${whole.x} ${y}H${box.x}M${box.x + box.width} ${y}H${whole.x + whole.width}` +
+        `M${x} ${whole.y}V${box.y}M${x} ${box.y + box.height}V${whole.y + whole.height}`,
+    );
+    context.globalAlpha = 0.6;
+    Object.assign(context, { strokeStyle: theme.surface, lineWidth: 3 }).stroke(hair);
+    Object.assign(context, { strokeStyle: theme.text, lineWidth: 1 }).stroke(hair);
+    context.globalAlpha = 1;
+  }
+  ring(context, theme, box, 2);
 }

@@ -1,67 +1,69 @@
 // Fetches the visible part of a tensor from the engine, already reduced to pixels.
 
 import type { Answer, Query } from "tilescope";
-import {
-  AMOUNT_RAMP,
-  type OwnerColours,
-  ownerColours,
-  type Palette,
-  SIGNED_RAMP,
-} from "../lib/palettes";
+import { type OwnerColours, ownerColours } from "../lib/palettes";
 import type { Inspect } from "../state/useAnswer";
+import type { Selection } from "../state/view";
 import { type Arrangement, windowAxes } from "./arrangement";
-import type { Frame } from "./camera";
+import type { Frame, Ruler } from "./camera";
+import { scaleOf, type ValueScale } from "./scale";
+import type { Quantity } from "./settings";
+import type { Summary } from "./summary";
 
 /** Regions of one tile that are smaller than this are too small for colours of their own. */
 const NEAR_REGION_PIXELS = 6;
 
-export type Statistics = Answer<{ kind: "statistics"; tensor: string }>;
-
-export interface ValueScale {
-  ramp: Palette;
-  range: [low: number, high: number];
-}
-
+export type Span = [begin: number, end: number];
+export type Brush = NonNullable<Selection["valueRange"]> & { of: Quantity };
 export type PictureRequest = ReturnType<typeof requestFor>;
 
 export interface Picture {
   request: PictureRequest;
-  image: OffscreenCanvas;
-  /** The owner of each pixel of `image`, and how many cells a pixel stands for. */
+  summary: Summary;
+  /** The owner of each sample, and how many cells a sample stands for. */
   owners: Answer<Extract<Query, { kind: "owners" }>>;
-  values?: ArrayLike<number>;
+  /** Whether tiles' regions are large enough for borders. */
+  near: boolean;
+  values?: Float64Array;
+  /** How many of each sample's elements lie in the brushed range. */
+  matches?: Float64Array;
   /** What the colours mean: one or the other. */
   colours?: OwnerColours;
   scale?: ValueScale;
 }
 
-export function requestFor(
-  tensor: string,
-  arrangement: Arrangement,
-  steps: number[],
-  { x, y }: Frame,
-) {
-  const [rows, columns] = [y.visible, x.visible];
-  const pixels = ([begin, end]: [number, number], cellSize: number) =>
-    Math.max(Math.ceil((end - begin) * Math.min(cellSize, 1)), 1);
-  const window = {
-    ...windowAxes(arrangement, steps),
-    rows,
-    columns,
-    maxWidth: pixels(columns, x.cellSize),
-    maxHeight: pixels(rows, y.cellSize),
-    peaks: true,
-  };
-  return { tensor, window, cell: { width: x.cellSize, height: y.cellSize } };
+/** Samples begin at multiples of their step, so that the picture does not shimmer as it pans. */
+function linesOf({ visible, cellSize, cells }: Ruler) {
+  const step = Math.ceil(1 / cellSize - 1e-9);
+  const [first, last] = [Math.floor(visible[0] / step), Math.ceil(visible[1] / step)];
+  return { span: [first * step, Math.min(last * step, cells)] as Span, samples: last - first };
 }
 
-/** Signed values diverge from zero. Values of one sign run from the least to the greatest. */
-function scaleFor({ min, max }: Statistics): ValueScale {
-  const [low, high] = Number.isNaN(min) ? [0, 0] : [min, max];
-  const reach = Math.max(-low, high);
-  if (low < 0 && high > 0) return { ramp: SIGNED_RAMP, range: [-reach, reach] };
-  if (low < high) return { ramp: AMOUNT_RAMP, range: [low, high] };
-  return { ramp: AMOUNT_RAMP, range: low === 0 ? [0, 1] : [Math.min(low, 0), Math.max(high, 0)] };
+export function requestFor(
+  arrangement: Arrangement,
+  steps: readonly number[],
+  { x, y }: Frame,
+  brush?: Brush,
+) {
+  const [rows, columns] = [linesOf(y), linesOf(x)];
+  const axes = windowAxes(arrangement, steps);
+  const window = {
+    ...axes,
+    rows: rows.span,
+    columns: columns.span,
+    maxWidth: columns.samples,
+    maxHeight: rows.samples,
+    peaks: true,
+  };
+  const length = ({ span }: { span: Span }) => span[1] - span[0];
+  return {
+    window,
+    brush,
+    cell: { width: x.cellSize, height: y.cellSize },
+    /** Pictures of one plane can be laid over each other. */
+    plane: JSON.stringify(axes),
+    isWhole: length(rows) === y.cells && length(columns) === x.cells,
+  };
 }
 
 function regionsAreNear(
@@ -73,49 +75,38 @@ function regionsAreNear(
     if (at % width > 0 && data[at] !== data[at - 1]) across++;
     if (at >= width && data[at] !== data[at - width]) down++;
   }
-  const meanWidth = ((width * height) / across) * columnStep * cell.width;
-  const meanHeight = ((width * height) / down) * rowStep * cell.height;
-  return Math.min(meanWidth, meanHeight) >= NEAR_REGION_PIXELS;
-}
-
-function toImage(pixels: ImageData) {
-  const image = new OffscreenCanvas(pixels.width, pixels.height);
-  image.getContext("2d")?.putImageData(pixels, 0, 0);
-  return image;
+  // A tensor that is a sliver on screen does not make its regions small.
+  const isWide = (samples: number, regions: number, size: number) =>
+    regions * samples === width * height ||
+    ((width * height) / regions) * size >= NEAR_REGION_PIXELS;
+  return (
+    isWide(width, across, columnStep * cell.width) && isWide(height, down, rowStep * cell.height)
+  );
 }
 
 export async function fetchPicture(
   inspect: Inspect,
   request: PictureRequest,
-  about: { elements: Float64Array; tilesUsed: number; statistics?: Statistics },
+  summary: Summary,
 ): Promise<Picture> {
-  const { tensor, window, cell } = request;
-  const owners = await inspect({ kind: "owners", tensor, window });
-  if (about.statistics) {
-    const scale = scaleFor(about.statistics);
-    const [values, pixels] = await Promise.all([
-      inspect({ kind: "values", tensor, window }),
-      inspect({
-        kind: "picture",
-        tensor,
-        window,
-        show: "values",
-        palette: scale.ramp,
-        range: scale.range,
-      }),
-    ]);
-    return { request, owners, scale, values: values.data, image: toImage(pixels) };
-  }
-  const colours = ownerColours(
-    about.elements,
-    about.tilesUsed === 1 || regionsAreNear(owners, cell),
-  );
-  const pixels = await inspect({
-    kind: "picture",
-    tensor,
-    window,
-    show: "owners",
-    palette: colours.palette,
-  });
-  return { request, owners, colours, image: toImage(pixels) };
+  const { window, cell, brush } = request;
+  const { name: tensor, of } = summary;
+  const scale = scaleOf(summary);
+  const [owners, values, matches] = await Promise.all([
+    inspect({ kind: "owners", tensor, window }),
+    scale && inspect({ kind: "values", tensor, window, of }),
+    brush && inspect({ kind: "matches", tensor, window, ...brush }),
+  ]);
+  const near = regionsAreNear(owners, cell);
+  const colours = scale ? undefined : ownerColours(summary.elements, near);
+  return {
+    request,
+    summary,
+    owners,
+    near,
+    scale,
+    colours,
+    values: values?.data,
+    matches: matches?.data,
+  };
 }

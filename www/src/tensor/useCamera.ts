@@ -1,26 +1,18 @@
-import {
-  type PointerEvent,
-  type RefObject,
-  useEffect,
-  useEffectEvent,
-  useMemo,
-  useRef,
-  useState,
-} from "react";
+import { type PointerEvent, type RefObject, useMemo, useRef } from "react";
 import { clamp } from "../lib/collections";
-import { pointIn, useSize } from "../ui/canvas";
+import { type Pixel, pointIn, useSize } from "../ui/canvas";
+import { isDrag, useWheelZoom } from "../ui/viewer";
 import type { Arrangement, Cell } from "./arrangement";
-import { cameraHolding, frameFor, WHOLE } from "./camera";
-
-type Pixel = { x: number; y: number };
-
-/** A press that travels less than this many pixels is a click. */
-const DRAG_PIXELS = 4;
+import { type Camera, cameraHolding, frameFor } from "./camera";
 
 /** Zoom by wheel and pan by drag, on a canvas. */
-export function useCamera(canvas: RefObject<HTMLCanvasElement | null>, arrangement: Arrangement) {
+export function useCamera(
+  canvas: RefObject<HTMLCanvasElement | null>,
+  arrangement: Arrangement,
+  camera: Camera,
+  setCamera: (camera: Camera) => void,
+) {
   const size = useSize(canvas);
-  const [camera, setCamera] = useState(WHOLE);
   const frame = useMemo(() => frameFor(arrangement, size, camera), [arrangement, size, camera]);
   const press = useRef<{ at: Pixel; held: Cell; dragged: boolean }>(undefined);
 
@@ -35,19 +27,7 @@ export function useCamera(canvas: RefObject<HTMLCanvasElement | null>, arrangeme
     setCamera(cameraHolding(frameFor(arrangement, size, { ...camera, zoom }), zoom, held, at));
   }
 
-  const onWheel = useEffectEvent((event: WheelEvent) => {
-    event.preventDefault();
-    // A pinch arrives as a wheel with Ctrl, in much smaller steps.
-    const perUnit = event.deltaMode > 0 ? 0.1 : event.ctrlKey ? 0.015 : 0.004;
-    zoomBy(2 ** clamp(-event.deltaY * perUnit, -1, 1), pointIn(event.target as Element, event));
-  });
-  useEffect(() => {
-    // React's own wheel listener is passive, and so cannot stop the page from scrolling.
-    const element = canvas.current;
-    const listener = (event: WheelEvent) => onWheel(event);
-    element?.addEventListener("wheel", listener, { passive: false });
-    return () => element?.removeEventListener("wheel", listener);
-  }, [canvas]);
+  useWheelZoom(canvas, camera.zoom > 1, zoomBy);
 
   return {
     size,
@@ -57,8 +37,8 @@ export function useCamera(canvas: RefObject<HTMLCanvasElement | null>, arrangeme
     /** Zooms about a cell, or about the middle of the view. */
     zoom: (factor: number, cell?: Cell) =>
       zoomBy(factor, middle, cell && { row: cell.row + 0.5, column: cell.column + 0.5 }),
-    fit: () => setCamera(WHOLE),
     reveal({ row, column }: Cell) {
+      if (camera.zoom === 1) return;
       const outside = (cell: number, [begin, end]: [number, number]) =>
         cell <= begin || cell >= end - 1;
       setCamera({
@@ -78,7 +58,7 @@ export function useCamera(canvas: RefObject<HTMLCanvasElement | null>, arrangeme
       const began = press.current;
       if (!began || event.buttons !== 1) return false;
       const at = pointIn(event.currentTarget, event);
-      began.dragged ||= Math.hypot(at.x - began.at.x, at.y - began.at.y) > DRAG_PIXELS;
+      began.dragged ||= isDrag(began.at, at);
       if (began.dragged) setCamera(cameraHolding(frame, camera.zoom, began.held, at));
       return began.dragged;
     },

@@ -1,4 +1,4 @@
-import { type RefObject, useLayoutEffect, useState } from "react";
+import { type RefObject, useLayoutEffect, useRef, useState } from "react";
 import { useMediaQuery } from "./useMediaQuery";
 
 export interface Size {
@@ -6,10 +6,12 @@ export interface Size {
   height: number;
 }
 
-export interface Box extends Size {
+export interface Pixel {
   x: number;
   y: number;
 }
+
+export interface Box extends Size, Pixel {}
 
 /** The page's colours and font, read from the style sheet so that canvases match the theme. */
 export interface Theme {
@@ -35,30 +37,80 @@ export function useSize(element: RefObject<HTMLElement | null>): Size {
   return size;
 }
 
+function themeOf(canvas: HTMLCanvasElement): Theme {
+  const style = getComputedStyle(canvas);
+  return {
+    surface: style.getPropertyValue("--surface"),
+    text: style.getPropertyValue("--text"),
+    muted: style.getPropertyValue("--muted"),
+    line: style.getPropertyValue("--line-strong"),
+    font: style.fontFamily,
+  };
+}
+
+function repaint(canvas: HTMLCanvasElement, size: Size, theme: Theme, paint: Painter) {
+  const context = canvas.getContext("2d");
+  if (!context) return;
+  canvas.width = Math.round(size.width * devicePixelRatio);
+  canvas.height = Math.round(size.height * devicePixelRatio);
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.imageSmoothingEnabled = false;
+  paint(context, theme);
+}
+
+const useIsDark = () => useMediaQuery("(prefers-color-scheme: dark)");
+const hasArea = ({ width, height }: Size) => width >= 1 && height >= 1;
+
 /** Repaints at device resolution whenever the painter, the size or the theme changes. */
 export function usePaint(ref: RefObject<HTMLCanvasElement | null>, size: Size, paint: Painter) {
-  const dark = useMediaQuery("(prefers-color-scheme: dark)");
+  const dark = useIsDark();
   // biome-ignore lint/correctness/useExhaustiveDependencies: `dark` changes the computed style
   useLayoutEffect(() => {
-    const canvas = ref.current;
-    const context = canvas?.getContext("2d");
-    if (!canvas || !context || size.width === 0 || size.height === 0) return;
-    canvas.width = Math.round(size.width * devicePixelRatio);
-    canvas.height = Math.round(size.height * devicePixelRatio);
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.imageSmoothingEnabled = false;
-    const style = getComputedStyle(canvas);
-    paint(context, {
-      surface: style.getPropertyValue("--surface"),
-      text: style.getPropertyValue("--text"),
-      muted: style.getPropertyValue("--muted"),
-      line: style.getPropertyValue("--line-strong"),
-      font: style.fontFamily,
-    });
+    if (ref.current && hasArea(size)) repaint(ref.current, size, themeOf(ref.current), paint);
   }, [ref, size, paint, dark]);
 }
 
+/** As `usePaint`, but a change of the overlay alone reuses what `paint` drew. */
+export function useLayers(
+  ref: RefObject<HTMLCanvasElement | null>,
+  size: Size,
+  paint: Painter,
+  overlay: Painter,
+) {
+  const dark = useIsDark();
+  const kept = useRef<{ layer: HTMLCanvasElement; inputs: unknown[] }>(undefined);
+  useLayoutEffect(() => {
+    if (!ref.current || !hasArea(size)) return;
+    const theme = themeOf(ref.current);
+    const inputs = [size, paint, dark, devicePixelRatio];
+    const layer = kept.current?.layer ?? document.createElement("canvas");
+    if (inputs.some((input, at) => input !== kept.current?.inputs[at])) {
+      repaint(layer, size, theme, paint);
+      kept.current = { layer, inputs };
+    }
+    repaint(ref.current, size, theme, (context) => {
+      const [width, height] = [layer.width / devicePixelRatio, layer.height / devicePixelRatio];
+      context.drawImage(layer, 0, 0, width, height);
+      overlay(context, theme);
+    });
+  }, [ref, size, paint, overlay, dark]);
+}
+
+/** Tells the benchmark when a view first showed a compile. */
+export function markDrawn(name: "chip-drawn" | "tensor-drawn", revision: number) {
+  const [earlier] = performance.getEntriesByName(name, "mark") as PerformanceMark[];
+  if (earlier?.detail === revision) return;
+  performance.clearMarks(name);
+  performance.mark(name, { detail: revision });
+}
+
 export const snap = (pixel: number) => Math.round(pixel * devicePixelRatio) / devicePixelRatio;
+
+/** With its edges on device pixels. */
+export function snapped({ x, y, width, height }: Box): Box {
+  const [left, top] = [snap(x), snap(y)];
+  return { x: left, y: top, width: snap(x + width) - left, height: snap(y + height) - top };
+}
 
 /** `box`, widened about its middle to at least `least` each way. */
 export function atLeast(box: Box, least: number): Box {
@@ -83,6 +135,14 @@ export function ring(context: CanvasRenderingContext2D, theme: Theme, box: Box, 
   };
   stroke(theme.surface, weight / 2 + 1, weight + 2);
   stroke(theme.text, weight / 2 + 1, weight);
+}
+
+/** Finds a small thing among many. */
+export function encircle(context: CanvasRenderingContext2D, box: Box, colour: string) {
+  context.beginPath();
+  context.arc(box.x + box.width / 2, box.y + box.height / 2, box.width / 2 + 8, 0, 2 * Math.PI);
+  Object.assign(context, { strokeStyle: "#fff", lineWidth: 4 }).stroke();
+  Object.assign(context, { strokeStyle: colour, lineWidth: 2.5 }).stroke();
 }
 
 export function cross(context: CanvasRenderingContext2D, box: Box, colour: string) {

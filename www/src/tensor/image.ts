@@ -1,0 +1,104 @@
+// Colours a picture's samples, one pixel each, and finds those that need more than a pixel.
+
+import { alongRamp, type Colour, entryOf, type Palette, parseColour } from "../lib/palettes";
+import { MARKS, type MarkKind } from "./marks";
+import type { Picture } from "./picture";
+
+/** The least size of a mark on screen. */
+export const MARK_PIXELS = 4;
+/** More lit samples than this are a pattern, which shows without help. */
+const MOST_SPOTS = 400;
+const DIMMED_ALPHA = 60;
+/** An exact value's cell is a faint grey, on a page of either theme. */
+const EXACT = Uint8Array.of(128, 134, 146, 46);
+export const EXACT_CSS = `rgb(${EXACT.slice(0, 3).join(" ")} / ${(EXACT[3] ?? 0) / 255})`;
+
+export interface Sheet extends Picture {
+  image: OffscreenCanvas;
+  isLit: (sample: number) => boolean;
+  /** Marked samples. Where they are smaller than a mark, one stands for its neighbours. */
+  marks: { sample: number; kind: MarkKind }[];
+  /** The samples in the brushed range, if they are few. */
+  spots: number[];
+}
+
+/** Pixels as words, whatever the machine's byte order. */
+const words = (rgba: Palette) => new Uint32Array(rgba.slice().buffer);
+const markColour = (kind: MarkKind) => parseColour(MARKS[kind].colour);
+const MARK_WORDS = Object.fromEntries(
+  (Object.keys(MARKS) as MarkKind[]).map((kind) => [
+    kind,
+    words(Uint8Array.of(...markColour(kind), 255))[0],
+  ]),
+);
+
+/** Undefined for a sample that lets the page show through. */
+export function colourAt(
+  { owners, values, scale, colours, isLit }: Sheet,
+  sample: number,
+): Colour | undefined {
+  if (!isLit(sample)) return undefined;
+  if (colours) return entryOf(colours.palette, owners.data[sample] ?? 0);
+  const share = scale?.place(values?.[sample] ?? 0);
+  return scale && share !== undefined ? alongRamp(scale.ramp, share) : undefined;
+}
+
+function fillOwners(pixels: Uint32Array, { owners }: Picture, palette: Palette) {
+  const entries = words(palette);
+  for (let at = 0; at < pixels.length; at++) {
+    pixels[at] = entries[(owners.data[at] ?? 0) % entries.length] ?? 0;
+  }
+}
+
+function fillValues(
+  pixels: Uint32Array,
+  { owners, values, scale, request }: Picture,
+): Sheet["marks"] {
+  if (!values || !scale) return [];
+  const [entries, exact] = [words(scale.ramp), words(EXACT)[0]];
+  const perMark = (pixelsEach: number) => Math.max(Math.floor(MARK_PIXELS / pixelsEach), 1);
+  const across = perMark(owners.columnStep * request.cell.width);
+  const down = perMark(owners.rowStep * request.cell.height);
+  const taken = new Uint8Array(pixels.length);
+  const marks: Sheet["marks"] = [];
+  for (let sample = 0; sample < pixels.length; sample++) {
+    const value = values[sample] ?? 0;
+    const kind = scale.markOf(value);
+    if (kind) {
+      pixels[sample] = MARK_WORDS[kind] ?? 0;
+      const [x, y] = [sample % owners.width, Math.floor(sample / owners.width)];
+      const block = (y - (y % down)) * owners.width + x - (x % across);
+      if (!taken[block]) marks.push({ sample, kind });
+      taken[block] = 1;
+    } else {
+      const share = scale.place(value);
+      const entry = share === undefined ? exact : entries[Math.round(share * (entries.length - 1))];
+      pixels[sample] = entry ?? entries[0] ?? 0;
+    }
+  }
+  return marks;
+}
+
+/** Elements outside `litTiles`, or outside the brushed range, are dimmed. */
+export function sheetOf(picture: Picture, litTiles: readonly number[]): Sheet {
+  const { owners, colours, matches, summary } = picture;
+  const data = new ImageData(owners.width, owners.height);
+  const pixels = new Uint32Array(data.data.buffer);
+  if (colours) fillOwners(pixels, picture, colours.palette);
+  const marks = fillValues(pixels, picture);
+
+  const shown = new Uint8Array(summary.elements.length).fill(litTiles.length === 0 ? 1 : 0);
+  for (const tile of litTiles) shown[tile] = 1;
+  const isLit = (sample: number) =>
+    shown[owners.data[sample] ?? 0] === 1 && matches?.[sample] !== 0;
+  const spots: number[] = [];
+  for (let sample = 0; (matches || litTiles.length > 0) && sample < pixels.length; sample++) {
+    const alpha = 4 * sample + 3;
+    if (!isLit(sample)) data.data[alpha] = ((data.data[alpha] ?? 0) * DIMMED_ALPHA) / 255;
+    else if (matches && spots.length <= MOST_SPOTS) spots.push(sample);
+  }
+
+  const image = new OffscreenCanvas(data.width, data.height);
+  image.getContext("2d")?.putImageData(data, 0, 0);
+  return { ...picture, image, isLit, marks, spots: spots.length > MOST_SPOTS ? [] : spots };
+}
