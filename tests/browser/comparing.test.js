@@ -66,7 +66,7 @@ test("a full tile is mended, and the comparison shows what that bought", async (
   await textOf(ui.verdict).toMatch(/^Does not fit: tile 733 .* of 624 KiB, unbalanced.*Not run/);
   await ui.press("Pin");
   await ui.choose("Mapping", "Linear");
-  await textOf(ui.verdict).toMatch(/^Fits .* −1\.0 MiB vs A/);
+  await textOf(ui.verdict).toMatch(/^Fits .* −1,023 KiB vs A/);
 
   const compare = await ui.report("Compare");
   expect(await ui.rows("Changes")).toEqual([["Mapping of w", "all on tile 733", "linear"]]);

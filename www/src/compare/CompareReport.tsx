@@ -51,6 +51,12 @@ function Changes({ a, b }: Record<"a" | "b", GraphDocument>) {
   );
 }
 
+/** By whether A fits, then by whether B does. */
+const FITTING = [
+  ["Neither fits.", "Only B fits."],
+  ["Only A fits.", "Both fit."],
+];
+
 function Comparison() {
   const { pinned, comparison, measuring } = usePinned();
   const compiled = useCompiled();
@@ -65,17 +71,14 @@ function Comparison() {
       </Placeholder>
     );
   }
-  const fitting = (fits: boolean) => (fits ? "fits" : "does not fit");
+  const [before, after] = [pinned.profile.fits, compiled?.profile.fits];
+  const same = compiled?.graph.ui.title === pinned.name;
   return (
     <div className="result sections">
       <div className="report-note row wrap">
         <p className="grow">
-          <b>A</b> is “{pinned.name}”, which {fitting(pinned.profile.fits)}.{" "}
-          {compiled && (
-            <>
-              <b>B</b>, the live graph, {fitting(compiled.profile.fits)}.
-            </>
-          )}
+          <b>A</b> is {same ? "pinned" : `“${pinned.name}”`}, and <b>B</b> is live.{" "}
+          {after !== undefined && <b>{FITTING[Number(before)]?.[Number(after)]}</b>}
         </p>
         <LoadProfile className="button small" />
         <Button className="button small" onPress={unpin}>

@@ -42,9 +42,9 @@ const TOTAL_COLUMNS: Column<Total>[] = [
   },
 ];
 
-function trend({ difference }: Change, format: (size: number) => string, noun: string) {
-  if (difference === 0) return `the same ${noun}`;
-  return `${format(Math.abs(difference))} ${difference < 0 ? "less" : "more"} ${noun}`;
+function trend({ difference }: Change, format: (size: number) => string, less: string) {
+  if (difference === 0) return "the same";
+  return `${format(Math.abs(difference))} ${difference < 0 ? less : "more"}`;
 }
 
 export function Totals({
@@ -60,25 +60,20 @@ export function Totals({
     row("Fullest tile", totals.maxTileBytes, exactBytes),
     row("All tiles", totals.totalBytes, exactBytes),
     row("Estimated cycles", totals.cycles),
-    row("Cycles of compute", totals.computeCycles),
-    row("Cycles of exchange", totals.exchangeCycles),
-    row("Cycles of sync", totals.syncCycles),
-    row("Cycles of host transfers", totals.hostCycles),
+    row("≈ Cycles of compute", totals.computeCycles),
+    row("≈ Cycles of exchange", totals.exchangeCycles),
+    row("≈ Cycles of sync", totals.syncCycles),
+    row("≈ Cycles of host transfers", totals.hostCycles),
     row("Exchanged", totals.exchangeBytes, exactBytes),
     ...(activity && live ? senders(activity, live) : []),
   ];
-  const { difference } = totals.cycles;
-  const cycles =
-    difference === 0
-      ? "the same cycles"
-      : `${formatCycles(Math.abs(difference))} ${difference < 0 ? "fewer" : "more"}`;
   return (
     <Figure
       name="Totals"
       finding={
         <b>
-          B takes {trend(totals.maxTileBytes, formatBytes, "memory")} on its fullest tile, and{" "}
-          {cycles}.
+          The fullest tile needs {trend(totals.maxTileBytes, formatBytes, "less")}, and a run{" "}
+          {trend(totals.cycles, formatCycles, "fewer")}.
         </b>
       }
       table={{ label: "Totals", columns: TOTAL_COLUMNS, rows }}

@@ -6,12 +6,12 @@ export const signed = (difference: number, format: (size: number) => string) =>
 /** B − A as a share of A, where A is not zero. */
 export function signedShare({ a, difference }: { a: number; difference: number }): string {
   if (a === 0 || difference === 0) return "";
-  const percent = (100 * difference) / a;
-  return signed(
-    percent,
-    (size) =>
-      `${size < 0.1 ? "<0.1" : size < 10 || (size > 99 && size < 100) ? Math.floor(size * 10) / 10 : formatCount(size)}%`,
-  );
+  return signed((100 * difference) / a, (percent) => {
+    if (percent < 0.1) return "<0.1%";
+    // A fall of 99.6% is not one of 100%.
+    const fine = percent < 10 || (percent > 99 && percent < 100);
+    return `${fine ? Math.floor(percent * 10) / 10 : formatCount(percent)}%`;
+  });
 }
 
 /** B − A of a cost. Less is blue and more is orange, as on the chip. */

@@ -1,15 +1,7 @@
 // The engine's side of the page.
 
 import { expose, type Remote, releaseProxy, transfer } from "comlink";
-import {
-  describeModel,
-  init,
-  opSchemas,
-  type Query,
-  type Session,
-  targets,
-  writeNpy,
-} from "tilescope";
+import { describeModel, init, opSchemas, type Query, targets, writeNpy } from "tilescope";
 import type { GraphDocument } from "../document/types";
 import { compareApi } from "./compareApi";
 import { compiledAs, makeCurrent, overtaken } from "./current";
@@ -76,11 +68,6 @@ const api = {
   },
 
   inspect: (revision: number, query: Query) => compiledAs(revision).session.inspect(query),
-
-  trace: (revision: number, options?: Parameters<Session["trace"]>[0]) =>
-    compiledAs(revision).session.trace(options),
-
-  value: (revision: number, tensor: string) => compiledAs(revision).session.value(tensor),
 
   npy(revision: number, tensor: string) {
     const bytes = writeNpy(compiledAs(revision).session.value(tensor));

@@ -8,7 +8,7 @@ import { clamp, largest, largestBy } from "../lib/collections";
 import { ALARM } from "../lib/palettes";
 import { cross } from "../ui/canvas";
 import { Term } from "../ui/Term";
-import { formatError, type Row } from "./findings";
+import { formatError, LEAST_PERCENTAGE, type Row } from "./findings";
 
 /** Up to this many tensors are named along the axis. */
 const MOST_NAMED = 12;
@@ -26,7 +26,7 @@ function decades(rows: readonly Row[]): [number, number] {
   const sizes = rows.flatMap(({ error }) => (error && Number.isFinite(error) ? [error] : []));
   if (sizes.length === 0) return [1e-8, 1];
   const least = sizes.reduce((a, b) => Math.min(a, b));
-  const power = (exponent: number) => 10 ** clamp(exponent, -300, 300);
+  const power = (exponent: number) => Number(`1e${clamp(exponent, -300, 300)}`);
   return [
     power(Math.floor(Math.log10(least)) - 1),
     power(Math.ceil(Math.log10(largest(sizes)) + 0.3)),
@@ -50,6 +50,8 @@ export function ErrorPlot({ table }: { table: Table<Row> }) {
     const name = rows[index]?.name ?? "";
     return name.length > 12 ? `…${name.slice(-11)}` : name;
   };
+  const domain = decades(rows);
+  const inPercent = domain[0] >= LEAST_PERCENTAGE && domain[1] < 1e4;
   const has = (test: (row: Row) => boolean) => rows.some(test);
 
   return (
@@ -60,8 +62,7 @@ export function ErrorPlot({ table }: { table: Table<Row> }) {
           <b>
             {worst?.error ? `The error is largest in ${worst.name}.` : "No tensor has any error."}
           </b>{" "}
-          It is the largest difference from <Term of="float64" />, over the tensor’s largest
-          magnitude.
+          Against <Term of="float64" />, over each tensor’s largest magnitude.
         </>
       }
       legend={
@@ -92,7 +93,7 @@ export function ErrorPlot({ table }: { table: Table<Row> }) {
           format: named ? nameAt : undefined,
           zoom,
         }}
-        y={{ label: "Error", kind: "log", domain: decades(rows), format: formatError }}
+        y={{ label: "Error", kind: "log", domain, format: inPercent ? formatError : undefined }}
         items={columnItems(rows.length)}
         selected={selected < 0 ? undefined : selected}
         describe={(index) => rows[index] && describe(rows[index])}
@@ -104,7 +105,9 @@ export function ErrorPlot({ table }: { table: Table<Row> }) {
           const base = y + height;
           if (selected >= 0) {
             context.fillStyle = cssColour(context, "--hover");
+            context.globalAlpha = 0.6;
             context.fillRect(xScale(selected), y, Math.max(pitch, 2), height);
+            context.globalAlpha = 1;
           }
           // Origins are drawn last, so that a crowd cannot hide one.
           for (const status of ["ok", "inherits", "origin"] as const) {

@@ -6,7 +6,7 @@ import { type Origin, type Precision, useResults } from "../state/results";
 import { Icon } from "../ui/Icon";
 import { Term } from "../ui/Term";
 import { someOf } from "./DataNote";
-import { describeCause, isGrave, placeOf } from "./findings";
+import { isGrave } from "./findings";
 
 interface ActionsProps {
   tensor: string;
@@ -50,7 +50,7 @@ export function OriginCard({ origin, precision }: { origin: Origin; precision: P
       <Icon name="warning" />
       <p>
         <b>
-          <Term of="origin">Origin</Term>: {placeOf(origin)}, {describeCause(origin)}.
+          <Term of="origin">Origin</Term>:
         </b>{" "}
         {origin.summary}
         {ops.length > 0 && ` ${someOf(ops)} ${ops.length > 1 ? "inherit" : "inherits"} it.`}

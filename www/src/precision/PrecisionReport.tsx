@@ -49,12 +49,12 @@ const COLUMNS: Column<Row>[] = [
   },
   {
     heading: "Limit",
-    help: "The type, and the largest value that it holds",
+    help: "The largest value that the tensor’s type holds",
     unit: "value",
     value: ({ limit }) => limit,
     show: ({ limit, dtype }) => (
-      <span className="muted">
-        {limit !== undefined && formatValue(limit, 3)} {shortType(dtype)}
+      <span className="muted" title={dtype}>
+        {limit === undefined ? shortType(dtype) : formatValue(limit, 3)}
       </span>
     ),
   },

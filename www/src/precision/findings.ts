@@ -6,11 +6,14 @@ import type { Origin, Precision } from "../state/results";
 
 export type Row = Precision["tensors"][number];
 
+/** A smaller error is written as a plain ratio. */
+export const LEAST_PERCENTAGE = 1e-5;
+
 /** An error as a share of the tensor's largest magnitude. */
 export function formatError(error: number | undefined): string {
   if (error === undefined) return "";
   if (error === 0 || !Number.isFinite(error)) return formatValue(error);
-  if (error >= 1e4 || error < 1e-4) return error.toExponential(1).replace("+", "");
+  if (error >= 1e4 || error < LEAST_PERCENTAGE) return error.toExponential(1).replace("+", "");
   return `${(100 * error).toLocaleString("en-US", { maximumSignificantDigits: 2 })}%`;
 }
 
@@ -21,9 +24,9 @@ export const worstOutput = ({ tensors }: Precision) =>
   );
 
 /** The op at which a fault began, or the input or weight. */
-export const placeOf = ({ op, tensor }: Origin) => op ?? tensor;
+const placeOf = ({ op, tensor }: Origin) => op ?? tensor;
 
-export const describeCause = ({ cause, count }: Origin) =>
+const describeCause = ({ cause, count }: Origin) =>
   ({
     overflow: plural(count, "overflow"),
     nonFinite: plural(count, "non-finite value"),

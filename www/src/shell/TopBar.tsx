@@ -55,7 +55,7 @@ export function TopBar({ ready }: { ready: boolean }) {
     <header className="top-bar">
       <h1>
         <img src="./icon.svg" alt="" width="18" height="18" />
-        <span>Tilescope</span>
+        Tilescope
       </h1>
       <fieldset disabled={!ready}>
         <div className="button-group files">

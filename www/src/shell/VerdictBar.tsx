@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
 import type { Profile, ProfileComparison } from "tilescope";
-import { Delta, signed } from "../compare/Delta";
+import { Delta, signed, signedShare } from "../compare/Delta";
 import {
   exactBytes,
   formatBytes,
@@ -48,13 +48,20 @@ const Verdict = ({ headline, detail, hint, tone, change, onPress }: VerdictProps
   </Hint>
 );
 
-function useChange(total: keyof ProfileComparison["totals"], format: (size: number) => string) {
-  const difference = useComparison()?.totals[total].difference;
-  if (difference === undefined) return undefined;
+type Totals = ProfileComparison["totals"];
+
+function useChange(total: keyof Totals, describe: (change: Totals[keyof Totals]) => string) {
+  const change = useComparison()?.totals[total];
   return (
-    <Delta of={difference}>{difference ? `${signed(difference, format)} vs A` : "same as A"}</Delta>
+    change && (
+      <Delta of={change.difference}>
+        {change.difference ? `${describe(change)} vs A` : "same as A"}
+      </Delta>
+    )
   );
 }
+
+const inBytes = ({ difference }: { difference: number }) => signed(difference, formatBytes);
 
 function Memory({ profile: { fits, memory, target } }: { profile: Profile }) {
   const [used, limit] = [formatBytes(memory.maxTileBytes), formatBytes(target.bytesPerTile)];
@@ -72,7 +79,7 @@ function Memory({ profile: { fits, memory, target } }: { profile: Profile }) {
           : `needs ${used} of ${limit}, ${memory.verdict === "unbalanced" ? "unbalanced" : "too large for the chip"}`
       }
       hint={`${exactBytes(memory.maxTileBytes)} of ${exactBytes(target.bytesPerTile)}: ${margin} ${caveat}`}
-      change={useChange("maxTileBytes", formatBytes)}
+      change={useChange("maxTileBytes", inBytes)}
       onPress={showFullestTile}
     />
   );
@@ -87,7 +94,7 @@ function Cycles({ profile: { cycles, target } }: { profile: Profile }) {
       headline={formatCycles(cycles.total)}
       detail={`≈ ${formatSeconds(cycles.total / target.clockHz)}, ${formatShare(cycles.compute, cycles.total)} of it compute`}
       hint={`Estimated cycles of the modelled chip: ${parts.join(", ")}.`}
-      change={useChange("cycles", formatCount)}
+      change={useChange("cycles", (change) => signedShare(change) || "more")}
       onPress={showLongestStep}
     />
   );
@@ -103,7 +110,7 @@ function Exchange({ bytes, steps }: { bytes: number; steps: number }) {
           : "every operand is already on its tile"
       }
       hint={`An exchange moves data from one tile’s memory to another’s. ${exactBytes(bytes)} in one run, host transfers aside.`}
-      change={useChange("exchangeBytes", formatBytes)}
+      change={useChange("exchangeBytes", inBytes)}
       onPress={showExchange}
     />
   );
@@ -126,7 +133,9 @@ function Values({ finished: { precision, count } }: { finished: Finished }) {
         before !== undefined &&
         after !== undefined && (
           <Delta of={Number(after > before) - Number(after < before)}>
-            {after === before ? "same error as A" : `error in A: ${formatError(before)}`}
+            {after === before
+              ? "same as A"
+              : `A: ${Number.isFinite(before) ? formatError(before) : "not finite"}`}
           </Delta>
         )
       }

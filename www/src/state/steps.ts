@@ -1,4 +1,3 @@
-import { formatBytes, plural } from "../lib/format";
 import type { Step } from "./results";
 
 export const STEP_KINDS: Record<Step["kind"], { label: string; meaning: string }> = {
@@ -16,18 +15,3 @@ export const STEP_KINDS: Record<Step["kind"], { label: string; meaning: string }
     meaning: "Each tile works on its own memory, and can reach no other.",
   },
 };
-
-/** What a step does, as a phrase. */
-export function describeStep({ kind, name, tiles, exchangeBytes, repeats }: Step): string {
-  const where = plural(tiles, "tile");
-  const phrases = {
-    hostWrite: `${name}, to ${where}`,
-    hostRead: `${name}, from ${where}`,
-    compute: `${name}, on ${where}`,
-    exchange:
-      exchangeBytes > 0
-        ? `${name}, ${formatBytes(exchangeBytes)} to ${where}`
-        : `${name}, copied within each tile`,
-  };
-  return repeats > 1 ? `${phrases[kind]}, ${plural(repeats, "time")}` : phrases[kind];
-}
