@@ -75,7 +75,7 @@ test("a full tile is followed from its spike to the exchange that it slows", asy
   const trace = await open(ui, "Trace");
   const step = session.inspect({ kind: "steps" }).find(({ kind }) => kind === "exchange");
   await textOf(trace.region).toContain(
-    `longest step on the chip is step ${step.index + 1}, an exchange`,
+    `longest step on the chip is an exchange: step ${step.index + 1},`,
   );
   await textOf(trace.readout).toContain(`≈ ${grouped(step.cycles)} cycles, slowest tile 733`);
   expect(JSON.parse(await trace.save("Trace for Perfetto"))).toEqual(session.trace());
@@ -127,7 +127,7 @@ test("the keyboard previews and then selects, and the reports follow one selecti
   const { moves } = session.inspect({ kind: "moves", step: index });
   await eventually(() => exchange.cells("Transfers between tiles")).toEqual(
     moves.map((move) => [
-      move.tensor ?? move.variable,
+      move.tensor ?? move.variable.split("/").at(-1),
       move.slice,
       `${move.from}`,
       `${move.to}`,

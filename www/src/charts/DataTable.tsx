@@ -51,15 +51,23 @@ function Line<Row>({ table, row }: { table: Partial<Table<Row>>; row: Row }) {
       {columns.map((column, position) => {
         const text = cellText(column, row);
         const content = column.show?.(row) ?? text;
+        const cell =
+          selects && position === 0 ? (
+            <button type="button" className="link" onClick={() => onSelect(row)}>
+              {content}
+            </button>
+          ) : (
+            content
+          );
         return (
           <td key={column.heading} data-figure={column.unit} title={column.unit ? undefined : text}>
-            {position === 0 && lead?.(row)}
-            {selects && position === 0 ? (
-              <button type="button" className="link" onClick={() => onSelect(row)}>
-                {content}
-              </button>
+            {position === 0 && lead ? (
+              <span className="led">
+                {lead(row)}
+{selects ? cell : <span>{cell}</span>}
+              </span>
             ) : (
-              content
+              cell
             )}
           </td>
         );

@@ -46,7 +46,8 @@ export function outline(context: Context, theme: Theme, box: Box, bounds: Box) {
 }
 
 /** Stripes, which mark a part of a bar without a hue of their own. */
-export function hatching(context: Context, colour: string) {
+export function hatching(context: Context) {
+  const colour = "rgb(0 0 0 / 60%)";
   const tile = new OffscreenCanvas(4, 4);
   const pen = tile.getContext("2d");
   if (!pen) return colour;

@@ -79,7 +79,7 @@ export function LiveBytes(props: Props & { limit: number }) {
     const ofOp = stepsOfOp(props);
     const own = variableOf(liveness, focus);
     if (ofOp) shade(context, theme, boxOf(frame, ofOp));
-    const [passing, stripes] = [cssColour(context, "--memory-live"), hatching(context, theme.text)];
+    const [passing, stripes] = [cssColour(context, "--memory-live"), hatching(context)];
     const run: Span = [0, bytes.length];
     fill(context, boxOf(frame, run, [0, base]), cssColour(context, "--memory-overhead"));
     for (const { index, x, width } of barsOf(frame.xScale, bytes.length, bytesAt)) {

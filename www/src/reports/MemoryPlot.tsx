@@ -57,7 +57,7 @@ export function MemoryPlot({ memory, share, order, most, limit, zoom, tile, tile
 
   const paint: PlotPainter = (context, theme, frame) => {
     const colours = categoryColours(context);
-    const stripes = hatching(context, theme.text);
+    const stripes = hatching(context);
     for (const one of tiles.length > 1 ? tiles : []) shade(context, theme, columnOf(one, frame));
     const bars = barsOf(frame.xScale, count, heightAt);
     // A spike goes on top, and is wide enough to see.

@@ -2,11 +2,11 @@ import type { Answer } from "tilescope";
 import type { Column } from "../charts/DataTable";
 import { Figure } from "../charts/Figure";
 import { largestBy } from "../lib/collections";
-import { formatCycles, formatShare } from "../lib/format";
+import {  formatShare } from "../lib/format";
 import { type Compiled, useStep, useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { hoverSubject, select } from "../state/view";
-import { Bytes } from "../ui/data";
+import { Bytes, Cycles } from "../ui/data";
 import { Report, Unanswered } from "./Report";
 import { touches, useFocus } from "./selection";
 
@@ -54,7 +54,7 @@ function Finding({ ops }: { ops: Op[] }) {
       <b>
         {slowest.name} {ops.length > 1 ? "takes the most cycles" : "is the only op"}:
       </b>{" "}
-      {formatCycles(slowest.cycles)}, {formatShare(slowest.share, 1)} of the run.
+      <Cycles count={slowest.cycles} />, {formatShare(slowest.share, 1)} of the run.
     </>
   );
 }

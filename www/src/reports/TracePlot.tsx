@@ -202,7 +202,7 @@ export function TracePlot({ compiled, time, cycles, tileZoom, step, fallback = 0
         apart: true,
         zoom: tileZoom,
       }}
-      margins={{ left: 56, top: lanes.length * LANE_PITCH + 5 }}
+      margins={{ top: lanes.length * LANE_PITCH + 5 }}
       paint={(context, theme, frame) => paintTiles(context, theme, frame, scene)}
       annotate={(context, theme, frame) => paintMargins(context, theme, frame, scene)}
       items={spotItems(scene)}

@@ -13,6 +13,7 @@ import { STEP_KINDS } from "../state/steps";
 import { useInspect } from "../state/useAnswer";
 import { useSelectedElement } from "../state/useElement";
 import { selectStep } from "../state/view";
+import { Cycles } from "../ui/data";
 import { Segments } from "../ui/buttons";
 import { useProgramTree } from "./programTree";
 import { Report, TextLink } from "./Report";
@@ -30,18 +31,16 @@ async function saveTrace({ revision }: Compiled, tiles?: number[] | "all") {
 }
 
 function Finding({ longest, compiled }: { longest?: Step; compiled: Compiled }) {
-  const { total, host } = compiled.profile.cycles;
+  const { total } = compiled.profile.cycles;
   if (!longest)
     return <b>The chip computes nothing: {formatCycles(total)}, all of them the host’s.</b>;
   return (
     <>
       <b>
-        The longest step on the chip is{" "}
-        <TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,{" "}
-        {longest.kind === "exchange" ? "an exchange" : "a compute step"}:
+        The longest step on the chip is {longest.kind === "exchange" ? "an exchange" : "a compute step"}:
       </b>{" "}
-      {longest.name}, {formatCycles(durationOf(longest))}.{" "}
-      {host > 0 && `The host takes ${formatShare(host, total)} of the run.`}
+      <TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,{" "}
+      <Cycles count={durationOf(longest)} />, {formatShare(durationOf(longest), total)} of the run.
     </>
   );
 }

@@ -92,7 +92,12 @@ export function useMoves(compiled: Compiled, filter: Scope & { tile?: number; te
     ...pages,
     label: "Transfers between tiles",
     columns: [
-      { heading: "Tensor", value: ({ tensor, variable }) => tensor ?? variable },
+      {
+        heading: "Tensor",
+        value: ({ tensor, variable }) => tensor ?? variable,
+        // The op's name, in front of a temporary's, would leave no room for what tells them apart.
+        show: ({ tensor, variable }) => tensor ?? variable.slice(variable.lastIndexOf("/") + 1),
+      },
       { heading: "Slice", value: ({ slice }) => slice },
       ...PAIR_COLUMNS,
     ],

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { exactBytes, formatBytes, formatCount } from "../lib/format";
+import { exactBytes, formatBytes, formatCount, formatCycles } from "../lib/format";
 import {
   ALARM,
   entryOf,
@@ -14,8 +14,10 @@ import { IconButton } from "./buttons";
 import { Icon } from "./Icon";
 
 export const Bytes = ({ count }: { count: number }) => (
-  <span title={exactBytes(count)}>{formatBytes(count)}</span>
+  <span className="amount" title={exactBytes(count)}>{formatBytes(count)}</span>
 );
+
+export const Cycles = ({ count }: { count: number }) => <span className="amount">{formatCycles(count)}</span>;
 
 /** Named figures. One that is undefined or false is left out. */
 export const Facts = ({ of, inline }: { of: Record<string, ReactNode>; inline?: boolean }) => (
