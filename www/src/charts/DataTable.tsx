@@ -64,7 +64,7 @@ function Line<Row>({ table, row }: { table: Partial<Table<Row>>; row: Row }) {
             {position === 0 && lead ? (
               <span className="led">
                 {lead(row)}
-{selects ? cell : <span>{cell}</span>}
+                {selects ? cell : <span>{cell}</span>}
               </span>
             ) : (
               cell

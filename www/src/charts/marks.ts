@@ -45,6 +45,20 @@ export function outline(context: Context, theme: Theme, box: Box, bounds: Box) {
   ring(context, theme, { x: left, y: top, ...size }, 1);
 }
 
+/** Marks a break in an axis, along a box that has only a width or only a height. */
+export function zigzag(context: Context, theme: Theme, { x, y, width, height }: Box) {
+  const length = width + height;
+  context.strokeStyle = theme.surface;
+  context.lineWidth = 2;
+  context.beginPath();
+  for (let at = 0, side = 2; at < length + 4; at += 4, side = -side) {
+    const along = Math.min(at, length);
+    if (width > 0) context.lineTo(x + along, y + side);
+    else context.lineTo(x + side, y + along);
+  }
+  context.stroke();
+}
+
 /** Stripes, which mark a part of a bar without a hue of their own. */
 export function hatching(context: Context) {
   const colour = "rgb(0 0 0 / 60%)";

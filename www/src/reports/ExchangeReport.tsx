@@ -3,13 +3,14 @@ import { DataTable } from "../charts/DataTable";
 import { csvExport, Figure } from "../charts/Figure";
 import { Swatch } from "../charts/Legend";
 import { useZoom, type Zoom } from "../charts/zoom";
-import { clamp, largest, largestBy } from "../lib/collections";
+import {  largest, largestBy } from "../lib/collections";
 import { formatBytes } from "../lib/format";
 import { AMOUNT_RAMP, alongRamp, toCss } from "../lib/palettes";
-import { type Compiled, useStep, useTile } from "../state/results";
+import { type Compiled, type Step, useStep, useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { selectStep, selectTile, useView } from "../state/view";
 import { Segments } from "../ui/buttons";
+import type { Size } from "../ui/canvas";
 import { Bytes, RampLegend } from "../ui/data";
 import { ExchangeMatrix, extentOf, type Matrix } from "./ExchangeMatrix";
 import { Report, TextLink, Unanswered } from "./Report";
@@ -19,8 +20,14 @@ import { HostTransfers, hostTable, type Scope, totalsTable, useMoves, usePairs }
 const SCOPES = { step: "Step", op: "Op", run: "Whole run" };
 type ScopeName = keyof typeof SCOPES;
 
-const LEAST_CELL = 3;
-const MOST_CELLS_ACROSS = 128;
+/** Adding up a run that writes to more tiles than this, over all its exchanges, takes seconds. */
+const MOST_DELIVERIES = 30_000;
+
+const isLong = (steps: Step[]) =>
+  steps.reduce((sum, { tiles, exchangeBytes }) => sum + (exchangeBytes > 0 ? tiles : 0), 0) > MOST_DELIVERIES;
+
+/** In two sizes only, so that resizing the pane seldom asks the engine again. */
+const cellsAcross = ({ width, height }: Size) => (Math.min(width, height) < 384 ? 64 : 128);
 
 /** The scope follows the selection. A choice holds until the step or op changes. */
 function useScope({ steps, profile }: Compiled) {
@@ -34,8 +41,9 @@ function useScope({ steps, profile }: Compiled) {
   const key = JSON.stringify([step?.index, op]);
   const [choice, setChoice] = useState<{ key: string; name: ScopeName }>();
 
-  const following =
-    op !== undefined && (latest === "subject" || !step) ? "op" : step ? "step" : "run";
+  const widest = isLong(steps) ? "op" : "run";
+ const following =
+    op !== undefined && (latest === "subject" || !step) ? "op" : step ? "step" : widest;
   const name = choice?.key === key ? choice.name : following;
   const busiest = <T extends { exchangeBytes: number }>(of: T[]) =>
     largestBy(of, (one) => one.exchangeBytes);
@@ -58,13 +66,13 @@ const wordsFor = ({ step, op }: Scope) =>
 function Finding({ matrix, scope }: { matrix: Matrix; scope: Scope }) {
   const most = largest(matrix.sentBytes);
   const sender = matrix.sentBytes.indexOf(most);
-  const equals = matrix.sentBytes.filter((bytes) => bytes === most).length - 1;
+  const isTied = matrix.sentBytes.lastIndexOf(most) !== sender;
   return (
     <>
       <b>
         <TextLink onPress={() => selectTile(sender)}>Tile {sender}</TextLink> is the top sender
       </b>
-      {equals > 0 && `, level with ${equals} more`}: <Bytes count={most} /> of the{" "}
+      {isTied && " (tied)"}: <Bytes count={most} /> of the{" "}
       <Bytes count={matrix.totalBytes} /> exchanged in {wordsFor(scope)}.
     </>
   );
@@ -105,7 +113,7 @@ function Body({ compiled }: { compiled: Compiled }) {
     senders: useZoom([0, profile.target.tiles], 4),
     receivers: useZoom([0, profile.target.tiles], 4),
   };
-  const [maxSize, setMaxSize] = useState(48);
+  const [maxSize, setMaxSize] = useState(64);
   const [onlyTensor, setOnlyTensor] = useState(false);
 
   const ranges = { senders: tilesIn(zooms.senders), receivers: tilesIn(zooms.receivers) };
@@ -120,7 +128,9 @@ function Body({ compiled }: { compiled: Compiled }) {
 
   const { matrix } = answer;
   const host = hostTable(steps, step?.index);
-  const tools = <Segments label="Scope" options={SCOPES} value={name} onChange={choose} />;
+  const tools = (<>
+{wordsFor(answer.scope) !== wordsFor(scope) && <span className="muted pending">Adding up…</span>}
+<Segments label="Scope" options={SCOPES} value={name} onChange={choose} /></>);
 
   if (matrix.totalBytes === 0) {
     const elsewhere = profile.exchangeBytes > 0;
@@ -149,11 +159,7 @@ function Body({ compiled }: { compiled: Compiled }) {
       <div className="exchange-parts">
         <ExchangeMatrix
           {...{ matrix, zooms, tile, tiles }}
-          onResize={({ width, height }) =>
-            setMaxSize(
-              clamp(Math.floor(Math.min(width, height) / LEAST_CELL), 16, MOST_CELLS_ACROSS),
-            )
-          }
+          onResize={(size) => setMaxSize(cellsAcross(size))}
         />
         <div className="report-list">
           <p className="report-caption">

@@ -9,7 +9,7 @@ import {
   labelBox,
   note,
   outline,
-  shade,
+  shade, zigzag,
 } from "../charts/marks";
 import {
   type Axis,
@@ -74,6 +74,9 @@ export function LiveBytes(props: Props & { limit: number }) {
   const { bytes, overheadBytes, alwaysLiveBytes, peakStep } = liveness;
   const bytesAt = (index: number) => bytes[index] ?? 0;
   const base = overheadBytes + alwaysLiveBytes;
+  // An overhead that dwarfs the variables would flatten them, so the axis then breaks within it.
+  const data = bytesAt(peakStep) - overheadBytes;
+  const least = data > 0 && overheadBytes > 3 * data ? overheadBytes - data / 3 : 0;
 
   const paint: PlotPainter = (context, theme, frame) => {
     const ofOp = stepsOfOp(props);
@@ -82,7 +85,8 @@ export function LiveBytes(props: Props & { limit: number }) {
     const [passing, stripes] = [cssColour(context, "--memory-live"), hatching(context)];
     const run: Span = [0, bytes.length];
     fill(context, boxOf(frame, run, [0, base]), cssColour(context, "--memory-overhead"));
-    for (const { index, x, width } of barsOf(frame.xScale, bytes.length, bytesAt)) {
+    if (least > 0) zigzag(context, theme, { ...frame, y: frame.yScale((least + overheadBytes) / 2), height: 0 });
+for (const { index, x, width } of barsOf(frame.xScale, bytes.length, bytesAt)) {
       const layer = (rows: Span) => ({ ...boxOf(frame, run, rows), x, width });
       fill(context, layer([base, bytesAt(index)]), passing);
       if (!own || !isLiveAt(own, index)) continue;
@@ -106,7 +110,7 @@ export function LiveBytes(props: Props & { limit: number }) {
     <Plot
       name="Live bytes in each step"
       x={{ ...stepAxis(props), hidden: true }}
-      y={bytesAxis("Live bytes", bytesAt(peakStep), limit)}
+      y={bytesAxis("Live bytes", bytesAt(peakStep), limit, least)}
       margins={BYTES_MARGINS}
       items={{
         ...columnItems(bytes.length),
@@ -161,7 +165,10 @@ export function AddressMap(props: Props & { addresses: Zoom }) {
     const colours = categoryColours(context);
     const ofOp = stepsOfOp(props);
     if (ofOp) shade(context, theme, boxOf(frame, ofOp));
-    context.font = smallFont(theme, 500);
+    const x = Math.round(frame.xScale((step ?? liveness.peakStep) + 0.5));
+    context.fillStyle = theme.text;
+    for (let y = 0; y < frame.y + frame.height; y += 5) context.fillRect(x, y, 1, 2);
+context.font = smallFont(theme, 500);
     // The small ones go on top, and none is thinner than can be seen.
     for (const one of variables.toSorted((a, b) => b.bytes - a.bytes)) {
       const box = rectangleOf(one, frame);
@@ -187,10 +194,6 @@ export function AddressMap(props: Props & { addresses: Zoom }) {
     for (const one of variables.filter((variable) => belongsTo(variable, focus))) {
       outline(context, theme, rectangleOf(one, frame), frame);
     }
-    const x = frame.xScale((step ?? liveness.peakStep) + 0.5);
-    if (x < frame.x || x > frame.x + frame.width) return;
-    context.fillStyle = theme.text;
-    for (let y = 0; y < frame.y + frame.height; y += 5) context.fillRect(Math.round(x), y, 1, 2);
   };
 
   return (

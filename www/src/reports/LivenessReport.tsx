@@ -94,7 +94,7 @@ function Body({ compiled }: { compiled: Compiled }) {
       legend={
         <>
           <Swatch colour={colourOf("overhead")}>always live</Swatch>
-          <Swatch colour="var(--memory-live)">live for a time</Swatch>
+          <Swatch colour="var(--memory-live)">the rest</Swatch>
           {own && <ShareLegend tensor={own.tensor ?? own.name} />}
           <CategoryLegend
             has={(category) => liveness.variables.some((one) => one.category === category)}

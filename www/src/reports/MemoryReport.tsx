@@ -5,11 +5,12 @@ import { DataTable, type Table } from "../charts/DataTable";
 import { csvExport, Figure } from "../charts/Figure";
 import { useZoom } from "../charts/zoom";
 import type { Subject } from "../document/types";
-import { exactBytes, formatBytes, formatShare, sentenceCase } from "../lib/format";
+import { exactBytes, formatShare, sentenceCase } from "../lib/format";
 import { type Compiled, useStep } from "../state/results";
 import { type Inspect, useAnswer, useInspect } from "../state/useAnswer";
 import { hoverTile, openReport, select, selectStep, selectTile } from "../state/view";
 import { Bytes } from "../ui/data";
+import { Term } from "../ui/Term";
 import { CATEGORIES, type Category, CategoryLegend, CategoryMark, ShareLegend } from "./bytes";
 import { type Memory, MemoryPlot, type Share } from "./MemoryPlot";
 import { Report, TextLink, Unanswered } from "./Report";
@@ -233,11 +234,8 @@ function Body({ compiled }: { compiled: Compiled }) {
                 <b>Tile {held.tile}</b> {answer.step === undefined ? "at its peak, " : "in "}step{" "}
                 {held.step + 1}
               </span>
-              {held.gapBytes > 0 && (
-                <span title="Alignment and holes between variables. The total leaves them out.">
-                  plus {formatBytes(held.gapBytes)} of gaps
-                </span>
-              )}
+<span><Term of="overhead" /> {formatShare(held.overheadBytes, held.bytes)}
+{held.gapBytes > 0 && (<>, <Term of="gap">gaps</Term> add <Bytes count={held.gapBytes} /></>)}</span>
             </p>
             <DataTable {...ledger} />
           </div>

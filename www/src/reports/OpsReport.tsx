@@ -2,7 +2,7 @@ import type { Answer } from "tilescope";
 import type { Column } from "../charts/DataTable";
 import { Figure } from "../charts/Figure";
 import { largestBy } from "../lib/collections";
-import {  formatShare } from "../lib/format";
+import { formatShare } from "../lib/format";
 import { type Compiled, useStep, useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { hoverSubject, select } from "../state/view";

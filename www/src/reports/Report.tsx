@@ -29,9 +29,9 @@ export function Report({ name, promise, body: Body }: ReportProps) {
   );
 }
 
-/** Stands in for an answer that has not come: nothing while it is on its way, or else why. */
+/** Stands in for an answer that has not come: why it failed, or in a while that it is on its way. */
 export const Unanswered = ({ problem }: { problem?: Problem }) =>
-  problem && <Placeholder text={problem.message} />;
+  <Placeholder text={problem?.message ?? <span className="pending">Adding up…</span>} />;
 
 export const TextLink = (props: { onPress: () => void; children: ReactNode }) => (
   <button type="button" className="link" onClick={props.onPress}>

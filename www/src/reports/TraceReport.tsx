@@ -13,8 +13,8 @@ import { STEP_KINDS } from "../state/steps";
 import { useInspect } from "../state/useAnswer";
 import { useSelectedElement } from "../state/useElement";
 import { selectStep } from "../state/view";
-import { Cycles } from "../ui/data";
 import { Segments } from "../ui/buttons";
+import { Cycles } from "../ui/data";
 import { useProgramTree } from "./programTree";
 import { Report, TextLink } from "./Report";
 import { useFocus, useTiles } from "./selection";
@@ -37,9 +37,10 @@ function Finding({ longest, compiled }: { longest?: Step; compiled: Compiled }) 
   return (
     <>
       <b>
-        The longest step on the chip is {longest.kind === "exchange" ? "an exchange" : "a compute step"}:
+        The longest step on the chip is{" "}
+        {longest.kind === "exchange" ? "an exchange" : "a compute step"}:
       </b>{" "}
-      <TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,{" "}
+      <span className="amount"><TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,</span>{" "}
       <Cycles count={durationOf(longest)} />, {formatShare(durationOf(longest), total)} of the run.
     </>
   );

@@ -49,12 +49,12 @@ export const ShareLegend = ({ tensor }: { tensor: string }) => (
 /** A limit further above the data than this would squash it flat. */
 const FARTHEST_LIMIT = 3;
 
-/** Leaves room above the data for a line of text. */
-export function bytesAxis(label: string, most: number, limit: number): Axis {
-  const top = limit > FARTHEST_LIMIT * most ? most : Math.max(most, limit);
-  return { label, kind: "bytes", domain: [0, Math.max(top, 1)] };
+export function bytesAxis(label: string, most: number, limit: number, least = 0): Axis {
+  const top = limit - least > FARTHEST_LIMIT * (most - least) ? most : Math.max(most, limit);
+  return { label, kind: "bytes", domain: [least, Math.max(top, 1)] };
 }
 
+/** Leaves room above the data for a line of text. */
 export const BYTES_MARGINS = { top: 17 };
 
 /** Draws the limit as a line, or says that it is off the scale. The words keep away from `busyAt`. */
@@ -67,8 +67,8 @@ export function paintLimit(
 ) {
   const y = snap(frame.yScale(limit));
   const x = busyAt > frame.x + frame.width / 2 ? frame.x : frame.x + frame.width;
-  if (y < frame.y - 1) {
-    const text = `Axis fits the data: limit ${formatBytes(limit)} ↑`;
+  if (y < frame.y - 1 || y > frame.y + frame.height) {
+    const text = `Axis fits the data: limit ${formatBytes(limit)} ${y < frame.y ? "↑" : "↓"}`;
     return note(context, theme, frame, text, { x, y: frame.y - 9 }, theme.muted);
   }
   const colour = cssColour(context, "--bad");

@@ -1,6 +1,6 @@
 import type { Answer } from "tilescope";
 import { cssColour, type Frame, smallFont } from "../charts/axes";
-import { boxOf, fill, labelBox, outline } from "../charts/marks";
+import { boxOf, fill, labelBox, outline, zigzag } from "../charts/marks";
 import type { Subject } from "../document/types";
 import type { Step } from "../state/results";
 import { atLeast, type Box, type Theme } from "../ui/canvas";
@@ -126,17 +126,6 @@ export function paintTiles(context: Context, theme: Theme, frame: Frame, scene: 
   }
 }
 
-/** The zigzag that marks a break in an axis. */
-function paintBreak(context: Context, theme: Theme, x: number, top: number, bottom: number) {
-  context.strokeStyle = theme.surface;
-  context.lineWidth = 2;
-  context.beginPath();
-  for (let y = top, side = 1; y < bottom + 4; y += 4, side = -side) {
-    context.lineTo(x + 2 * side, Math.min(y, bottom));
-  }
-  context.stroke();
-}
-
 function paintLanes(context: Context, theme: Theme, frame: Frame, scene: TraceScene) {
   const { groups, focus, own, time } = scene;
   const colours = coloursOf(context);
@@ -160,7 +149,7 @@ function paintLanes(context: Context, theme: Theme, frame: Frame, scene: TraceSc
     fill(context, box, colours[colourNameOf(step)]);
     labelBox(context, frame, box, step.name, isHost(step) ? theme.text : "#000");
     if (time.isShortened(step.index) && width > 8) {
-      paintBreak(context, theme, x + width / 2, frame.y, frame.y + frame.height);
+      zigzag(context, theme, { ...frame, x: x + width / 2, width: 0 });
     }
   }
   // Every step, not only those drawn, so that a thin one that is wanted still shows.
