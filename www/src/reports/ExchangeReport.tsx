@@ -3,7 +3,7 @@ import { DataTable } from "../charts/DataTable";
 import { csvExport, Figure } from "../charts/Figure";
 import { Swatch } from "../charts/Legend";
 import { useZoom, type Zoom } from "../charts/zoom";
-import {  largest, largestBy } from "../lib/collections";
+import { largest, largestBy } from "../lib/collections";
 import { formatBytes } from "../lib/format";
 import { AMOUNT_RAMP, alongRamp, toCss } from "../lib/palettes";
 import { type Compiled, type Step, useStep, useTile } from "../state/results";
@@ -15,6 +15,7 @@ import { Bytes, RampLegend } from "../ui/data";
 import { ExchangeMatrix, extentOf, type Matrix } from "./ExchangeMatrix";
 import { Report, TextLink, Unanswered } from "./Report";
 import { useFocus, useTiles } from "./selection";
+import { isHost } from "./steps";
 import { HostTransfers, hostTable, type Scope, totalsTable, useMoves, usePairs } from "./transfers";
 
 const SCOPES = { step: "Step", op: "Op", run: "Whole run" };
@@ -24,7 +25,8 @@ type ScopeName = keyof typeof SCOPES;
 const MOST_DELIVERIES = 30_000;
 
 const isLong = (steps: Step[]) =>
-  steps.reduce((sum, { tiles, exchangeBytes }) => sum + (exchangeBytes > 0 ? tiles : 0), 0) > MOST_DELIVERIES;
+  steps.reduce((sum, { tiles, exchangeBytes }) => sum + (exchangeBytes > 0 ? tiles : 0), 0) >
+  MOST_DELIVERIES;
 
 /** In two sizes only, so that resizing the pane seldom asks the engine again. */
 const cellsAcross = ({ width, height }: Size) => (Math.min(width, height) < 384 ? 64 : 128);
@@ -38,12 +40,17 @@ function useScope({ steps, profile }: Compiled) {
     focus?.kind === "op" && profile.ops.some(({ name }) => name === focus.name)
       ? focus.name
       : undefined;
-  const key = JSON.stringify([step?.index, op]);
+  const wantsAll = useView((view) => view.topic === "traffic") && !step;
+  const key = JSON.stringify([step?.index, op, wantsAll]);
   const [choice, setChoice] = useState<{ key: string; name: ScopeName }>();
 
   const widest = isLong(steps) ? "op" : "run";
- const following =
-    op !== undefined && (latest === "subject" || !step) ? "op" : step ? "step" : widest;
+  const following =
+    op !== undefined && !wantsAll && (latest === "subject" || !step)
+      ? "op"
+      : step
+        ? "step"
+        : widest;
   const name = choice?.key === key ? choice.name : following;
   const busiest = <T extends { exchangeBytes: number }>(of: T[]) =>
     largestBy(of, (one) => one.exchangeBytes);
@@ -72,8 +79,27 @@ function Finding({ matrix, scope }: { matrix: Matrix; scope: Scope }) {
       <b>
         <TextLink onPress={() => selectTile(sender)}>Tile {sender}</TextLink> is the top sender
       </b>
-      {isTied && " (tied)"}: <Bytes count={most} /> of the{" "}
-      <Bytes count={matrix.totalBytes} /> exchanged in {wordsFor(scope)}.
+      {isTied && " (tied)"}: <Bytes count={most} /> of the <Bytes count={matrix.totalBytes} />{" "}
+      exchanged in {wordsFor(scope)}.
+    </>
+  );
+}
+
+function NoExchange({ steps, scope }: { steps: Step[]; scope: Scope }) {
+  const exchanges = steps.filter(({ exchangeBytes }) => exchangeBytes > 0);
+  const next = exchanges.find(({ index }) => index > (scope.step ?? -1)) ?? exchanges[0];
+  return (
+    <>
+      <b>No exchange{next && ` in ${wordsFor(scope)}`}:</b>{" "}
+      {next && scope.step !== undefined ? (
+        <>
+          <TextLink onPress={() => selectStep(next.index)}>go to step {next.index + 1}</TextLink>,
+          which has one.
+        </>
+      ) : (
+        "every operand is already on its tile."
+      )}{" "}
+      {steps.some(isHost) && "The run’s host transfers are below."}
     </>
   );
 }
@@ -128,20 +154,17 @@ function Body({ compiled }: { compiled: Compiled }) {
 
   const { matrix } = answer;
   const host = hostTable(steps, step?.index);
-  const tools = (<>
-{wordsFor(answer.scope) !== wordsFor(scope) && <span className="muted pending">Adding up…</span>}
-<Segments label="Scope" options={SCOPES} value={name} onChange={choose} /></>);
+  const tools = (
+    <>
+      {wordsFor(answer.scope) !== wordsFor(scope) && (
+        <span className="muted pending">Adding up…</span>
+      )}
+      <Segments label="Scope" options={SCOPES} value={name} onChange={choose} />
+    </>
+  );
 
   if (matrix.totalBytes === 0) {
-    const elsewhere = profile.exchangeBytes > 0;
-    const why = answer.scope.step === undefined ? undefined : steps[answer.scope.step]?.sentence;
-    const finding = (
-      <>
-        <b>No exchange{elsewhere && ` in ${wordsFor(answer.scope)}`}:</b>{" "}
-        {(elsewhere && why) || "every operand is already on its tile."}{" "}
-        {host.rows.length > 0 && "The run’s transfers with the host are below."}
-      </>
-    );
+    const finding = <NoExchange steps={steps} scope={answer.scope} />;
     return <Figure name="Exchange" table={host} {...{ finding, tools }} />;
   }
 

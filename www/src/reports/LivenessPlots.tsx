@@ -9,7 +9,8 @@ import {
   labelBox,
   note,
   outline,
-  shade, zigzag,
+  shade,
+  zigzag,
 } from "../charts/marks";
 import {
   type Axis,
@@ -85,8 +86,9 @@ export function LiveBytes(props: Props & { limit: number }) {
     const [passing, stripes] = [cssColour(context, "--memory-live"), hatching(context)];
     const run: Span = [0, bytes.length];
     fill(context, boxOf(frame, run, [0, base]), cssColour(context, "--memory-overhead"));
-    if (least > 0) zigzag(context, theme, { ...frame, y: frame.yScale((least + overheadBytes) / 2), height: 0 });
-for (const { index, x, width } of barsOf(frame.xScale, bytes.length, bytesAt)) {
+    if (least > 0)
+      zigzag(context, theme, { ...frame, y: frame.yScale((least + overheadBytes) / 2), height: 0 });
+    for (const { index, x, width } of barsOf(frame.xScale, bytes.length, bytesAt)) {
       const layer = (rows: Span) => ({ ...boxOf(frame, run, rows), x, width });
       fill(context, layer([base, bytesAt(index)]), passing);
       if (!own || !isLiveAt(own, index)) continue;
@@ -168,7 +170,7 @@ export function AddressMap(props: Props & { addresses: Zoom }) {
     const x = Math.round(frame.xScale((step ?? liveness.peakStep) + 0.5));
     context.fillStyle = theme.text;
     for (let y = 0; y < frame.y + frame.height; y += 5) context.fillRect(x, y, 1, 2);
-context.font = smallFont(theme, 500);
+    context.font = smallFont(theme, 500);
     // The small ones go on top, and none is thinner than can be seen.
     for (const one of variables.toSorted((a, b) => b.bytes - a.bytes)) {
       const box = rectangleOf(one, frame);

@@ -47,10 +47,10 @@ function variablesTable(liveness: Liveness, focus: Subject | undefined): Table<L
       { heading: "Variable", value: ({ name }) => name },
       { heading: "Bytes", unit: "bytes", value: ({ bytes }) => bytes },
       { heading: "Address", unit: "count", value: ({ address }) => address },
-      { heading: "First step", unit: "index", value: ({ steps }) => steps[0] + 1 },
-      { heading: "Last step", unit: "index", value: ({ steps }) => steps[1] },
+      { heading: "From step", unit: "index", value: ({ steps }) => steps[0] + 1 },
+      { heading: "To step", unit: "index", value: ({ steps }) => steps[1] },
       {
-        heading: "At the peak",
+        heading: "At peak",
         value: (one) => (isLiveAt(one, liveness.peakStep) ? "live" : "free"),
       },
       { heading: "Kind", value: ({ category }) => category },

@@ -234,8 +234,14 @@ function Body({ compiled }: { compiled: Compiled }) {
                 <b>Tile {held.tile}</b> {answer.step === undefined ? "at its peak, " : "in "}step{" "}
                 {held.step + 1}
               </span>
-<span><Term of="overhead" /> {formatShare(held.overheadBytes, held.bytes)}
-{held.gapBytes > 0 && (<>, <Term of="gap">gaps</Term> add <Bytes count={held.gapBytes} /></>)}</span>
+              <span>
+                <Term of="overhead" /> {formatShare(held.overheadBytes, held.bytes)}
+                {held.gapBytes > 0 && (
+                  <>
+                    , <Term of="gap">gaps</Term> add <Bytes count={held.gapBytes} />
+                  </>
+                )}
+              </span>
             </p>
             <DataTable {...ledger} />
           </div>

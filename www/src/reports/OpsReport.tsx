@@ -21,7 +21,16 @@ const bytesColumn = (heading: string, help: string, value: (op: Op) => number): 
 });
 
 const COLUMNS: Column<Op>[] = [
-  { heading: "Op", value: ({ name }) => name },
+  {
+    heading: "Op",
+    value: ({ name }) => name,
+    show: ({ name, op }) => (
+      <>
+        {name}
+        {!name.includes(op) && <span className="muted"> {op}</span>}
+      </>
+    ),
+  },
   { heading: "≈ Cycles", unit: "count", value: ({ cycles }) => cycles },
   {
     heading: "Share",

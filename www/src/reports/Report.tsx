@@ -30,8 +30,9 @@ export function Report({ name, promise, body: Body }: ReportProps) {
 }
 
 /** Stands in for an answer that has not come: why it failed, or in a while that it is on its way. */
-export const Unanswered = ({ problem }: { problem?: Problem }) =>
-  <Placeholder text={problem?.message ?? <span className="pending">Adding up…</span>} />;
+export const Unanswered = ({ problem }: { problem?: Problem }) => (
+  <Placeholder text={problem?.message ?? <span className="pending">Adding up…</span>} />
+);
 
 export const TextLink = (props: { onPress: () => void; children: ReactNode }) => (
   <button type="button" className="link" onClick={props.onPress}>

@@ -7,6 +7,7 @@ import { formatCount, formatCycles, formatShare } from "../lib/format";
 import { type Compiled, type Step, useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { hoverSubject, hoverTile, select, selectStep, useView } from "../state/view";
+import { Unanswered } from "./Report";
 import { pickTile, useFocus, useTiles } from "./selection";
 import { durationOf, groupByOp, isHost } from "./steps";
 import type { TimeAxis } from "./timeAxis";
@@ -163,14 +164,14 @@ export function TracePlot({ compiled, time, cycles, tileZoom, step, fallback = 0
     Math.floor(Math.min(height / LEAST_ROW_HEIGHT, MOST_CELLS / steps.length)),
     1,
   );
-  const { answer } = useAnswer({ inView, maxRows, tile }, async (inspect) => ({
+  const { answer, problem } = useAnswer({ inView, maxRows, tile }, async (inspect) => ({
     rows: await inspect({ kind: "timeline", maxRows, tiles: inView }),
     own:
       tile === undefined
         ? undefined
         : await inspect({ kind: "timeline", maxRows: 1, tiles: [tile, tile + 1] }),
   }));
-  if (!answer) return <div className="plot canvas-frame" />;
+  if (!answer) return <Unanswered problem={problem} />;
 
   const lanes: Lane[] = answer.own && tileCount > 32 ? ["op", "step", "tile"] : ["op", "step"];
   const scene: TraceScene = {

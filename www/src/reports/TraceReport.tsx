@@ -40,7 +40,9 @@ function Finding({ longest, compiled }: { longest?: Step; compiled: Compiled }) 
         The longest step on the chip is{" "}
         {longest.kind === "exchange" ? "an exchange" : "a compute step"}:
       </b>{" "}
-      <span className="amount"><TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,</span>{" "}
+      <span className="amount">
+        <TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,
+      </span>{" "}
       <Cycles count={durationOf(longest)} />, {formatShare(durationOf(longest), total)} of the run.
     </>
   );
