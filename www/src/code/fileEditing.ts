@@ -27,7 +27,7 @@ export async function writeText(graph: GraphDocument) {
   if (useFileText.getState().written?.graph === graph) return;
   const { light, aside } = setAside(graph);
   // It fails only if the worker is restarted, and the next change tries again.
-  const text = await engine("layOut", light).catch(() => undefined);
+  const text = await engine("textOf", light).catch(() => undefined);
   if (text !== undefined && currentGraph() === graph) {
     useFileText.setState({ written: { text, aside, graph } });
   }

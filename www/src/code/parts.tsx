@@ -40,7 +40,7 @@ export function StatusLine({ label, viewRef, faults, children }: StatusLineProps
             </Button>
           )}
           <span className={line === undefined ? undefined : "visually-hidden"}>
-            {first.message}
+            {line === undefined ? first.message : faults.map(({ message }) => message).join(" ")}
           </span>
         </p>
       )}

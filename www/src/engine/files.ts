@@ -110,18 +110,19 @@ export function openFile(
 const LONGEST_LINE = 100;
 
 /** JSON with a line for each part, but with short parts and lists of numbers kept whole. */
-export function layOut(value: unknown, indent: string): string {
+export function layOut(value: unknown, indent: string, width = LONGEST_LINE): string {
   const flat = JSON.stringify(value);
   if (typeof value !== "object" || value === null) return flat;
   const list = Array.isArray(value);
-  if (indent.length + flat.length <= LONGEST_LINE || (list && typeof value[0] !== "object")) {
+  if (indent.length + flat.length <= width || (list && typeof value[0] !== "object")) {
     return flat;
   }
   const inner = `${indent}  `;
   const lines = Object.entries(value)
     .filter(([, part]) => part !== undefined)
     .map(
-      ([key, part]) => `${inner}${list ? "" : `${JSON.stringify(key)}: `}${layOut(part, inner)}`,
+      ([key, part]) =>
+        `${inner}${list ? "" : `${JSON.stringify(key)}: `}${layOut(part, inner, width)}`,
     );
   return `${list ? "[" : "{"}\n${lines.join(",\n")}\n${indent}${list ? "]" : "}"}`;
 }

@@ -1,7 +1,7 @@
 // The worker's methods for links, saved work, code and exports.
 
 import { type UnzipFileInfo, unzipSync } from "fflate";
-import type { HostTensor, Session } from "tilescope";
+import { type HostTensor, type Session, writeNpy } from "tilescope";
 import { formatBytes } from "../lib/format";
 import { codeFile, codeOf, withScript } from "./code/script";
 import { compiledAs } from "./current";
@@ -37,6 +37,15 @@ function csvOf({ dtype, shape, data }: HostTensor): Blob {
   return new Blob(lines);
 }
 
+const EDITOR_COLUMNS = 42;
+
+/** JSON for a narrow editor, with spaces at which its lines can wrap. */
+const textOf = (value: unknown) =>
+  `${layOut(value, "", EDITOR_COLUMNS)}\n`.replace(
+    /("(?:[^"\\]|\\.)*")|[:,](?=\S)/g,
+    (mark, string) => string ?? `${mark} `,
+  );
+
 const LARGEST_ARCHIVE_BYTES = 2 ** 29;
 
 /** The files of an archive that `codeFile` wrote, or of any other. */
@@ -61,7 +70,7 @@ export const keepingApi = {
   accept,
   codeFile,
   codeOf,
-  layOut: (value: unknown) => `${layOut(value, "")}\n`,
+  textOf,
   readBuilt,
   withScript,
   readText,
@@ -70,5 +79,7 @@ export const keepingApi = {
   profileFile: (revision: number) => jsonBlob(compiledAs(revision).session.profile(), 2),
   traceFile: (revision: number, ...options: Parameters<Session["trace"]>) =>
     jsonBlob(compiledAs(revision).session.trace(...options)),
+  npyFile: (revision: number, tensor: string) =>
+    new Blob([writeNpy(compiledAs(revision).session.value(tensor)) as BlobPart]),
   csvFile: (revision: number, tensor: string) => csvOf(compiledAs(revision).session.value(tensor)),
 };

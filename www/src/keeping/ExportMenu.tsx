@@ -17,7 +17,7 @@ function Choices() {
   // What can be saved may change while the menu is open.
   useResults();
   return (
-    <Menu className="menu export">
+    <Menu className="menu exports">
       {Object.entries(EXPORTS).map(([heading, choices]) => (
         <MenuSection key={heading}>
           <Header>{heading}</Header>

@@ -106,7 +106,7 @@ export const ShareButton = () => (
   <DialogTrigger isOpen={useSharing(({ isOpen }) => isOpen)} onOpenChange={setSharing}>
     <Button className="button quiet">Share</Button>
     <Popover className="popover" placement="bottom end">
-      <Dialog className="sheet share">
+      <Dialog className="sheet sharing">
         <Heading slot="title">Share this view</Heading>
         <Sharing />
       </Dialog>

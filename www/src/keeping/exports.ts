@@ -48,7 +48,7 @@ function program(): Promise<Compiled> {
 
 const tensorName = () => shownTensor(currentWholeGraph(), useView.getState().subject);
 
-const tensorExport = (ending: string, format: string, method: "npy" | "csvFile"): Export => ({
+const tensorExport = (ending: string, format: string, method: "npyFile" | "csvFile"): Export => ({
   command: `the selected tensor as ${format}`,
   label: () => `Tensor ${tensorName() ?? ""} as ${format}`,
   format: `.${ending}`,
@@ -62,7 +62,7 @@ const tensorExport = (ending: string, format: string, method: "npy" | "csvFile")
       throw new Error(results.runProblem?.message ?? `${name} has no values until the graph runs.`);
     }
     const content = await engine(method, revision, name);
-    download(fileName(name, ending), content as BlobPart);
+    download(fileName(name, ending), content);
   },
 });
 
@@ -125,7 +125,7 @@ export const EXPORTS: Record<string, Export[]> = {
     },
     traceExport("Trace"),
     traceExport("Trace with a track per tile", "all"),
-    tensorExport("npy", "NumPy", "npy"),
+    tensorExport("npy", "NumPy", "npyFile"),
     tensorExport("csv", "CSV", "csvFile"),
   ],
   Pictures: [

@@ -2,7 +2,7 @@
 
 import { syntaxTree } from "@codemirror/language";
 import { type EditorState, MapMode, StateEffect, StateField } from "@codemirror/state";
-import { Decoration, type DecorationSet, EditorView, WidgetType } from "@codemirror/view";
+import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
 import type { Subject } from "../../document/types";
 import type { LineLink } from "../../engine/code/writer";
 
@@ -24,34 +24,23 @@ export const atLine = (number?: number, column?: number) => (state: EditorState)
   return word || { from: line.to - line.text.trimStart().length, to: line.to };
 };
 
-class Message extends WidgetType {
-  constructor(readonly text: string) {
-    super();
-  }
-
-  override eq = (other: Message) => other.text === this.text;
-
-  toDOM() {
-    const box = document.createElement("div");
-    box.className = "cm-fault-message";
-    box.textContent = this.text;
-    return box;
-  }
-}
-
 export const setFaults = StateEffect.define<Fault[]>();
 const underline = Decoration.mark({ class: "cm-fault" });
 
+/** CSS draws each message under its line. An element there would get in the way of editing. */
 function decorate(state: EditorState, faults: Fault[]): DecorationSet {
-  const ranges = faults.flatMap(({ message, locate }) => {
+  const placed = faults.flatMap(({ message, locate }) => {
     const span = locate(state);
-    if (!span) return [];
-    const end = state.doc.lineAt(span.from).to;
-    const to = Math.min(span.to, end);
-    const below = Decoration.widget({ widget: new Message(message), block: true, side: 1 });
-    return [below.range(end), ...(to > span.from ? [underline.range(span.from, to)] : [])];
+    return span ? [{ ...span, message, line: state.doc.lineAt(span.from) }] : [];
   });
-  return Decoration.set(ranges, true);
+  const underlines = placed
+    .filter(({ from, to, line }) => from < Math.min(to, line.to))
+    .map(({ from, to, line }) => underline.range(from, Math.min(to, line.to)));
+  const messages = [...Map.groupBy(placed, ({ line }) => line.from)].map(([start, group]) => {
+    const attributes = { "data-fault": group.map(({ message }) => message).join("\n") };
+    return Decoration.line({ attributes }).range(start);
+  });
+  return Decoration.set([...underlines, ...messages], true);
 }
 
 export const faultField = StateField.define<DecorationSet>({

@@ -1,0 +1,73 @@
+// The JavaScript and File tabs, the Share dialog and the Export menu, as a user meets them.
+
+import { readFile } from "node:fs/promises";
+
+/** Opens the tab "JavaScript" or "File". */
+export async function openEditor({ page }, name) {
+  await page.getByRole("tab", { name, exact: true }).click();
+  const region = page.getByRole("region", { name, exact: true });
+  const box = region.getByRole("textbox");
+  await box.waitFor();
+  return {
+    region,
+    box,
+    status: region.getByRole("status"),
+    console: region.getByRole("log", { name: "Console" }),
+    line: (text) => region.locator(".cm-line", { hasText: text }),
+    /** Each message that is drawn in the text, after the line that it is drawn under. */
+    faults: () =>
+      region
+        .locator("[data-fault]")
+        .evaluateAll((lines) =>
+          lines.map((line) => `${line.textContent.trim()} ← ${line.dataset.fault}`),
+        ),
+    async write(text) {
+      await box.press("ControlOrMeta+a");
+      await page.keyboard.insertText(text);
+    },
+  };
+}
+
+export async function linkOf(ui) {
+  await ui.button("Share").click();
+  const link = await ui.field("Link").inputValue();
+  await ui.page.keyboard.press("Escape");
+  await ui.page.getByRole("dialog").waitFor({ state: "detached" });
+  return link;
+}
+
+export async function exported(ui, name) {
+  await ui.button("Export").click();
+  const [download] = await Promise.all([
+    ui.page.waitForEvent("download"),
+    ui.page.getByRole("menuitem", { name, exact: true }).click(),
+  ]);
+  await ui.page.getByRole("menu").waitFor({ state: "detached" });
+  return { name: download.suggestedFilename(), bytes: await readFile(await download.path()) };
+}
+
+/** Reads a record of the page's storage, or writes it if a value is given. */
+export const record = ({ page }, key, value) =>
+  page.evaluate(
+    async ([key, value]) => {
+      const done = (request) =>
+        new Promise((resolve) =>
+          request.addEventListener("success", () => resolve(request.result)),
+        );
+      const database = await done(indexedDB.open("tilescope"));
+      const store = database.transaction("work", "readwrite").objectStore("work");
+      const result = await done(value === undefined ? store.get(key) : store.put(value, key));
+      database.close();
+      return result;
+    },
+    [key, value],
+  );
+
+/** Loads the page anew, once what it has been given to keep has reached its storage. */
+export async function reload(ui, address = ui.page.url()) {
+  await record(ui, "about");
+  await record(ui, "about");
+  await ui.page.goto("about:blank");
+  await ui.page.goto(address);
+  await ui.settled();
+}
