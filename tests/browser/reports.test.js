@@ -135,7 +135,7 @@ test("the keyboard previews and then selects, and the reports follow one selecti
     ]),
   );
   const { from, to, bytes } = session.inspect({ kind: "transfers", step: index });
-  await keys(exchange.plot, "Home");
+  await keys(exchange.plot, "Home", ...Array(to[0]).fill("ArrowRight"));
   await textOf(exchange.readout).toBe(
     `From tile ${from[0]}, to tile ${to[0]}: ${inBytes(bytes[0])}`,
   );

@@ -8,13 +8,14 @@ import { formatBytes } from "../lib/format";
 import { AMOUNT_RAMP, alongRamp, toCss } from "../lib/palettes";
 import { type Compiled, type Step, useStep, useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
+import { useSelectedTiles } from "../state/useTiles";
 import { selectStep, selectTile, useView } from "../state/view";
 import { Segments } from "../ui/buttons";
 import type { Size } from "../ui/canvas";
 import { Bytes, RampLegend } from "../ui/data";
 import { ExchangeMatrix, extentOf, type Matrix } from "./ExchangeMatrix";
 import { Report, TextLink, Unanswered } from "./Report";
-import { useFocus, useTiles } from "./selection";
+import { useFocus } from "./selection";
 import { isHost } from "./steps";
 import { HostTransfers, hostTable, type Scope, totalsTable, useMoves, usePairs } from "./transfers";
 
@@ -134,7 +135,7 @@ const tilesIn = ({ view: [low, high] }: Zoom): [number, number] => [
 function Body({ compiled }: { compiled: Compiled }) {
   const { steps, profile, tensors } = compiled;
   const { name, scope, choose } = useScope(compiled);
-  const [focus, step, tile, tiles] = [useFocus(), useStep(), useTile(), useTiles(compiled)];
+  const [focus, step, tile, tiles] = [useFocus(), useStep(), useTile(), useSelectedTiles()];
   const zooms = {
     senders: useZoom([0, profile.target.tiles], 4),
     receivers: useZoom([0, profile.target.tiles], 4),

@@ -8,13 +8,14 @@ import type { Subject } from "../document/types";
 import { exactBytes, formatShare, sentenceCase } from "../lib/format";
 import { type Compiled, useStep } from "../state/results";
 import { type Inspect, useAnswer, useInspect } from "../state/useAnswer";
+import { useSelectedTiles } from "../state/useTiles";
 import { hoverTile, openReport, select, selectStep, selectTile } from "../state/view";
 import { Bytes } from "../ui/data";
 import { Term } from "../ui/Term";
 import { CATEGORIES, type Category, CategoryLegend, CategoryMark, ShareLegend } from "./bytes";
 import { type Memory, MemoryPlot, type Share } from "./MemoryPlot";
 import { Report, TextLink, Unanswered } from "./Report";
-import { useFocus, useShownTile, useTiles, variableRows } from "./selection";
+import { useFocus, useShownTile, variableRows } from "./selection";
 
 type Held = Answer<{ kind: "tile"; tile: number }>;
 
@@ -158,7 +159,7 @@ function Body({ compiled }: { compiled: Compiled }) {
   const step = useStep()?.index;
   const focus = useFocus();
   const tile = useShownTile(compiled);
-  const tiles = useTiles(compiled);
+  const tiles = useSelectedTiles();
   const [sorted, setSorted] = useState(false);
   const zoom = useZoom([0, profile.target.tiles], 16);
 

@@ -6,9 +6,10 @@ import { clamp } from "../lib/collections";
 import { formatCount, formatCycles, formatShare } from "../lib/format";
 import { type Compiled, type Step, useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
+import { useSelectedTiles } from "../state/useTiles";
 import { hoverSubject, hoverTile, select, selectStep, useView } from "../state/view";
 import { Unanswered } from "./Report";
-import { pickTile, useFocus, useTiles } from "./selection";
+import { pickTile, useFocus } from "./selection";
 import { durationOf, groupByOp, isHost } from "./steps";
 import type { TimeAxis } from "./timeAxis";
 import {
@@ -155,7 +156,7 @@ interface Props {
 export function TracePlot({ compiled, time, cycles, tileZoom, step, fallback = 0 }: Props) {
   const { steps, profile } = compiled;
   const tileCount = profile.target.tiles;
-  const [focus, tile, tiles] = [useFocus(), useTile(), useTiles(compiled)];
+  const [focus, tile, tiles] = [useFocus(), useTile(), useSelectedTiles()];
   const [height, setHeight] = useState(160);
   const groups = useMemo(() => groupByOp(steps), [steps]);
 

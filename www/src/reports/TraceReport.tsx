@@ -12,12 +12,13 @@ import { type Compiled, type Step, useStep, useTile } from "../state/results";
 import { STEP_KINDS } from "../state/steps";
 import { useInspect } from "../state/useAnswer";
 import { useSelectedElement } from "../state/useElement";
+import { useSelectedTiles } from "../state/useTiles";
 import { selectStep } from "../state/view";
 import { Segments } from "../ui/buttons";
 import { Cycles } from "../ui/data";
 import { useProgramTree } from "./programTree";
 import { Report, TextLink } from "./Report";
-import { useFocus, useTiles } from "./selection";
+import { useFocus } from "./selection";
 import { durationOf, isHost, STEP_NUMBER } from "./steps";
 import { TracePlot } from "./TracePlot";
 import { TimeAxis } from "./timeAxis";
@@ -87,7 +88,7 @@ function Body({ compiled }: { compiled: Compiled }) {
   const [shorten, setShorten] = useState(true);
   const written = useSelectedElement()?.step;
   const step = useStep()?.index ?? written;
-  const tiles = useTiles(compiled);
+  const tiles = useSelectedTiles();
   const time = useMemo(() => new TimeAxis(steps, shorten), [steps, shorten]);
   const longest = useMemo(
     () =>

@@ -21,13 +21,6 @@ export function useShownTile({ profile }: Compiled) {
   return tile !== undefined && tile < profile.target.tiles ? tile : profile.memory.fullestTile;
 }
 
-/** Every selected tile that the chip has. */
-export function useTiles({ profile }: Compiled): number[] {
-  const tile = useTile();
-  const tiles = useView((view) => view.tiles) ?? (tile === undefined ? [] : [tile]);
-  return tiles.filter((one) => one < profile.target.tiles);
-}
-
 /** Selects a tile, or adds it to those that are selected. */
 export function pickTile(tile: number, extend = false) {
   const { tile: last, tiles = last === undefined ? [] : [last] } = useView.getState();

@@ -1,23 +1,19 @@
 import type { ReactNode } from "react";
 import { exactBytes, formatBytes, formatCount, formatCycles } from "../lib/format";
-import {
-  ALARM,
-  entryOf,
-  gradient,
-  NEAR_OWNERS,
-  OWNER_RAMP,
-  type OwnerColours,
-  type Palette,
-  toCss,
-} from "../lib/palettes";
+import { ALARM, gradient, type Palette } from "../lib/palettes";
 import { IconButton } from "./buttons";
 import { Icon } from "./Icon";
+import "./data.css";
 
 export const Bytes = ({ count }: { count: number }) => (
-  <span className="amount" title={exactBytes(count)}>{formatBytes(count)}</span>
+  <span className="amount" title={exactBytes(count)}>
+    {formatBytes(count)}
+  </span>
 );
 
-export const Cycles = ({ count }: { count: number }) => <span className="amount">{formatCycles(count)}</span>;
+export const Cycles = ({ count }: { count: number }) => (
+  <span className="amount">{formatCycles(count)}</span>
+);
 
 /** Named figures. One that is undefined or false is left out. */
 export const Facts = ({ of, inline }: { of: Record<string, ReactNode>; inline?: boolean }) => (
@@ -69,55 +65,6 @@ export const Pager = ({ first, total, onPage }: PagerProps) =>
         onPress={() => onPage(first + ROWS_PER_PAGE)}
       />
     </footer>
-  );
-
-interface PagedTableProps extends PagerProps {
-  label: string;
-  columns: string[];
-  /** The rows from `first` on. The first cell of each is unique. */
-  rows: string[][];
-}
-
-/** A picture's data as text. */
-export const PagedTable = ({ label, columns, rows, first, total, onPage }: PagedTableProps) => (
-  <>
-    {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-    <div className="table-scroll" tabIndex={0}>
-      <table aria-label={label}>
-        <thead>
-          <tr>
-            {columns.map((column) => (
-              <th key={column}>{column}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((row) => (
-            <tr key={row[0]}>
-              {columns.map((column, index) => (
-                <td key={column}>{row[index]}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
-    <Pager {...{ first, total, onPage }} />
-  </>
-);
-
-export const OwnerLegend = ({ colours: { near, first, last } }: { colours: OwnerColours }) =>
-  near ? (
-    <span className="legend">
-      <span className="legend-swatches">
-        {[0, 1, 2, 3, 4, 5, 6].map((tile) => (
-          <i key={tile} style={{ background: toCss(entryOf(NEAR_OWNERS, tile)) }} />
-        ))}
-      </span>
-      tile mod 7
-    </span>
-  ) : (
-    <RampLegend ramp={OWNER_RAMP} low={`tile ${first}`} high={String(last)} />
   );
 
 export const AlarmLegend = ({ text }: { text: string }) => (
