@@ -64,8 +64,8 @@ export function ChipCanvas(props: Props) {
     [grid, figures, scale, overLimit, arrows, lit],
   );
   const overlay = useCallback<Painter>(
-    (context, theme) => paintRings(context, theme, grid, { selected, owner, previewed }),
-    [grid, selected, owner, previewed],
+    (context, theme) => paintRings(context, theme, grid, { selected, owner, previewed, overLimit }),
+    [grid, selected, owner, previewed, overLimit],
   );
   useLayers(canvas, size, paint, overlay);
 

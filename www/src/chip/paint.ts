@@ -18,6 +18,7 @@ type Context = CanvasRenderingContext2D;
 
 /** Rings find a few small tiles among many. Around hundreds they would be noise. */
 const MOST_CIRCLED = 24;
+const CROSSED_CELL = 11;
 const DIMMED = 0.3;
 
 const hasRoomForAmount = ({ width, height }: Box) => width >= 76 && height >= 20;
@@ -105,6 +106,15 @@ function paintArrows(context: Context, theme: Theme, { grid, arrows }: ChipScene
   context.restore();
 }
 
+function markOverLimit(context: Context, theme: Theme, cell: Box, isLost: boolean) {
+  const box = isLost ? snapped(atLeast(cell, CROSSED_CELL)) : cell;
+  if (isLost) {
+    paintTile(context, theme, box, ALARM_COLOUR);
+    encircle(context, box, ALARM);
+  }
+  cross(context, box, "#fff");
+}
+
 function clipToTiles(context: Context, { room, size, camera }: ChipGrid, outset: number) {
   if (camera.zoom === 1) return;
   context.beginPath();
@@ -132,13 +142,17 @@ export function paintChip(context: Context, theme: Theme, scene: ChipScene) {
   for (const { box, colour, dim } of cells) {
     context.globalAlpha = dim && colour ? DIMMED : 1;
     paintTile(context, theme, box, colour);
+    if (!colour || grid.gap !== 1) continue;
+    // Between small tiles, gaps of full contrast would be all that the eye sees.
+    context.globalAlpha *= 0.6;
+    context.fillRect(box.x, box.y, box.width + 1, box.height + 1);
   }
   context.globalAlpha = 1;
   paintArrows(context, theme, scene);
 
   for (const { tile, over, colour, box, dim } of cells) {
-    if (over) cross(context, box, "#fff");
-    if (over && !grid.labelsCells && overLimit.size <= MOST_CIRCLED) encircle(context, box, ALARM);
+    if (over)
+      markOverLimit(context, theme, box, !grid.labelsCells && overLimit.size <= MOST_CIRCLED);
     if (!grid.labelsCells || (over && !hasRoomForAmount(box))) continue;
     const [amount, ground] = [figures.amounts[tile], dim ? undefined : colour];
     paintLabel(context, theme, box, [String(tile), amount ? scale.write(amount) : ""], {
@@ -171,7 +185,7 @@ function outline(context: Context, theme: Theme, grid: ChipGrid, tiles: Readonly
   Object.assign(context, { strokeStyle: theme.text, lineWidth: 2 }).stroke(path);
 }
 
-export interface ChipRings {
+export interface ChipRings extends Pick<ChipScene, "overLimit"> {
   selected: readonly number[];
   /** The tile that holds the selected element. */
   owner?: number;
@@ -179,10 +193,11 @@ export interface ChipRings {
 }
 
 export function paintRings(context: Context, theme: Theme, grid: ChipGrid, rings: ChipRings) {
-  const { selected, owner, previewed } = rings;
+  const { selected, owner, previewed, overLimit } = rings;
   const around = (tile: number | undefined, weight: 1 | 2) => {
     if (tile === undefined || tile >= grid.tiles) return;
-    ring(context, theme, atLeast(snapped(grid.box(tile)), 4), weight);
+    const least = overLimit.has(tile) && overLimit.size <= MOST_CIRCLED ? CROSSED_CELL : 4;
+    ring(context, theme, snapped(atLeast(grid.box(tile), least)), weight);
   };
   clipToTiles(context, grid, 4);
   around(previewed, 1);

@@ -4,16 +4,8 @@ import { useEffect } from "react";
 import { Button } from "react-aria-components";
 import { watchTensor } from "../state/loop";
 import { hasValues, useCompiled, useResults } from "../state/results";
-import { selectStep, setView } from "../state/view";
+import { setView } from "../state/view";
 import { Placeholder } from "../ui/Pane";
-
-export const NotYetComputed = ({ name, writtenAt }: { name: string; writtenAt: number }) => (
-  <Placeholder text={`${name} is not yet computed. Step ${writtenAt + 1} writes it.`}>
-    <Button className="button" onPress={() => selectStep(writtenAt)}>
-      Go to step {writtenAt + 1}
-    </Button>
-  </Placeholder>
-);
 
 /** A large graph's run keeps few tensors, so this runs it again for another. */
 export function NoValues({ name, ofErrors }: { name: string; ofErrors: boolean }) {

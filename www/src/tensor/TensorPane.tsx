@@ -8,7 +8,7 @@ import { formatList, formatValue } from "../lib/format";
 import { elementCount } from "../lib/shape";
 import { useWholeGraph } from "../state/document";
 import { useShownTensor, useStep } from "../state/results";
-import { setView, type TensorMode, useShownTensorName, useView } from "../state/view";
+import { selectStep, setView, type TensorMode, useShownTensorName, useView } from "../state/view";
 import { Segments, TableSwitch } from "../ui/buttons";
 import { Icon } from "../ui/Icon";
 import { Placeholder, TabContent } from "../ui/Pane";
@@ -17,7 +17,7 @@ import { AxesMenu, ElementField, Steppers } from "./controls";
 import { ElementTable, saveElements } from "./ElementTable";
 import { findingOf } from "./finding";
 import { HistogramPlot } from "./HistogramPlot";
-import { NotYetComputed, NoValues } from "./Missing";
+import { NoValues } from "./Missing";
 import { setTensorView, useTensorView } from "./settings";
 import { type Summary, showsErrors, useSummary } from "./summary";
 import { TensorGrid } from "./TensorGrid";
@@ -66,14 +66,11 @@ function useAwaitedStep(summary: Summary | undefined) {
 
 function Finding({ summary, histogram }: { summary: Summary; histogram?: Histogram }) {
   const graph = useWholeGraph();
-  const isAwaited = useAwaitedStep(summary) !== undefined;
-  const { name, dtype, shape, of, statistics } = summary;
-  const generated = showsErrors(summary) && statistics && !isAwaited && isGenerated(graph, name);
+  const { name, dtype, shape, statistics } = summary;
+  const generated = showsErrors(summary) && statistics && isGenerated(graph, name);
   return (
     <p className="grow tensor-finding">
-      <b>{name}</b> {dtype} {formatList(shape)}:{" "}
-      {isAwaited && of ? "not yet computed" : findingOf(summary, histogram)}
-      {isAwaited && !of && ", not yet computed"}
+      <b>{name}</b> {dtype} {formatList(shape)}: {findingOf(summary, histogram)}
       {generated && ", "}
       {generated && (
         <span
@@ -112,7 +109,6 @@ export function TensorPane() {
     if (!summary) return undefined;
     const { name, shape, of, statistics } = summary;
     if (elementCount(shape) === 0) return <Placeholder text={`${name} has no elements.`} />;
-    if (of && awaited !== undefined) return <NotYetComputed name={name} writtenAt={awaited} />;
     if (of && !statistics)
       return <NoValues name={tensor?.name ?? name} ofErrors={showsErrors(summary)} />;
     return undefined;
@@ -169,7 +165,11 @@ export function TensorPane() {
 
   return (
     <TabContent title="Tensor" tools={tools}>
-      <div className="result tensor-view" ref={result}>
+      <div
+        className="result tensor-view"
+        ref={result}
+        data-awaited={awaited !== undefined && shown?.of ? "" : undefined}
+      >
         {summary && (
           <div className="finding">
             <Finding summary={summary} histogram={histogram} />
@@ -183,6 +183,15 @@ export function TensorPane() {
               />
             )}
           </div>
+        )}
+        {shown && awaited !== undefined && (
+          <p className="tensor-awaited">
+            <b>Not yet computed.</b> This is {shown.name} as{" "}
+            <button type="button" className="link" onClick={() => selectStep(awaited)}>
+              step {awaited + 1}
+            </button>{" "}
+            will leave it.
+          </p>
         )}
         {shown ? body(shown) : placeholder}
       </div>
