@@ -7,10 +7,12 @@ import {
   useRef,
   useState,
 } from "react";
+import { formatShare, plural } from "../lib/format";
 import { useTile } from "../state/results";
 import { useView } from "../state/view";
 import { markDrawn, type Painter, useLayers, useSize } from "../ui/canvas";
 import { useWheelZoom, ZoomControls } from "../ui/viewer";
+import { formatAmount } from "./figures";
 import { ChipGrid, WHOLE_CHIP } from "./grid";
 import { type ChipScene, paintChip, paintRings } from "./paint";
 import { useChipControls } from "./useChipControls";
@@ -18,9 +20,24 @@ import { useChipControls } from "./useChipControls";
 interface Props extends Omit<ChipScene, "grid"> {
   /** The tile that holds the selected element. */
   owner?: number;
-  readout: ReactNode;
+  /** The limit, if figures are shown as shares of it. */
+  shareOf?: number;
   /** The legend and its switches. */
   children: ReactNode;
+}
+
+function Readout({ tiles, figures, overLimit, shareOf }: Props & { tiles: number[] }) {
+  const [tile = 0] = tiles;
+  const amount = tiles.reduce((sum, one) => sum + (figures.amounts[one] ?? 0), 0);
+  const several = tiles.length > 1;
+  const share = shareOf === undefined ? "" : `, ${formatShare(amount, shareOf)} of the limit`;
+  return (
+    <>
+      <b>{several ? plural(tiles.length, "tile") : `Tile ${tile}`}</b>,{" "}
+      {formatAmount(amount, figures)}
+      {several ? " in all" : overLimit.has(tile) ? ", over the limit" : share}
+    </>
+  );
 }
 
 /** Its key must be the number of tiles: position and zoom last as long as that does. */
@@ -69,6 +86,14 @@ export function ChipCanvas(props: Props) {
   );
   useLayers(canvas, size, paint, overlay);
 
+  const read = (
+    previewed !== undefined
+      ? [previewed]
+      : selected.length > 0 || owner === undefined
+        ? selected
+        : [owner]
+  ).filter((one) => one < tiles);
+  const caption = isZoomed ? "Alt-drag or arrow keys pan" : "Tiles in order, not a floor plan";
   return (
     <div className="viewer">
       <div className="canvas-frame">
@@ -87,8 +112,7 @@ export function ChipCanvas(props: Props) {
       </div>
       <div className="viewer-side chip-side">
         <p className="chip-readout" role="status" aria-label="Tile readout">
-          {props.readout ??
-            (isZoomed ? "Alt-drag or arrow keys pan" : "Tiles in order, not a floor plan")}
+          {read.length > 0 ? <Readout {...props} tiles={read} /> : caption}
         </p>
         {props.children}
         {grid.largestZoom > 1 && (

@@ -4,7 +4,7 @@ import { DataTable, type Table } from "../charts/DataTable";
 import { saveCsv, savePng } from "../charts/export";
 import { ExportButton } from "../charts/Figure";
 import { largest } from "../lib/collections";
-import { formatCount, formatShare, plural } from "../lib/format";
+import { formatCount, plural } from "../lib/format";
 import { integerBetween, optional } from "../lib/parse";
 import { useComparison } from "../state/pinned";
 import { useCompiled, useTile } from "../state/results";
@@ -125,7 +125,6 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
   const overLimit = useMemo(() => tilesOver(profile, figures), [profile, figures]);
   const selected = useSelectedTiles();
   const owner = useSelectedElement()?.tile;
-  const pointed = useView((view) => view.hover?.tile);
   const { arrows, total } = useArrows(figures);
   const lit = usePointedTiles();
   const finding = useMemo(() => findingOf(figures), [figures]);
@@ -134,35 +133,6 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
     [figures, overLimit, selected],
   );
   const body = useRef<HTMLDivElement>(null);
-
-  function readout() {
-    const tiles =
-      pointed !== undefined
-        ? [pointed]
-        : selected.length > 0 || owner === undefined
-          ? selected
-          : [owner];
-    const [tile] = tiles;
-    if (tile === undefined) return undefined;
-    const amount = tiles.reduce((sum, one) => sum + (figures.amounts[one] ?? 0), 0);
-    const text = formatAmount(amount, figures);
-    if (tiles.length > 1)
-      return (
-        <>
-          <b>{plural(tiles.length, "tile")}</b>, {text} in all
-        </>
-      );
-    return (
-      <>
-        <b>Tile {tile}</b>, {text}
-        {overLimit.has(tile)
-          ? ", over the limit"
-          : options.ofLimit &&
-            takesMemory(figures) &&
-            `, ${formatShare(amount, limit)} of the limit`}
-      </>
-    );
-  }
 
   const picture = async () => {
     if (body.current) await savePng("chip", body.current, `${figures.heading}: ${finding}`);
@@ -202,7 +172,7 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
           <ChipCanvas
             key={figures.amounts.length}
             {...{ figures, scale, overLimit, arrows, owner, lit }}
-            readout={readout()}
+            shareOf={options.ofLimit && takesMemory(figures) ? limit : undefined}
           >
             {scale.owners && <OwnersLegend {...scale.owners} />}
             {scale.legend && <ScaleLegend {...scale.legend} />}

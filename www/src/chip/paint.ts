@@ -46,14 +46,14 @@ function paintLabel(
 }
 
 function paintTile(context: Context, theme: Theme, { x, y, width, height }: Box, colour?: Colour) {
+  if (colour) context.fillStyle = toCss(colour);
+  if (colour && height < 10) return context.fillRect(x, y, width, height);
   const inset = colour ? 0 : 0.5;
-  const radius = height > 16 ? 4 : height > 5 ? 1 : 0;
+  const radius = height > 16 ? 4 : height >= 10 ? 2 : 0;
   context.beginPath();
   context.roundRect(x + inset, y + inset, width - 2 * inset, height - 2 * inset, radius);
-  if (colour) {
-    context.fillStyle = toCss(colour);
-    context.fill();
-  } else {
+  if (colour) context.fill();
+  else {
     context.strokeStyle = theme.line;
     context.lineWidth = height > 16 ? 1 : 0.4;
     context.stroke();

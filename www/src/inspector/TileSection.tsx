@@ -133,7 +133,7 @@ function OneTile({ tile, profile }: { tile: number; profile: Profile }) {
   );
 }
 
-/** Tiles in order as runs, such as "0 to 3, 8". */
+/** Tiles in order as runs, such as "0–3, 8". */
 function inRuns(tiles: number[]) {
   const runs: [number, number][] = [];
   for (const tile of tiles) {
@@ -142,7 +142,7 @@ function inRuns(tiles: number[]) {
     else runs.push([tile, tile]);
   }
   const texts = runs.map(([first, last]) => (first === last ? String(first) : `${first}–${last}`));
-  return texts.length > 3 ? `${texts.slice(0, 2).join(", ")} … ${texts.at(-1)}` : texts.join(", ");
+  return texts.length > 3 ? `${tiles[0]} … ${tiles.at(-1)}` : texts.join(", ");
 }
 
 function SeveralTiles({ tiles, profile }: { tiles: number[]; profile: Profile }) {

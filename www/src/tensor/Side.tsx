@@ -69,7 +69,12 @@ function Tally(props: { count: number; mark?: MarkKind; colour?: string; childre
   );
 }
 
-const figureOf = (value: number) => (Number.isNaN(value) ? "none" : formatValue(value, 4));
+function figureOf(value: number) {
+  if (Number.isNaN(value)) return "none";
+  return Math.abs(value) >= 1e3 && Math.abs(value) < 1e9
+    ? formatCount(value)
+    : formatValue(value, 4);
+}
 
 function ValueFacts({ statistics, dtype }: { statistics: Statistics; dtype: string }) {
   const { min, max, mean, std, nans, infinities, saturated, subnormals, zeros } = statistics;

@@ -8,16 +8,21 @@ import type { Picture } from "./picture";
 export const MARK_PIXELS = 4;
 /** More lit samples than this are a pattern, which shows without help. */
 const MOST_SPOTS = 400;
-const DIMMED_ALPHA = 60;
+/** A dimmed sample keeps a quarter of its opacity. */
+const DIMMING_SHIFT = 2;
 /** An exact value's cell is a faint grey, on a page of either theme. */
 const EXACT = Uint8Array.of(128, 134, 146, 46);
 export const EXACT_CSS = `rgb(${EXACT.slice(0, 3).join(" ")} / ${(EXACT[3] ?? 0) / 255})`;
 
-export interface Sheet extends Picture {
-  image: OffscreenCanvas;
-  isLit: (sample: number) => boolean;
+export interface Coloured extends Picture {
+  pixels: Uint32Array;
   /** Marked samples. Where they are smaller than a mark, one stands for its neighbours. */
   marks: { sample: number; kind: MarkKind }[];
+}
+
+export interface Sheet extends Coloured {
+  image: OffscreenCanvas;
+  isLit: (sample: number) => boolean;
   /** The samples in the brushed range, if they are few. */
   spots: number[];
 }
@@ -79,26 +84,30 @@ function fillValues(
   return marks;
 }
 
-/** Elements outside `litTiles`, or outside the brushed range, are dimmed. */
-export function sheetOf(picture: Picture, litTiles: readonly number[]): Sheet {
-  const { owners, colours, matches, summary } = picture;
-  const data = new ImageData(owners.width, owners.height);
-  const pixels = new Uint32Array(data.data.buffer);
-  if (colours) fillOwners(pixels, picture, colours.palette);
-  const marks = fillValues(pixels, picture);
+export function colourIn(picture: Picture): Coloured {
+  const pixels = new Uint32Array(picture.owners.data.length);
+  if (picture.colours) fillOwners(pixels, picture, picture.colours.palette);
+  return { ...picture, pixels, marks: fillValues(pixels, picture) };
+}
 
+/** Elements outside `litTiles`, or outside the brushed range, are dimmed. */
+export function sheetOf(coloured: Coloured, litTiles: readonly number[]): Sheet {
+  const { owners, matches, summary, pixels } = coloured;
+  const rgba = new Uint8ClampedArray(pixels.slice().buffer);
   const shown = new Uint8Array(summary.elements.length).fill(litTiles.length === 0 ? 1 : 0);
   for (const tile of litTiles) shown[tile] = 1;
   const isLit = (sample: number) =>
     shown[owners.data[sample] ?? 0] === 1 && matches?.[sample] !== 0;
   const spots: number[] = [];
-  for (let sample = 0; (matches || litTiles.length > 0) && sample < pixels.length; sample++) {
+  const count = matches || litTiles.length > 0 ? pixels.length : 0;
+  for (let sample = 0; sample < count; sample++) {
     const alpha = 4 * sample + 3;
-    if (!isLit(sample)) data.data[alpha] = ((data.data[alpha] ?? 0) * DIMMED_ALPHA) / 255;
+    if (!isLit(sample)) rgba[alpha] = (rgba[alpha] ?? 0) >> DIMMING_SHIFT;
     else if (matches && spots.length <= MOST_SPOTS) spots.push(sample);
   }
 
+  const data = new ImageData(rgba, owners.width, owners.height);
   const image = new OffscreenCanvas(data.width, data.height);
   image.getContext("2d")?.putImageData(data, 0, 0);
-  return { ...picture, image, isLit, marks, spots: spots.length > MOST_SPOTS ? [] : spots };
+  return { ...coloured, image, isLit, spots: spots.length > MOST_SPOTS ? [] : spots };
 }

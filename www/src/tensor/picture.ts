@@ -71,9 +71,10 @@ function regionsAreNear(
   cell: PictureRequest["cell"],
 ) {
   let [across, down] = [height, width];
-  for (let at = 0; at < width * height; at++) {
-    if (at % width > 0 && data[at] !== data[at - 1]) across++;
-    if (at >= width && data[at] !== data[at - width]) down++;
+  for (let row = 0; row < height; row++) {
+    const [first, end] = [row * width, (row + 1) * width];
+    for (let at = first + 1; at < end; at++) if (data[at] !== data[at - 1]) across++;
+    for (let at = first; row > 0 && at < end; at++) if (data[at] !== data[at - width]) down++;
   }
   // A tensor that is a sliver on screen does not make its regions small.
   const isWide = (samples: number, regions: number, size: number) =>

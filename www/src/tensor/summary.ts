@@ -1,14 +1,32 @@
 import type { Answer } from "tilescope";
 import { hasValues, useCompiled, useResults } from "../state/results";
-import { useAnswer } from "../state/useAnswer";
+import { type Inspect, useAnswer } from "../state/useAnswer";
 import { useView } from "../state/view";
 import { type Quantity, useTensorView } from "./settings";
 
 export type Statistics = Answer<{ kind: "statistics"; tensor: string }>;
 
-export const LINEAR_BINS = 48;
+const LINEAR_BINS = 48;
 
 let summaries = 0;
+
+/** Counting ten million values takes a while, so the last few counts outlast a change of mode. */
+const counts = new Map<string, Statistics>();
+const MOST_COUNTS = 8;
+
+async function statisticsOf(
+  inspect: Inspect,
+  revision: number,
+  tensor: string,
+  of: Quantity | undefined,
+) {
+  const key = JSON.stringify([revision, useResults.getState().finished?.id, tensor, of]);
+  const statistics =
+    counts.get(key) ?? (await inspect({ kind: "statistics", tensor, of, bins: LINEAR_BINS }));
+  counts.set(key, statistics);
+  for (const old of [...counts.keys()].slice(0, -MOST_COUNTS)) counts.delete(old);
+  return statistics;
+}
 
 /** Where a tensor is and, if the mode shows them and a run has kept them, its values or errors. */
 export function useSummary(name: string | undefined) {
@@ -32,7 +50,7 @@ export function useSummary(name: string | undefined) {
     async (inspect, { tensor }) => {
       const [placed, statistics] = await Promise.all([
         inspect({ kind: "tensor", tensor }),
-        counted ? inspect({ kind: "statistics", tensor, of, bins: LINEAR_BINS }) : undefined,
+        counted ? statisticsOf(inspect, revision, tensor, of) : undefined,
       ]);
       // The id stands for the whole of this in the questions that depend on it.
       return { ...placed, of, statistics, revision, id: ++summaries };

@@ -4,7 +4,7 @@ import { useAnswer } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
 import { setView, useView } from "../state/view";
 import { runsOf } from "./arrangement";
-import { sheetOf } from "./image";
+import { type Coloured, colourIn, sheetOf } from "./image";
 import type { Plane } from "./labels";
 import type { TensorScene } from "./paint";
 import { fetchPicture, type Picture, requestFor } from "./picture";
@@ -53,10 +53,10 @@ export function useScene(summary: Summary, plane: Plane, hasRoom: boolean) {
   const brush = useBrush(summary.name);
   const isCurrent = useResults(({ compiled }) => compiled?.revision === summary.revision);
   const request = hasRoom && requestFor(arrangement, steps, frame, brush);
-  const [last, setLast] = useState<{ picture?: Picture; whole?: Picture }>({});
+  const [last, setLast] = useState<{ picture?: Coloured; whole?: Coloured }>({});
   const { answer, problem } = useAnswer(
     request && isCurrent && { request, summary: summary.id },
-    (inspect, asked) => fetchPicture(inspect, asked.request, summary),
+    async (inspect, asked) => colourIn(await fetchPicture(inspect, asked.request, summary)),
     { ofValues: summary.of !== undefined || brush !== undefined },
   );
   if (answer && answer !== last.picture) {
