@@ -78,7 +78,7 @@ test("a graph built by the controls has the values, mapping and memory that the 
   expect(rows[137][0]).toBe("[1, 1, 2, 2]");
 
   await textOf(ui.verdict).toContain(`≈ ${grouped(cycles.total)} cycles`);
-  await ui.choose("Colour by", "Peak memory");
+  await ui.chip.getByLabel("Colour by").selectOption("Peak memory");
   await textOf(ui.chip).toContain("Peak memory:");
   const tiles = await ui.table(ui.chip);
   expect(tiles.map(([, bytes]) => figure(bytes))).toEqual([...memory.bytesByTile]);
@@ -129,7 +129,7 @@ test("an op can read a later op, but nothing that is made from its own result", 
   expect(offered).toEqual(["not wired", "x", "weight", "bias"]);
 });
 
-test("an op is added and wired by keyboard alone", async () => {
+test("an op is added and wired by keyboard alone, through the inspector", async () => {
   const ui = await visit();
   const { keyboard } = ui.page;
   await ui.button("Tensor y").press("Enter");
@@ -187,6 +187,7 @@ test("removing a tensor unwires its op, and undo restores the file", async () =>
 
 test("nodes stay where they are put, and a new one finds room", async () => {
   const ui = await visit();
+  await ui.press("Unfold weights");
   const node = ui.button("Tensor bias");
   const start = await node.boundingBox();
   await ui.drag(node, { x: start.x + start.width / 2, y: start.y - 10 });
