@@ -15,7 +15,7 @@ const SCALED = graphFile({
   ],
   ops: [{ op: "mul", inputs: { lhs: "x", rhs: "w" }, outputs: ["y"] }],
   outputs: ["y"],
-  session: { tiles: 2 },
+  session: { tiles: 2, overflow: "saturate" },
 });
 
 const npy = (dtype, shape, data) => writeNpy({ dtype, shape, data });

@@ -9,6 +9,13 @@ import { seeded } from "./support/seeded.js";
 
 const visit = setUpBrowser();
 
+// The page's code uses this, and Node 20 lacks it.
+Map.groupBy ??= (items, keyOf) =>
+  items.reduce(
+    (all, item) => all.set(keyOf(item), [...(all.get(keyOf(item)) ?? []), item]),
+    new Map(),
+  );
+
 const focused = (ui) => eventually(() => ui.page.evaluate(() => document.activeElement.ariaLabel));
 const card = (ui, op) => ui.button(`Op ${op}`).locator("..");
 
@@ -84,7 +91,7 @@ const TWO_SIDES = graphFile({
     { op: "div", inputs: { lhs: "b", rhs: "b" }, outputs: ["ones"] },
   ],
   outputs: ["squares", "ones"],
-  session: { tiles: 4 },
+  session: { tiles: 4, overflow: "saturate" },
   ui: { data: { a: { kind: "ramp", start: 1, step: 5 }, b: { kind: "ramp", start: 1, step: 1 } } },
 });
 

@@ -1,4 +1,4 @@
-import { type KeyboardEvent, use, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, use, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { nodeId } from "../document/queries";
 import type { Subject } from "../document/types";
 import { sentenceCase } from "../lib/format";
@@ -78,6 +78,18 @@ export function Face({ part, detail }: { part: Part; detail?: string }) {
     button.current?.focus({ preventScroll: true });
     useCursor.setState({ wanted: undefined });
   }, [isWanted]);
+  // A part that folds, unfolds or scrolls out of view leaves the focus with the graph's frame, and
+  // takes it back when it is drawn again.
+  useLayoutEffect(() => {
+    const face = button.current;
+    const frame = face?.closest<HTMLElement>(".graph-canvas");
+    if (document.activeElement === frame && useCursor.getState().at === id) {
+      useCursor.setState({ wanted: id });
+    }
+    return () => {
+      if (document.activeElement === face) frame?.focus({ preventScroll: true });
+    };
+  }, [id]);
   // A part that is removed from under the pointer hears of no leaving.
   useEffect(() => () => void (hovered.current && hoverSubject(undefined)), []);
 

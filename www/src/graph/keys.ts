@@ -62,10 +62,7 @@ export function keysAt(stop: Stop, editor: Editor, shift: boolean): Record<strin
     ...Object.fromEntries(moves.map(([key, find]) => [key, go(find)])),
     a: () => open({ to: "add", operand: op ? op.outputs[0] : subject.name }),
     w: () => open({ to: "wire", subject }),
-    u: () => {
-      toggleFolding(op ? operandsOf(op) : [subject.name]);
-      focusPart(subject);
-    },
+    u: () => toggleFolding(op ? operandsOf(op) : [subject.name]),
     F2: () => isDerived(subject) || useCursor.setState({ renaming: stop.id }),
     Delete: () => removeAt(stop, editor),
     Backspace: () => removeAt(stop, editor),

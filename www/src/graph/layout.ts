@@ -2,9 +2,8 @@ import { Graph, layout } from "@dagrejs/dagre";
 import type { Point } from "../document/types";
 import { own } from "../lib/collections";
 import type { Box } from "../ui/canvas";
-import { sum } from "./measure";
 import { type GraphNode, positionKey, type Wire } from "./model";
-import { inRows, type Layout, type Link, NODE_GAP, RANK_GAP, type Sized } from "./rows";
+import { inRows, type Layout, type Link, NODE_GAP, RANK_GAP, type Sized, sum } from "./rows";
 
 /** Dagre draws better, but its time grows quickly with the nodes and with the length of wires. */
 const MOST_NODES_FOR_DAGRE = 30;

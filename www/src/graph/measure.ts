@@ -3,6 +3,7 @@
 
 import { Position } from "@xyflow/react";
 import type { Box } from "../ui/canvas";
+import { sum } from "./rows";
 
 export const PILL_HEIGHT = 26;
 /** A pill, and the start of its edge with the type on it. */
@@ -31,8 +32,6 @@ export function textWidth(text: string, font: string) {
   }
   return widths.get(key) ?? 0;
 }
-
-export const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 
 /** Boxes side by side, about the middle of a node that is `room` wide. */
 export function inRow(sizes: number[], gap: number, room: number, y: number, height: number) {

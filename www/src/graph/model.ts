@@ -16,11 +16,11 @@ import {
   inRow,
   RESULT_GAP,
   STEM_HEIGHT,
-  sum,
   TENSOR_HEIGHT,
   textWidth,
   WEIGHTS_HEIGHT,
 } from "./measure";
+import { sum } from "./rows";
 
 /** Something that can be focused and selected: an op's card, a tensor's pill or a folded weight. */
 export type Part = {

@@ -3,7 +3,6 @@
 import type { Point } from "../document/types";
 import { largest } from "../lib/collections";
 import type { Size } from "../ui/canvas";
-import { sum } from "./measure";
 
 export const NODE_GAP = 16;
 export const RANK_GAP = 32;
@@ -11,6 +10,8 @@ export const RANK_GAP = 32;
 const LONGEST_LANE = 8;
 const LANE_WIDTH = 8;
 const OUTER_LANES = 12;
+
+export const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 
 export type Sized = Size & { id: string };
 export interface Link {

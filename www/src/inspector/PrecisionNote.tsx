@@ -13,7 +13,7 @@ interface PrecisionNoteProps {
 /** The faults of precision that begin at an op or tensor, and the way to mend them. */
 export function PrecisionNote({ subject: { kind, name }, from }: PrecisionNoteProps) {
   const all = useResults(({ finished, outOfDate }) =>
-    outOfDate ? undefined : finished?.precision?.origins,
+    outOfDate ? undefined : finished?.precision.origins,
   );
   const origins = (all ?? []).filter((origin) => origin[kind] === name);
   const advised = origins.flatMap(({ float32From }) => float32From);
