@@ -106,7 +106,7 @@ test("nodes bear the API's figures, the origin of a fault, and the selected tile
   for (const { name, cycles } of session.inspect({ kind: "ops" })) {
     await textOf(card(ui, name)).toContain(`≈ ${grouped(cycles)} cycles`);
   }
-  await colourBy("Bytes on the fullest tile");
+  await colourBy("Bytes");
   for (const { name, fullestTileBytes } of session.inspect({ kind: "ops" })) {
     await textOf(card(ui, name)).toContain(` ${fullestTileBytes} B`);
   }

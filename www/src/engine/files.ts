@@ -53,12 +53,20 @@ export function checkGraph(graph: GraphDocument): Validation & { derived?: Deriv
 function readWithGradients(written: ParsedFile, options: LoadOptions): Opened | undefined {
   const folded = foldGradients(written);
   if (!folded) return undefined;
-  const { mappings, ...forward } = folded.forward;
-  const opened = read(new TextEncoder().encode(JSON.stringify(forward)), options);
-  const graph = { ...opened.graph, mappings, ui: { ...opened.graph.ui, ...folded.ui } };
+  const { forward, ops, gradients } = folded;
+  const reread = (file: ParsedFile) =>
+    read(new TextEncoder().encode(JSON.stringify(file)), options);
+  if (!gradients) {
+    const opened = reread(forward);
+    const notice = "Other ops read the gradients, so these are now plain ops that follow no edit.";
+    return { ...opened, notices: [...opened.notices, notice] };
+  }
+  const { mappings } = forward;
+  const opened = reread({ ...forward, mappings: undefined });
+  const graph = { ...opened.graph, mappings, ui: { ...opened.graph.ui, gradients } };
   const { problems, derived } = checkGraph(graph);
-  if (problems.length > 0 && !canBeMended(graph)) throw new EngineFailure(problems[0] as Problem);
-  const differs = derived && folded.ops.length > 0 && !sameOps(folded.ops, derived.ops);
+  if (problems[0] && !canBeMended(graph)) throw new EngineFailure(problems[0]);
+  const differs = derived && ops.length > 0 && !sameOps(ops, derived.ops);
   const notice = "The gradients were derived afresh, and differ from those that the file held.";
   return { graph, problems, notices: [...opened.notices, ...(differs ? [notice] : [])] };
 }

@@ -3,7 +3,7 @@
 import { readTensor } from "tilescope";
 import { gradientsIn, type ParsedFile } from "../document/adopt";
 import { forwardName, gradientName } from "../document/gradients";
-import type { DataFile, GraphDocument, PageData, SourceEntry } from "../document/types";
+import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
 import { fromBase64 } from "../lib/bytes";
 import { isRecord, own, withEntry } from "../lib/collections";
 import { filled, packAsBase64 } from "./data";
@@ -92,15 +92,17 @@ export function foldGradients(file: ParsedFile) {
   const seed = gradientName(gradients.of);
   const [tensors, all] = [listOf(file.tensors), listOf(file.ops)];
 
-  const expanded = tensors.some(({ name }) => name === seed);
-  const first = all.findLastIndex(({ scope }) => forwardName(scope) === undefined) + 1;
-  const ops: Ops = expanded ? all.slice(first) : [];
+  const hasSeed = tensors.some(({ name }) => name === seed);
+  const isDerived = ({ scope }: Ops[number]) => hasSeed && forwardName(scope) !== undefined;
+  const ops = all.filter(isDerived);
+  if (ops.length === 0) return { forward: plain, ops, gradients };
+
   const derived = new Set<unknown>([seed, ...ops.flatMap(({ outputs }) => listOf(outputs))]);
-  const rest = all.slice(0, all.length - ops.length);
+  const rest = all.filter((op) => !isDerived(op));
   const buildsOnThem = rest.some(({ inputs }) =>
     Object.values(inputs ?? {}).some((name) => derived.has(name)),
   );
-  if (buildsOnThem) return { forward: plain, ops: [], ui: {} as PageData };
+  if (buildsOnThem) return { forward: plain, ops, gradients: undefined };
   const forward: ParsedFile = {
     ...plain,
     tensors: tensors.filter(({ name }) => name !== seed),
@@ -109,7 +111,7 @@ export function foldGradients(file: ParsedFile) {
   };
   const mapping = tensors.find(({ name }) => name === seed)?.mapping;
   if (mapping) forward.mappings = { [seed]: mapping, ...file.mappings };
-  return { forward, ops, ui: { gradients } };
+  return { forward, ops, gradients };
 }
 
 export function sameOps(a: Ops, b: Ops) {

@@ -55,8 +55,8 @@ function ColourLegend() {
     return metric === "error" && <span>{precision?.notice ?? "Errors need a run."}</span>;
   }
   return (
-    <span className="row wrap">
-      {colouring.title}
+    <span className="toolbar">
+      {colouring.title}:
       <RampLegend ramp={AMOUNT_RAMP} low={colouring.low} high={colouring.high} />
       {colouring.alarmed && <AlarmLegend text="not finite" />}
     </span>

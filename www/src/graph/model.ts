@@ -203,7 +203,7 @@ export function describeGraph({ graph, whole, schemas, validation, problems }: K
     const title = textWidth(text, "600 13px") + (tag ? textWidth(tag, "10.5px") + 5 : 0);
     // A result that nothing reads gives up room first.
     const isMinor = !tag && (part.derived || !read.has(name));
-    const pill = (isMinor ? Math.min(title, 110) : title) + 24;
+    const pill = (isMinor ? Math.min(title, part.derived ? 170 : 110) : title) + 24;
     return { ...part, text, type, tag, width: Math.max(48, pill, textWidth(type ?? "", "11px")) };
   }
 

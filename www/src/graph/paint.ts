@@ -13,7 +13,7 @@ import { useView } from "../state/view";
 export const METRICS = {
   none: "Nothing",
   cycles: "Cycles",
-  memory: "Bytes on the fullest tile",
+  memory: "Bytes",
   exchange: "Exchange",
   error: "Error",
 } as const;
@@ -84,7 +84,11 @@ function useColouring(): Colouring | undefined {
   return useMemo(() => {
     if (metric === "none") return undefined;
     if (metric === "error") return precision?.compared ? byError(precision) : undefined;
-    const titles = { cycles: "Cycles", memory: `Bytes on tile ${tile}`, exchange: "Exchanged" };
+    const titles = {
+      cycles: "Cycles",
+      memory: `Bytes on the fullest tile (${tile})`,
+      exchange: "Exchanged",
+    };
     return ops && byAmount(ops, metric, titles[metric]);
   }, [metric, precision, ops, tile]);
 }

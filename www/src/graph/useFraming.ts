@@ -9,7 +9,7 @@ import type { GraphNode } from "./model";
 
 export const LEAST_ZOOM = 0.15;
 /** A graph that would be smaller than this is shown in part. */
-const LEAST_READABLE_ZOOM = 0.6;
+const LEAST_READABLE_ZOOM = 0.5;
 const PADDING = { x: "14px", top: "16px", bottom: "44px" } as const;
 const MARGIN = 16;
 

@@ -20,7 +20,7 @@ function inFull(value: number): string {
 function errorOf({ absolute, relative, ulps }: Element) {
   if (absolute === undefined) return undefined;
   if (absolute === 0) return "None";
-  if (!Number.isFinite(absolute)) return "Not finite, though float64 is";
+  if (!Number.isFinite(absolute)) return "Infinite";
   return (
     <ul>
       <li>{formatValue(absolute, 3)} absolute</li>

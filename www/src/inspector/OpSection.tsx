@@ -133,7 +133,6 @@ function ReadOnlyForm({ op }: { op: OpEntry }) {
   const attributes = Object.entries(op.attrs ?? {}).map(([name, value]) => [name, asText(value)]);
   return (
     <>
-      <DerivedNote />
       <Group title="Operands">
         <Facts of={Object.fromEntries(operands)} />
       </Group>
@@ -197,6 +196,7 @@ export function OpSection({ op }: { op: OpEntry }) {
   return (
     <Section kind="Op" name={op.name} action={!derived && <RemoveButton subject={subject} />}>
       {schema && <p className="muted">{schema.summary}</p>}
+      {derived && <DerivedNote />}
       <ProblemsOf subject={subject} />
       <PrecisionNote subject={subject} from={dtype === "float16" ? result : undefined} />
       {derived ? <ReadOnlyForm op={op} /> : <Form op={op} />}

@@ -16,12 +16,24 @@ interface SectionProps {
   children: ReactNode;
 }
 
+/** A name with a scope, which breaks after the scope before it breaks anywhere else. */
+function Path({ name }: { name: string }) {
+  const cut = name.lastIndexOf("/") + 1;
+  return (
+    <>
+      {name.slice(0, cut)}
+      <wbr />
+      {name.slice(cut)}
+    </>
+  );
+}
+
 /** What the inspector says about one part of the selection. */
 export const Section = ({ kind, name, action, children }: SectionProps) => (
   <section className="inspected" aria-label={`${kind} ${name}`}>
     <div className="row">
       <h3 className="grow">
-        <span>{kind}</span> {name}
+        <span>{kind}</span> <Path name={name} />
       </h3>
       {action}
     </div>
