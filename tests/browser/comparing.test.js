@@ -43,8 +43,8 @@ test("an overflow is traced to its origin, seen through saturation and repaired"
   await textOf(ui.verdict).toContain(`1 overflow in mul no NaN, but y is off by ${errors[0]}`);
 
   await ui.press("Pin");
-  await ui.report("Precision");
-  await ui.press("Compute in float32 from here");
+  const precision = await ui.report("Precision");
+  await precision.getByRole("button", { name: "Compute in float32 from here" }).click();
   await textOf(ui.verdict).toContain("No overflow");
   await textOf(await ui.report("Compare")).toContain("error against float64 is lower in B");
   expect((await ui.rows("Outputs"))[0].slice(3)).toEqual(errors);

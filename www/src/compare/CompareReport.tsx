@@ -80,10 +80,12 @@ function Comparison() {
           <b>A</b> is {same ? "pinned" : `“${pinned.name}”`}, and <b>B</b> is live.{" "}
           {after !== undefined && <b>{FITTING[Number(before)]?.[Number(after)]}</b>}
         </p>
-        <LoadProfile className="button small" />
-        <Button className="button small" onPress={unpin}>
-          Unpin
-        </Button>
+        <span className="row">
+          <LoadProfile className="button small" />
+          <Button className="button small" onPress={unpin}>
+            Unpin
+          </Button>
+        </span>
       </div>
       {!compiled && <Placeholder text="There is no B until a graph compiles." />}
       {compiled && comparison && (

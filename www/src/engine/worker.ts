@@ -1,7 +1,7 @@
 // The engine's side of the page.
 
-import { expose, type Remote, releaseProxy, transfer } from "comlink";
-import { describeModel, init, opSchemas, type Query, targets, writeNpy } from "tilescope";
+import { expose, type Remote, releaseProxy } from "comlink";
+import { describeModel, init, opSchemas, type Query, targets } from "tilescope";
 import type { GraphDocument } from "../document/types";
 import { compareApi } from "./compareApi";
 import { compiledAs, makeCurrent, overtaken } from "./current";
@@ -68,11 +68,6 @@ const api = {
   },
 
   inspect: (revision: number, query: Query) => compiledAs(revision).session.inspect(query),
-
-  npy(revision: number, tensor: string) {
-    const bytes = writeNpy(compiledAs(revision).session.value(tensor));
-    return transfer(bytes, [bytes.buffer]);
-  },
 };
 
 export type EngineApi = typeof api;

@@ -95,11 +95,10 @@ function Findings({ precision }: { precision: Precision }) {
         }
         tools={
           !origin &&
-          row?.worstIndex !== undefined &&
-          Boolean(row.error) && (
+          row?.op !== undefined && (
             <Actions
               tensor={row.name}
-              index={row.worstIndex}
+              index={row.error ? row.worstIndex : undefined}
               float32From={row.dtype === "float16" ? [row.name] : []}
             />
           )
