@@ -16,7 +16,7 @@ const openTab = ({ page }) =>
 async function command({ page }, text) {
   await page.keyboard.press("Control+k");
   await page.keyboard.type(text);
-  await page.locator("[role=menuitem][data-focused]", { hasText: text }).waitFor();
+  await page.locator("[role=option][data-focused]", { hasText: text }).waitFor();
   await page.keyboard.press("Enter");
   await page.getByRole("dialog").waitFor({ state: "detached" });
 }
@@ -163,7 +163,7 @@ test.each([
   ["light", { width: 390, height: 844 }],
 ])("in %s at %o the page does not scroll, and passes axe", async (colorScheme, viewport) => {
   const ui = await visit({ colorScheme, viewport });
-  for (const title of ["A float16 overflow", "One-pass variance in float16"]) {
+  for (const title of ["A float16 overflow", "One-pass variance: accurate or PopART"]) {
     await ui.openExample(title);
     if (viewport.width < 900) await ui.page.getByRole("tab", { name: "Report" }).click();
     await ui.page.getByRole("table").first().waitFor();

@@ -119,6 +119,11 @@ describe("the caption tells the truth", () => {
     expect(linear.verdict).toBe("fits");
   });
 
+  test("matmul", () => {
+    const { rows, columns, inner } = opened("matmul").session.profile().ops[0].plan;
+    expect(rows * columns * inner).toBeGreaterThan(16);
+  });
+
   test("scaled-add-memory", () => {
     const { session, steps } = opened("scaled-add-memory");
     const sums = steps.filter(({ kind }) => kind === "compute").map(({ index }) => index);

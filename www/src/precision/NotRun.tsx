@@ -1,4 +1,5 @@
 import { Button } from "react-aria-components";
+import { fileName } from "../lib/download";
 import { formatBytes } from "../lib/format";
 import { run } from "../state/loop";
 import { saveFile } from "../state/opening";
@@ -19,7 +20,9 @@ export function NotRun() {
         <b>Too large to run in the browser.</b> A run needs {formatBytes(bytes)}, and the simulator
         can have {formatBytes(limitBytes)}. Memory, mappings and cycles need no run, here or from
         the command line:
-        <code className="command">npx tilescope compile graph.json</code>
+        <code className="command">
+          npx tilescope compile {fileName(compiled.graph.ui.title, "json")}
+        </code>
       </>
     );
     return (

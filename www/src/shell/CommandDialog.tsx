@@ -3,11 +3,10 @@ import {
   Autocomplete,
   Dialog,
   Input,
-  Menu,
-  MenuItem,
+  ListBox,
+  ListBoxItem,
   Modal,
   ModalOverlay,
-  Text,
   TextField,
 } from "react-aria-components";
 import { Icon } from "../ui/Icon";
@@ -22,15 +21,15 @@ function CommandList() {
     <Autocomplete inputValue={typed} onInputChange={setTyped}>
       <TextField aria-label={PROMPT} autoFocus className="command-search">
         <Icon name="search" />
-        <Input placeholder={PROMPT} />
+        <Input role="combobox" aria-expanded placeholder={PROMPT} />
       </TextField>
-      <Menu
+      <ListBox
         className="menu"
         aria-label="Matches"
         renderEmptyState={() => <p className="menu-empty">Nothing has that name.</p>}
       >
         {findCommands(typed).map(({ label, note, perform }) => (
-          <MenuItem
+          <ListBoxItem
             key={`${note} ${label}`}
             id={`${note} ${label}`}
             textValue={label}
@@ -39,11 +38,10 @@ function CommandList() {
               perform();
             }}
           >
-            <Text slot="label">{label}</Text>
-            {note && <Text slot="description">{note}</Text>}
-          </MenuItem>
+            <span>{label}</span> {note && <small>{note}</small>}
+          </ListBoxItem>
         ))}
-      </Menu>
+      </ListBox>
     </Autocomplete>
   );
 }

@@ -193,7 +193,7 @@ export function VerdictBar() {
       ? `The graph has ${plural(problems, "problem")}.`
       : busy
         ? ""
-        : "Nothing is compiled yet.";
+        : "The verdict appears here once there is a graph to compile.";
 
   return (
     <section className="verdict-bar" aria-label="Verdict" aria-busy={busy || measuring}>

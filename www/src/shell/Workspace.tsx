@@ -81,13 +81,13 @@ function Columns({ graph, chip, report, inspector }: Panes) {
         {graph}
       </Folding>
       <Separator className="separator" aria-label="Resize the graph" />
-      <Panel defaultSize="47%" minSize={400}>
+      <Panel defaultSize="47%" minSize={420}>
         <Group orientation="vertical">
-          <Folding name="Chip" icon="foldUp" size="36%" least={150}>
+          <Folding name="Chip" icon="foldUp" size="37%" least={170}>
             {chip}
           </Folding>
           <Separator className="separator" aria-label="Resize the chip" />
-          <Folding name="Reports" icon="foldDown" size="64%" least={150} summons={revealed}>
+          <Folding name="Reports" icon="foldDown" size="63%" least={150} summons={revealed}>
             {report}
           </Folding>
         </Group>

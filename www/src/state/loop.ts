@@ -86,6 +86,9 @@ async function runInWorker(compiled: Compiled, watch: string[] | "all", count: n
     if (isLatest() && work) update({ work: { ...work, position, length } });
   });
   try {
+    // The views ask about a new program first, so that their pictures do not wait for its run.
+    await delay(0);
+    if (!isLatest()) return;
     const run = await engine("run", compiled.revision, { watch, count }, onProgress);
     if (run) lastRunMs = run.milliseconds;
     const change = run ? { finished: { ...run, id }, valuesLost: false } : { valuesLost: true };
