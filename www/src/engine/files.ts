@@ -53,7 +53,8 @@ export function checkGraph(graph: GraphDocument): Validation & { derived?: Deriv
 function readWithGradients(written: ParsedFile, options: LoadOptions): Opened | undefined {
   const folded = foldGradients(written);
   if (!folded) return undefined;
-  const { forward, ops, gradients } = folded;
+  const { forward, ops } = folded;
+  const { gradients } = folded.ui;
   const reread = (file: ParsedFile) =>
     read(new TextEncoder().encode(JSON.stringify(file)), options);
   if (!gradients) {

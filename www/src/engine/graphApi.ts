@@ -5,9 +5,11 @@ import { onlyKeys } from "../document/gradients";
 import { tensorNames } from "../document/queries";
 import { withTypesOf } from "../document/retype";
 import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
+import { bytesOf } from "../lib/bytes";
 import { isRecord } from "../lib/collections";
+import { EngineFailure } from "./failure";
 import { readDataFile } from "./saved";
-import { bytesIn, rawBytesOf, valuesOf } from "./values";
+import { rawBytesOf, valuesOf } from "./values";
 
 /** Lists and recipes suit any float type as they are. Only packed bytes must be converted. */
 const withPackedDataOnly = (entry: SourceEntry): SourceEntry =>
@@ -16,7 +18,13 @@ const withPackedDataOnly = (entry: SourceEntry): SourceEntry =>
     : { ...entry, kind: "variable", data: undefined };
 
 export const graphApi = {
-  readData: (name: string, contents: Blob) => readDataFile(name, bytesIn(contents)),
+  async readData(file: File) {
+    const bytes = await bytesOf(file).catch(() => {
+      const message = "The browser could not read it. It may have been moved or changed.";
+      throw new EngineFailure({ code: "invalid_file", message, place: {} });
+    });
+    return readDataFile(file.name, bytes);
+  },
 
   /** Throws if the tensor's type cannot hold the file's values. */
   checkData(tensor: Pick<SourceEntry, "name" | "dtype" | "shape">, file: DataFile) {

@@ -95,14 +95,14 @@ export function foldGradients(file: ParsedFile) {
   const hasSeed = tensors.some(({ name }) => name === seed);
   const isDerived = ({ scope }: Ops[number]) => hasSeed && forwardName(scope) !== undefined;
   const ops = all.filter(isDerived);
-  if (ops.length === 0) return { forward: plain, ops, gradients };
+  if (ops.length === 0) return { forward: plain, ops, ui: { gradients } };
 
   const derived = new Set<unknown>([seed, ...ops.flatMap(({ outputs }) => listOf(outputs))]);
   const rest = all.filter((op) => !isDerived(op));
   const buildsOnThem = rest.some(({ inputs }) =>
     Object.values(inputs ?? {}).some((name) => derived.has(name)),
   );
-  if (buildsOnThem) return { forward: plain, ops, gradients: undefined };
+  if (buildsOnThem) return { forward: plain, ops, ui: { gradients: undefined } };
   const forward: ParsedFile = {
     ...plain,
     tensors: tensors.filter(({ name }) => name !== seed),
@@ -111,7 +111,7 @@ export function foldGradients(file: ParsedFile) {
   };
   const mapping = tensors.find(({ name }) => name === seed)?.mapping;
   if (mapping) forward.mappings = { [seed]: mapping, ...file.mappings };
-  return { forward, ops, gradients };
+  return { forward, ops, ui: { gradients } };
 }
 
 export function sameOps(a: Ops, b: Ops) {

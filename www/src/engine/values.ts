@@ -21,7 +21,7 @@ const MOST_REMEMBERED_BYTES = 2 ** 27;
 
 type Spec = Pick<SourceEntry, "name" | "dtype" | "shape">;
 
-export const bytesIn = (blob: Blob) => new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob));
+const bytesIn = (blob: Blob) => new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob));
 
 export function base64Of(blob: Blob) {
   const address = new FileReaderSync().readAsDataURL(blob);

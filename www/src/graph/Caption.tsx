@@ -61,7 +61,7 @@ export function Caption() {
   return (
     <div className="caption">
       <div className="row">
-        <h2 className="grow">{title}</h2>
+        <h3 className="grow">{title}</h3>
         <IconButton
           icon="close"
           label="Dismiss the caption"

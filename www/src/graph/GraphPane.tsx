@@ -44,6 +44,7 @@ export function GraphPane({ otherStarts }: { otherStarts: ReactNode }) {
 
   return (
     <TabContent title="Graph" tools={tools}>
+      <h2 className="visually-hidden">Graph</h2>
       {empty ? (
         <Placeholder text="This graph is empty.">
           <Button className="button primary" onPress={() => focusPart(addSource("input"))}>

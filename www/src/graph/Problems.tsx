@@ -13,9 +13,9 @@ export function Problems() {
 
   return (
     <section className="problems" aria-label="Problems">
-      <h2>
+      <h3>
         Problems <span data-some={problems.length > 0 || undefined}>{problems.length}</span>
-      </h2>
+      </h3>
       <ul aria-live="polite">
         {problems.map((problem) => {
           const subject = subjectOf(problem, graph);

@@ -5,8 +5,8 @@ import { formatCount, plural } from "../lib/format";
 import { AMOUNT_RAMP } from "../lib/palettes";
 import { showAlert } from "../state/alerts";
 import { edit, useGraph, useWholeGraph } from "../state/document";
-import { useResults, useTile } from "../state/results";
-import { useView } from "../state/view";
+import { useResults } from "../state/results";
+import { useSelectedTiles } from "../state/useTiles";
 import { AlarmLegend, RampLegend } from "../ui/data";
 import { SelectField } from "../ui/fields";
 import { METRICS, type Metric, PaintContext, useMetric, usePrecision } from "./paint";
@@ -66,13 +66,14 @@ function ColourLegend() {
 function TileNote() {
   const { onTiles } = use(PaintContext);
   const { ops } = useWholeGraph();
-  const tile = useTile();
-  const tiles = useView((view) => view.tiles);
-  if (!onTiles || tile === undefined) return null;
+  const tiles = useSelectedTiles();
+  if (!onTiles || tiles.length === 0) return null;
   return (
     <span>
-      {tiles ? `These ${formatCount(tiles.length)} tiles work` : `Tile ${tile} works`} for{" "}
-      {formatCount(onTiles.size)} of {plural(ops.length, "op")}
+      {tiles.length > 1
+        ? `These ${formatCount(tiles.length)} tiles work`
+        : `Tile ${tiles[0]} works`}{" "}
+      for {formatCount(onTiles.size)} of {plural(ops.length, "op")}
     </span>
   );
 }

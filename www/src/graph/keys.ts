@@ -28,10 +28,8 @@ export interface Editor {
 
 /** The cursor goes to the part before, so that the keyboard keeps its place. */
 function removeAt(stop: Stop, { drawing: { stops }, reveal }: Editor) {
-  const isFolded =
-    stop.node.type === "op" &&
-    stop.box.y === stop.node.position.y &&
-    stop.subject.kind === "tensor";
+  const { ports = [] } = stop.node.type === "op" ? stop.node.data : {};
+  const isFolded = ports.some(({ weight }) => weight?.subject === stop.subject);
   const stays = (other: Stop) => (isFolded ? other !== stop : other.node !== stop.node);
   const next = stops.slice(0, stops.indexOf(stop)).findLast(stays) ?? stops.find(stays);
   if (!remove(stop.subject) || !next) return;

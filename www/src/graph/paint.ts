@@ -6,9 +6,9 @@ import { create } from "zustand";
 import { largest } from "../lib/collections";
 import { formatBytes, formatCycles, formatValue } from "../lib/format";
 import { ALARM_COLOUR, AMOUNT_RAMP, alongRamp, type Colour } from "../lib/palettes";
-import { useCompiled, useResults, useTile } from "../state/results";
+import { useCompiled, useResults } from "../state/results";
 import { useAnswer, useInspect } from "../state/useAnswer";
-import { useView } from "../state/view";
+import { useSelectedTiles } from "../state/useTiles";
 
 export const METRICS = {
   none: "Nothing",
@@ -95,11 +95,8 @@ function useColouring(): Colouring | undefined {
 
 /** The ops that work on any selected tile. It asks by tile or by op, whichever are fewer. */
 function useOpsOnTiles(): ReadonlySet<string> | undefined {
-  const tile = useTile();
-  const chosen = useView((view) => view.tiles);
-  const count = useCompiled()?.profile.target.tiles ?? 0;
-  const question = tile !== undefined && (chosen ?? [tile]).filter((one) => one < count);
-  return useAnswer(question, async (inspect, tiles) => {
+  const selected = useSelectedTiles();
+  return useAnswer(selected.length > 0 && selected, async (inspect, tiles) => {
     const ops = await inspect({ kind: "ops", tile: tiles[0] });
     const busy = new Set(ops.flatMap(({ name, tileCycles }) => (tileCycles ? name : [])));
     const others = ops.filter(({ name }) => !busy.has(name));

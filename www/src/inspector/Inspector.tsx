@@ -4,6 +4,7 @@ import { formatList, formatValue, plural } from "../lib/format";
 import { useWholeGraph } from "../state/document";
 import { useCompiled, useStep, useTile } from "../state/results";
 import { useSelectedElement } from "../state/useElement";
+import { useSelectedTiles } from "../state/useTiles";
 import {
   type Selection,
   select,
@@ -34,6 +35,7 @@ const MOST_NAMED_TILES = 3;
 
 function describeTiles(tiles: number[]): string {
   const [first = 0, last = 0] = [tiles[0], tiles.at(-1)];
+  if (tiles.length === 1) return `tile ${first}`;
   if (tiles.length <= MOST_NAMED_TILES) return `tiles ${tiles.join(", ")}`;
   return last - first === tiles.length - 1
     ? `tiles ${first} to ${last}`
@@ -50,7 +52,7 @@ export function Inspector() {
   const element = useSelectedElement();
   const valueRange = useView((view) => view.valueRange);
   const tile = useTile();
-  const tiles = useView((view) => view.tiles);
+  const tiles = useSelectedTiles();
   const step = useStep();
   const profile = useCompiled()?.profile;
   const latest = useView((view) => view.latest);
@@ -93,10 +95,7 @@ export function Inspector() {
           />
         )}
         {tile !== undefined && (
-          <Chip
-            text={tiles ? describeTiles(tiles) : `tile ${tile}`}
-            onRemove={() => selectTile(undefined)}
-          />
+          <Chip text={describeTiles(tiles)} onRemove={() => selectTile(undefined)} />
         )}
         {step && <Chip text={`step ${step.index + 1}`} onRemove={() => selectStep(undefined)} />}
       </div>

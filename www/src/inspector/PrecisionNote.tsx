@@ -2,6 +2,7 @@ import { Button } from "react-aria-components";
 import type { Subject } from "../document/types";
 import { computeInFloat32 } from "../state/actions";
 import { useResults } from "../state/results";
+import { useView } from "../state/view";
 import { Icon } from "../ui/Icon";
 
 interface PrecisionNoteProps {
@@ -15,6 +16,8 @@ export function PrecisionNote({ subject: { kind, name }, from }: PrecisionNotePr
   const all = useResults(({ finished, outOfDate }) =>
     outOfDate ? undefined : finished?.precision.origins,
   );
+  // The Precision report has this button beside each origin.
+  const isOfferedThere = useView(({ report }) => report === "precision") && all !== undefined;
   const origins = (all ?? []).filter((origin) => origin[kind] === name);
   const advised = origins.flatMap(({ float32From }) => float32From);
   const tensors = advised.length > 0 || from === undefined ? advised : [from];
@@ -26,7 +29,7 @@ export function PrecisionNote({ subject: { kind, name }, from }: PrecisionNotePr
           {summary}
         </p>
       ))}
-      {tensors.length > 0 && (
+      {tensors.length > 0 && !isOfferedThere && (
         <Button className="button wide" onPress={() => computeInFloat32(tensors)}>
           Compute in float32 from here
         </Button>

@@ -101,8 +101,7 @@ export async function loadInputFile(file: File, tensor?: string): Promise<void> 
   const title = `Could not load ${file.name}`;
   let data: DataFile;
   try {
-    // A file that has been moved or locked fails here, where it cannot be taken for a crash.
-    data = await engine("readData", file.name, new Blob([await file.arrayBuffer()]));
+    data = await engine("readData", file);
   } catch (error) {
     return showAlert({ title, details: [asProblem(error).message] });
   }
