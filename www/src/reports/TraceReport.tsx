@@ -100,7 +100,8 @@ function Body({ compiled }: { compiled: Compiled }) {
   );
   const cycles = useZoom([0, Math.max(time.length, 1)], 50);
   const tileZoom = useZoom([0, profile.target.tiles], 16);
-  const tree = useProgramTree(steps, step, useFocus());
+  const focus = useFocus();
+  const tree = useProgramTree(steps, step, focus);
   const table = useStepsTable(compiled, step);
 
   const shared = {
@@ -131,6 +132,11 @@ function Body({ compiled }: { compiled: Compiled }) {
           {activity === "host" && shorten && time.hostDominates ? "host, shortened" : activity}
         </Swatch>
       ))}
+      {focus && (
+        <Swatch line colour="var(--text)">
+          <span className="legend-name">{focus.name}</span>
+        </Swatch>
+      )}
       {time.hostDominates && (
         <label className="legend-option">
           <input
