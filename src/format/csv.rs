@@ -20,15 +20,17 @@ pub fn as_text(bytes: &[u8]) -> Option<String> {
 
 /// Reads float64 `[rows, columns]`. Leading rows of words, comments and blank lines are skipped.
 pub fn read(text: &str) -> Result<HostTensor> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let is_content = |line: &str| !line.trim().is_empty() && !line.starts_with('#');
+    // Comments become blank lines, so that lines keep their numbers. `#DIV/0!` is no comment.
+    let text = text.replace("\r\n", "\n");
+    let lines: Vec<&str> =
+        text.split(['\n', '\r']).map(|line| if line.starts_with("# ") { "" } else { line }).collect();
+    let text = lines.join("\n");
     // A title may hold any sign, but the last line holds numbers.
-    let last = text.lines().rev().find(|line| is_content(line)).unwrap_or_default();
+    let last = lines.iter().rev().find(|line| !line.trim().is_empty()).unwrap_or(&"");
     let delimiter = *b"\t;, ".iter().find(|&&sign| last.trim().contains(char::from(sign))).unwrap_or(&b',');
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
-        .comment(Some(b'#'))
         .delimiter(delimiter)
         .trim(csv::Trim::All)
         .from_reader(text.as_bytes());
@@ -42,12 +44,11 @@ pub fn read(text: &str) -> Result<HostTensor> {
             continue;
         }
         let parse = |cell: &str| number(cell, delimiter);
-        // pandas leaves the corner above its index empty.
-        if width.is_none()
-            && (cells[0].is_empty() && !has_index
-                || cells.iter().all(|cell| parse(cell).is_none())
-                || is_title(&cells, delimiter))
-        {
+        let is_words = cells.iter().all(|cell| parse(cell).is_none()) || is_title(&cells, delimiter);
+        // pandas leaves the corner above its index empty, and numbers columns that have no names.
+        let is_numbered =
+            cells[0].is_empty() && (0..).zip(&cells[1..]).all(|(column, cell)| cell.parse() == Ok(column));
+        if width.is_none() && (is_words || is_numbered) {
             has_index = cells[0].is_empty();
             continue;
         }

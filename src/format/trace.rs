@@ -40,14 +40,6 @@ fn label(kind: &str, track: u32, name: &str) -> Value {
     json!({ "ph": "M", "pid": 1, "tid": track, "name": kind, "args": { "name": name } })
 }
 
-fn details(step: &StepReport) -> Value {
-    let mut details = json!(step);
-    if let Value::Object(fields) = &mut details {
-        fields.retain(|_, value| !value.is_null());
-    }
-    details
-}
-
 /// Tracks of ops, of steps, of the fullest tile's memory and of each of `tiles`. A repeated step is one event.
 pub fn chrome_trace(session: &Session, tiles: &[u32]) -> Result<Value> {
     let (profile, inspector) = (session.profile(), session.inspector());
@@ -78,7 +70,7 @@ pub fn chrome_trace(session: &Session, tiles: &[u32]) -> Result<Value> {
             events.push(clock.span(OPS_TRACK, op, json!("op"), [steps[0].start, cycles], json!({ "cycles": cycles })));
         }
         for step @ StepReport { name, kind, start, repeats, .. } in steps {
-            events.push(clock.span(STEPS_TRACK, name, json!(kind), [*start, step.cycles * repeats], details(step)));
+            events.push(clock.span(STEPS_TRACK, name, json!(kind), [*start, step.cycles * repeats], json!(step)));
             let (ts, bytes) = (clock.microseconds(*start), fullest.bytes[step.index]);
             events.push(json!({ "ph": "C", "pid": 1, "name": counter, "ts": ts, "args": { "bytes": bytes } }));
             let busy = if tiles.is_empty() { Vec::new() } else { inspector.busy_cycles(inspector.step(step.index)?) };

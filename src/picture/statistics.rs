@@ -1,6 +1,7 @@
 //! A tensor's values in a few figures.
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::error::{Result, ensure};
@@ -9,6 +10,7 @@ use crate::tensor::HostTensor;
 const MAX_BINS: usize = 1 << 16;
 
 /// `min`, `max`, `mean`, `std` and `histogram` cover the finite values; with none, the four are NaN.
+#[skip_serializing_none]
 #[derive(Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]

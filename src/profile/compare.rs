@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::deviation::distance;
@@ -54,6 +55,7 @@ pub struct Change {
     pub difference: f64,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -89,6 +91,7 @@ pub struct OpChange {
     pub exchange_bytes: Change,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::Inspector;
@@ -11,18 +12,16 @@ use crate::compile::{Allocation, Compiled, Lifetime};
 use crate::error::Result;
 use crate::tile::{Category, VariableId};
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, TS)]
 #[ts(optional_fields)]
 pub struct VariableUse {
     pub name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tensor: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub op: Option<String>,
     pub category: Category,
     pub bytes: u64,
     /// Counted from the start of the tile's data.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub address: Option<u64>,
 }
 

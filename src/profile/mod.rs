@@ -16,6 +16,7 @@ mod traffic;
 mod words;
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 pub use compare::{ProfileComparison, SavedProfile, TensorComparison, compare_profiles, compare_tensors};
@@ -92,6 +93,7 @@ pub struct MemoryProfile {
     pub always_live_bytes_by_tile: Vec<u64>,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -100,7 +102,6 @@ pub struct OpProfile {
     pub op: &'static str,
     pub cycles: u64,
     pub exchange_bytes: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<Plan>,
 }
 

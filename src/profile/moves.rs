@@ -1,14 +1,20 @@
 //! The single boxes of elements that exchanges carry from tile to tile.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::slices::slice_text;
+use super::traffic::for_each_crossing;
 use super::words::grouped;
 use super::{Inspector, Scope};
 use crate::error::Result;
+use crate::tensor::shape::elements;
 use crate::tile::expand::Site;
 use crate::tile::{Affine, Block, Dims};
 
@@ -20,6 +26,7 @@ pub struct Moves {
     pub moves: Vec<MoveReport>,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, TS)]
 #[ts(optional_fields)]
 pub struct MoveReport {
@@ -44,8 +51,9 @@ pub struct MoveFilter<'a> {
     pub limit: usize,
 }
 
+#[derive(Clone)]
 struct Found {
-    /// Its bytes, then its place in the program.
+    /// Its size, then its place in the program.
     rank: (Reverse<u64>, usize),
     step: usize,
     from: Site,
@@ -53,28 +61,65 @@ struct Found {
     size: Dims,
 }
 
+/// The largest `wanted` of the moves that it is offered.
+#[derive(Clone)]
+struct Largest {
+    wanted: usize,
+    found: Vec<Found>,
+    total: usize,
+}
+
+impl Largest {
+    fn offer(&mut self, found: Found) {
+        self.found.push(found);
+        if self.found.len() / 2 > self.wanted {
+            self.settle();
+        }
+    }
+
+    fn settle(&mut self) {
+        self.found.sort_unstable_by_key(|one| one.rank);
+        self.found.truncate(self.wanted);
+    }
+}
+
 impl Inspector<'_> {
     pub fn moves(&self, scope: Scope<'_>, filter: MoveFilter<'_>) -> Result<Moves> {
         filter.tile.map(|tile| self.check_tile(tile)).transpose()?;
         let variables = filter.tensor.map(|name| self.view(name).map(|view| view.variables().collect::<Vec<_>>()));
-        let (variables, wanted) = (variables.transpose()?, filter.offset.saturating_add(filter.limit));
-        let (mut found, mut total) = (Vec::new(), 0);
-        let keep_largest = |found: &mut Vec<Found>| {
-            found.sort_unstable_by_key(|one| one.rank);
-            found.truncate(wanted);
-        };
-        self.for_each_crossing(&self.executions(scope)?, |step, from, to, size, bytes| {
-            let is_wanted = filter.tile.is_none_or(|tile| tile == from.tile || tile == to)
-                && variables.as_ref().is_none_or(|variables| variables.contains(&from.variable));
-            if is_wanted {
-                found.push(Found { rank: (Reverse(bytes), total), step, from, to, size });
-                total += 1;
-                if found.len() / 2 > wanted {
-                    keep_largest(&mut found);
-                }
+        let variables = variables.transpose()?;
+        let is_wanted = |variable| variables.as_ref().is_none_or(|variables| variables.contains(&variable));
+        let none = Largest { wanted: filter.offset.saturating_add(filter.limit), found: Vec::new(), total: 0 };
+        let (mut all, mut by_geometry) = (none.clone(), HashMap::new());
+        for (step, transfer, bytes) in self.crossings(&self.executions(scope)?) {
+            let sources = transfer.route.sources();
+            if !sources.iter().copied().any(is_wanted) {
+                continue;
             }
-        })?;
-        keep_largest(&mut found);
+            // Transfers of one variable with one geometry, as in repeated layers, differ in that variable alone.
+            let only = (sources.len() == 1).then(|| sources[0]);
+            let own = match by_geometry.entry((Rc::as_ptr(&transfer.traffic), only.is_none().then_some(sources))) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => {
+                    let own = unknown.insert(none.clone());
+                    for_each_crossing(transfer, |from, to, size| {
+                        if filter.tile.is_none_or(|tile| tile == from.tile || tile == to) && is_wanted(from.variable) {
+                            own.offer(Found { rank: (Reverse(elements(&size)), own.total), step, from, to, size });
+                            own.total += 1;
+                        }
+                    })?;
+                    own.settle();
+                    own
+                }
+            };
+            for Found { rank: (Reverse(count), place), from, to, size, .. } in own.found.iter().cloned() {
+                let from = Site { variable: only.unwrap_or(from.variable), ..from };
+                all.offer(Found { rank: (Reverse(count * bytes), all.total + place), step, from, to, size });
+            }
+            all.total += own.total;
+        }
+        all.settle();
+        let Largest { found, total, .. } = all;
         let report = |Found { rank: (Reverse(bytes), _), step, from, to, size }| {
             let variable = self.compiled.program.variable(from.variable);
             let (name, tensor, slice) = (variable.name.clone(), variable.tensor.clone(), self.slice_of(&from, &size));

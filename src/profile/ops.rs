@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::Inspector;
@@ -11,6 +12,7 @@ use crate::compile::{Compiled, Lifetime};
 use crate::error::Result;
 use crate::tile::{Category, Variable};
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::words::{bytes, distinct, grouped, listed, plural};
@@ -21,6 +22,7 @@ pub enum StepKind {
     Compute,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -181,7 +183,7 @@ impl Inspector<'_> {
                 let prefix = variable.op.map(|op| format!("{}/", program.ops[op].name)).unwrap_or_default();
                 let name = variable.name.strip_prefix(&prefix).unwrap_or(&variable.name);
                 let is_noise = |word: &&str| *word == "received" || word.parse::<u32>().is_ok();
-                format!("the {}", name.split(' ').filter(|word| !is_noise(word)).collect::<Vec<_>>().join(" "))
+                name.split(' ').filter(|word| !is_noise(word)).collect::<Vec<_>>().join(" ")
             })
         };
         listed(&distinct(ids.into_iter().map(name)))

@@ -1,6 +1,7 @@
 //! Where the elements of the user's tensors live.
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::Inspector;
@@ -13,6 +14,7 @@ use crate::tile::{Block, View};
 const MAX_INTERVALS: u64 = 1 << 24;
 const SLICES_LISTED: usize = 64;
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -41,8 +43,9 @@ pub struct TensorReport {
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Share {
-    /// Sorted and merged half-open ranges of the flattened tensor.
+    /// Sorted and merged half-open ranges of the flattened tensor: the first `limit` of `intervalCount`.
     pub intervals: Vec<[u64; 2]>,
+    pub interval_count: usize,
     /// The same as boxes, such as `[0, 2:4, :]`: the first 64 of `sliceCount`.
     pub slices: Vec<String>,
     pub slice_count: usize,
@@ -88,14 +91,23 @@ impl<'a> Inspector<'a> {
         self.intervals(tensor, |_| true)
     }
 
-    pub fn share(&self, tensor: &str, tile: u32) -> Result<Share> {
+    pub fn share(&self, tensor: &str, tile: u32, limit: usize) -> Result<Share> {
         self.check_tile(tile)?;
-        let (view, intervals) =
+        let (view, mut intervals) =
             (self.view(tensor)?, self.intervals(tensor, |owner| owner == tile)?.swap_remove(tile as usize));
         let boxes = boxes(view.shape(), &intervals);
         let slices = boxes.iter().take(SLICES_LISTED).map(|block| slice_text(view.shape(), block)).collect();
         let elements = boxes.iter().map(Block::elements).sum();
-        Ok(Share { intervals, slices, slice_count: boxes.len(), elements, bytes: elements * view.dtype().bytes() })
+        let interval_count = intervals.len();
+        intervals.truncate(limit);
+        Ok(Share {
+            intervals,
+            interval_count,
+            slices,
+            slice_count: boxes.len(),
+            elements,
+            bytes: elements * view.dtype().bytes(),
+        })
     }
 
     pub(super) fn elements_by_tile(&self, view: &View) -> Result<Vec<u64>> {

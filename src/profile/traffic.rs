@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -9,8 +10,9 @@ use ts_rs::TS;
 
 use super::{Inspector, Scope, clip};
 use crate::error::{Result, ensure};
+use crate::tensor::shape::elements;
 use crate::tile::expand::{self, Site};
-use crate::tile::{Action, Dims};
+use crate::tile::{Action, Dims, Traffic, Transfer};
 
 const MAX_MATRIX_SIZE: usize = 4096;
 const SCOPES_KEPT: usize = 2;
@@ -64,6 +66,15 @@ type Executions = Vec<(usize, u64)>;
 /// The pairs of the last scopes, as a view asks again at every pan and a transpose has millions.
 #[derive(Default)]
 pub struct RecentPairs(RefCell<Vec<(Executions, Rc<Vec<Pair>>)>>);
+
+/// Visits the source, the receiver and the size of each move between two tiles.
+pub(super) fn for_each_crossing(transfer: &Transfer, mut visit: impl FnMut(Site, u32, Dims)) -> Result<()> {
+    expand::moves(&transfer.route, &mut |moved| {
+        if let Some(from) = moved.from.filter(|from| from.tile != moved.to.tile) {
+            visit(from, moved.to.tile, moved.size);
+        }
+    })
+}
 
 fn add_up(pairs: &mut Vec<Pair>) {
     pairs.sort_unstable_by_key(|pair| (pair.to, pair.from));
@@ -125,24 +136,37 @@ impl Inspector<'_> {
         Ok(ExchangeMatrix { height, width, row_step, column_step, data, sent_bytes, received_bytes, total_bytes })
     }
 
-    /// Visits each move between two tiles: its step, source, receiver, size and bytes.
-    pub(super) fn for_each_crossing(
-        &self,
-        executions: &[(usize, u64)],
-        mut visit: impl FnMut(usize, Site, u32, Dims, u64),
-    ) -> Result<()> {
+    /// The transfers that cross between tiles, each with its step and the bytes that one element stands for.
+    pub(super) fn crossings(&self, executions: &[(usize, u64)]) -> Vec<(usize, &Transfer, u64)> {
+        let mut crossings = Vec::new();
         for &(step, times) in executions {
             let Action::Exchange(transfers) = &self.compiled.program.steps[step].action else { continue };
-            for transfer in transfers.iter().filter(|transfer| transfer.traffic.received.sum() > 0) {
-                expand::moves(&transfer.route, &mut |moved| {
-                    if let Some(from) = moved.from.filter(|from| from.tile != moved.to.tile) {
-                        let bytes = times * moved.size.iter().product::<u64>() * transfer.dtype.bytes();
-                        visit(step, from, moved.to.tile, moved.size, bytes);
-                    }
-                })?;
-            }
+            let crossing = transfers.iter().filter(|transfer| transfer.traffic.received.sum() > 0);
+            crossings.extend(crossing.map(|transfer| (step, transfer, times * transfer.dtype.bytes())));
         }
-        Ok(())
+        crossings
+    }
+
+    fn find_pairs(&self, executions: &[(usize, u64)]) -> Result<Vec<Pair>> {
+        // Transfers share their totals when they have one geometry, as in repeated layers.
+        let mut alike: HashMap<*const Traffic, (&Transfer, u64)> = HashMap::new();
+        for (_, transfer, bytes) in self.crossings(executions) {
+            alike.entry(Rc::as_ptr(&transfer.traffic)).or_insert((transfer, 0)).1 += bytes;
+        }
+        // Adding up now and then keeps the list as long as the pairs are many, not the moves.
+        let (mut pairs, mut most) = (Vec::new(), 1 << 22);
+        for (transfer, bytes) in alike.into_values() {
+            for_each_crossing(transfer, |from, to, size| {
+                pairs.push(Pair { from: from.tile, to, bytes: bytes * elements(&size) });
+                if pairs.len() > most {
+                    add_up(&mut pairs);
+                    most = most.max(2 * pairs.len());
+                }
+            })?;
+        }
+        add_up(&mut pairs);
+        pairs.shrink_to_fit();
+        Ok(pairs)
     }
 
     fn pairs(&self, scope: Scope<'_>) -> Result<Rc<Vec<Pair>>> {
@@ -151,20 +175,7 @@ impl Inspector<'_> {
         let mut recent = self.recent.0.borrow_mut();
         let pairs = match recent.iter().position(|(known, _)| *known == executions) {
             Some(position) => recent.remove(position).1,
-            None => {
-                // Adding up now and then keeps the list as long as the pairs are many, not the moves.
-                let (mut pairs, mut most) = (Vec::new(), 1 << 22);
-                self.for_each_crossing(&executions, |_, from, to, _, bytes| {
-                    pairs.push(Pair { from: from.tile, to, bytes });
-                    if pairs.len() > most {
-                        add_up(&mut pairs);
-                        most = most.max(2 * pairs.len());
-                    }
-                })?;
-                add_up(&mut pairs);
-                pairs.shrink_to_fit();
-                Rc::new(pairs)
-            }
+            None => Rc::new(self.find_pairs(&executions)?),
         };
         recent.insert(0, (executions, pairs.clone()));
         recent.truncate(SCOPES_KEPT);

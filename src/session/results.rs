@@ -1,12 +1,13 @@
 //! What a run left behind: values, their errors, and overflows.
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::Session;
 use super::run::State;
 use crate::error::{Code, Result, bail, refusal};
-use crate::graph::TensorId;
+use crate::graph::{Aliases, TensorId};
 use crate::profile::{Evidence, OverflowReport, Precision, Quantity};
 use crate::sim::Simulator;
 use crate::tensor::HostTensor;
@@ -15,6 +16,7 @@ use crate::tensor::shape::{flat_index, unflatten};
 /// How many tensors that had to be read from the tiles or worked out are kept for the next question.
 const RECENT_KEPT: usize = 3;
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -36,6 +38,7 @@ pub struct ElementReport {
     pub operands: Option<Vec<OperandElement>>,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, TS)]
 #[ts(optional_fields)]
 pub struct OperandElement {
@@ -136,7 +139,7 @@ impl Session {
     fn operands(&mut self, id: TensorId, index: &[u64]) -> Result<Option<Vec<OperandElement>>> {
         let node = self.graph.tensor(id).producer.map(|node| self.graph.node(node).clone());
         let Some(node) = node.filter(|node| node.op.is_elementwise()) else { return Ok(None) };
-        let aliases = crate::graph::Aliases::of(&self.graph);
+        let aliases = Aliases::of(&self.graph);
         let element = |(position, &operand): (usize, &TensorId)| {
             let source = self.graph.tensor(operand);
             let (tensor, shape) = (source.name.clone(), source.spec.shape.clone());

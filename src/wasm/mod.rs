@@ -34,12 +34,6 @@ fn to_js(report: &impl Serialize) -> Result<JsValue> {
     report.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(|error| refusal!(TooLarge, "{error}"))
 }
 
-/// As [`to_js`], but what is absent is undefined, not null.
-fn report(report: &impl Serialize) -> Result<JsValue> {
-    let serializer = serde_wasm_bindgen::Serializer::json_compatible().serialize_missing_as_null(false);
-    report.serialize(&serializer).map_err(|error| refusal!(TooLarge, "{error}"))
-}
-
 fn to_source(source: &JsValue) -> Result<Source> {
     match source.as_string() {
         Some(text) => Ok(Source::Text(text)),
@@ -89,10 +83,10 @@ pub fn compare_profiles(a: &JsValue, b: &JsValue) -> Result<JsValue> {
         Source::Text(text) => SavedProfile::parse(text.as_bytes()),
         Source::Bytes(bytes) => SavedProfile::parse(&bytes),
     };
-    report(&profile::compare_profiles(&read(a)?, &read(b)?))
+    to_js(&profile::compare_profiles(&read(a)?, &read(b)?))
 }
 
 #[wasm_bindgen(js_name = compareTensors)]
 pub fn compare_tensors(a: &JsTensor, b: &JsTensor) -> Result<JsValue> {
-    report(&profile::compare_tensors(&a.to_host()?, &b.to_host()?)?)
+    to_js(&profile::compare_tensors(&a.to_host()?, &b.to_host()?)?)
 }

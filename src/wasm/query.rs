@@ -3,13 +3,14 @@
 use std::mem::take;
 
 use js_sys::{Float64Array, Int32Array, Reflect, Uint8ClampedArray};
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 use ts_rs::TS;
 use wasm_bindgen::prelude::*;
 use web_sys::ImageData;
 
-use super::report;
+use super::to_js;
 use crate::error::{Code, Result, bail, ensure, refusal};
 use crate::json::{convert, parse};
 use crate::picture::{Palette, Samples, Statistics, Window};
@@ -56,7 +57,8 @@ pub enum Query {
         limit: Option<usize>,
     },
     Tensor { tensor: String },
-    Share { tensor: String, tile: u32 },
+    #[ts(optional_fields)]
+    Share { tensor: String, tile: u32, limit: Option<usize> },
     Footprint {},
     Overflows {},
     OverflowsByTile {},
@@ -68,7 +70,18 @@ pub enum Query {
     #[ts(optional_fields)]
     Values { tensor: String, window: Window, of: Option<Quantity> },
     #[ts(optional_fields)]
-    Matches { tensor: String, window: Window, of: Option<Quantity>, low: f64, high: f64, magnitude: Option<bool> },
+    Matches {
+        tensor: String,
+        window: Window,
+        of: Option<Quantity>,
+        #[serde(deserialize_with = "bound")]
+        #[ts(type = "number")]
+        low: f64,
+        #[serde(deserialize_with = "bound")]
+        #[ts(type = "number")]
+        high: f64,
+        magnitude: Option<bool>,
+    },
     #[ts(optional_fields)]
     Picture {
         tensor: String,
@@ -87,6 +100,13 @@ pub enum Query {
 pub enum Show {
     Owners,
     Values,
+}
+
+/// JSON has no infinite number, so an open end of a range comes as a word.
+fn bound<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<f64, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
+    number.ok_or_else(|| D::Error::custom(format!("expected a number, found {value}")))
 }
 
 fn sample_values(session: &mut Session, name: &str, of: Option<Quantity>, window: &Window) -> Result<Samples<f64>> {
@@ -109,7 +129,7 @@ fn grid<T>(samples: &Samples<T>, data: impl Into<JsValue>) -> Result<JsValue> {
     let Samples { cells, row_step, column_step } = samples;
     let frame =
         json!({ "width": cells.ncols(), "height": cells.nrows(), "rowStep": row_step, "columnStep": column_step });
-    Ok(with_field(report(&frame)?, "data", data))
+    Ok(with_field(to_js(&frame)?, "data", data))
 }
 
 fn grid_of_values(samples: &Samples<f64>) -> Result<JsValue> {
@@ -139,41 +159,43 @@ impl Query {
     pub(super) fn answer(self, session: &mut Session) -> Result<JsValue> {
         let inspector = session.inspector();
         match self {
-            Self::Steps {} => report(&inspector.steps()),
-            Self::Ops { tile } => report(&inspector.ops(tile)?),
+            Self::Steps {} => to_js(&inspector.steps()),
+            Self::Ops { tile } => to_js(&inspector.ops(tile)?),
             Self::Timeline { max_rows, tiles, steps } => {
                 let mut timeline = inspector.timeline(max_rows, tiles, steps)?;
                 let (busy, slowest) = (figures(take(&mut timeline.busy)), figures(take(&mut timeline.slowest)));
-                Ok(with_field(with_field(report(&timeline)?, "busy", busy), "slowest", slowest))
+                Ok(with_field(with_field(to_js(&timeline)?, "busy", busy), "slowest", slowest))
             }
-            Self::Activity { step, op } => report(&inspector.activity(Scope::new(step, op.as_deref())?)?),
-            Self::Memory { step } => report(&inspector.memory(step)?),
-            Self::Tile { tile, step } => report(&inspector.tile(tile, step)?),
-            Self::Liveness { tile } => report(&inspector.liveness(tile)?),
+            Self::Activity { step, op } => to_js(&inspector.activity(Scope::new(step, op.as_deref())?)?),
+            Self::Memory { step } => to_js(&inspector.memory(step)?),
+            Self::Tile { tile, step } => to_js(&inspector.tile(tile, step)?),
+            Self::Liveness { tile } => to_js(&inspector.liveness(tile)?),
             Self::Transfers { step, op, tile, limit } => {
-                report(&inspector.transfers(Scope::new(step, op.as_deref())?, tile, limit.unwrap_or(DEFAULT_LIMIT))?)
+                to_js(&inspector.transfers(Scope::new(step, op.as_deref())?, tile, limit.unwrap_or(DEFAULT_LIMIT))?)
             }
             Self::Exchange { step, op, max_size, senders, receivers } => {
                 let mut matrix = inspector.exchange(Scope::new(step, op.as_deref())?, max_size, senders, receivers)?;
                 let data = figures(take(&mut matrix.data));
-                Ok(with_field(report(&matrix)?, "data", data))
+                Ok(with_field(to_js(&matrix)?, "data", data))
             }
             Self::Moves { step, op, tile, tensor, offset, limit } => {
                 let (offset, limit) = (offset.unwrap_or(0), limit.unwrap_or(DEFAULT_LIMIT));
                 let filter = MoveFilter { tile, tensor: tensor.as_deref(), offset, limit };
-                report(&inspector.moves(Scope::new(step, op.as_deref())?, filter)?)
+                to_js(&inspector.moves(Scope::new(step, op.as_deref())?, filter)?)
             }
-            Self::Tensor { tensor } => report(&inspector.tensor(&tensor)?),
-            Self::Share { tensor, tile } => report(&inspector.share(&tensor, tile)?),
-            Self::Footprint {} => report(&session.footprint()),
-            Self::Overflows {} => report(&session.overflows()),
-            Self::OverflowsByTile {} => report(&json!({ "counts": session.overflows_by_tile() })),
-            Self::Precision {} => report(&session.precision()?),
+            Self::Tensor { tensor } => to_js(&inspector.tensor(&tensor)?),
+            Self::Share { tensor, tile, limit } => {
+                to_js(&inspector.share(&tensor, tile, limit.unwrap_or(usize::MAX))?)
+            }
+            Self::Footprint {} => to_js(&session.footprint()),
+            Self::Overflows {} => to_js(&session.overflows()),
+            Self::OverflowsByTile {} => to_js(&json!({ "counts": session.overflows_by_tile() })),
+            Self::Precision {} => to_js(&session.precision()?),
             Self::Statistics { tensor, of, bins } => {
                 let values = session.quantity(&tensor, of.unwrap_or_default())?;
-                report(&Statistics::of(&values, bins.unwrap_or(DEFAULT_BINS))?)
+                to_js(&Statistics::of(&values, bins.unwrap_or(DEFAULT_BINS))?)
             }
-            Self::Element { tensor, index } => report(&session.element(&tensor, &index)?),
+            Self::Element { tensor, index } => to_js(&session.element(&tensor, &index)?),
             Self::Owners { tensor, window } => {
                 let samples = sample_owners(session, &tensor, &window)?;
                 let tiles: Vec<i32> = samples.cells.iter().map(|&tile| tile as i32).collect();

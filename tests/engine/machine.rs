@@ -4,8 +4,9 @@ use serde_json::json;
 use tilescope::Code;
 use tilescope::compile::{Compiled, compile};
 use tilescope::graph::TensorKind;
+use tilescope::profile::Scope;
 use tilescope::profile::{StepKind, Verdict};
-use tilescope::session::{Options, Watch};
+use tilescope::session::{Options, RunOptions, Watch};
 use tilescope::sim::Simulator;
 use tilescope::tensor::float16::Overflow;
 use tilescope::tensor::{DType, Spec};
@@ -75,15 +76,17 @@ fn the_reports_agree_with_each_other() {
     // Each tile holds a quarter of the columns of x, and lacks three of the four rows of y.
     assert_eq!(profile.ops[0].exchange_bytes, 4 * 3 * 16 * 4);
 
-    let activity = inspector.activity(None).unwrap();
-    let paired: u64 =
-        steps.iter().flat_map(|step| inspector.transfers(step.index, None, usize::MAX).unwrap().bytes).sum();
+    let activity = inspector.activity(Scope::Run).unwrap();
+    let paired: u64 = steps
+        .iter()
+        .flat_map(|step| inspector.transfers(Scope::Step(step.index), None, usize::MAX).unwrap().bytes)
+        .sum();
     assert_eq!(
         [activity.sent_bytes.iter().sum(), activity.received_bytes.iter().sum(), paired],
         [profile.exchange_bytes; 3]
     );
     for tile in 0..4 {
-        let most = steps.iter().map(|step| inspector.memory(step.index).unwrap()[tile]).max();
+        let most = steps.iter().map(|step| inspector.memory(Some(step.index)).unwrap().bytes[tile]).max();
         assert_eq!(
             [most, Some(inspector.tile(tile as u32, None).unwrap().bytes)],
             [Some(memory.bytes_by_tile[tile]); 2]
@@ -102,7 +105,7 @@ fn probes_see_intermediates_whose_memory_is_reused() {
     let expected = exposed.session(on_tiles(4)).run(&model.inputs).unwrap();
 
     let mut session = model.session(on_tiles(4));
-    session.start(&Watch::All).unwrap();
+    session.start(&RunOptions { watch: Watch::All, precision: false }).unwrap();
     let (mut host, mut advances) = (model.host(), 1);
     while !session.advance(&mut host, 1).unwrap() {
         advances += 1;
@@ -125,13 +128,13 @@ fn variables_persist_between_runs_and_cancelling_restores_them() {
     assert_eq!(session.inspector().mapping(&name), session.inspector().mapping("w"));
     assert_eq!(session.run(&model.inputs).unwrap()[&name].value(99), 3.0);
 
-    session.start(&Watch::Nothing).unwrap();
+    session.start(&RunOptions::default()).unwrap();
     assert!(!session.advance(&mut model.host(), session.length() - 1).unwrap());
     session.cancel();
     assert_eq!(session.advance(&mut model.host(), 1).unwrap_err().code, Code::InvalidState);
     assert_eq!(session.run(&model.inputs).unwrap()[&name].value(99), 7.0);
 
-    session.start(&Watch::All).unwrap();
+    session.start(&RunOptions { watch: Watch::All, precision: false }).unwrap();
     session.advance(&mut model.host(), u64::MAX).unwrap();
     assert_eq!(session.value("w").unwrap().value(99), 15.0);
 }
@@ -177,7 +180,7 @@ fn weights_beyond_any_memory_compile_without_their_data() {
         (memory.verdict, memory.certain, memory.always_live_bytes_by_tile.iter().sum()),
         (Verdict::TooLarge, true, 1u64 << 34)
     );
-    assert_eq!(session.start(&Watch::Nothing).unwrap_err().code, Code::MissingData);
+    assert_eq!(session.start(&RunOptions::default()).unwrap_err().code, Code::MissingData);
 }
 
 #[test]
@@ -189,7 +192,7 @@ fn a_transpose_between_linear_mappings_connects_all_tiles() {
     [x, turned].into_iter().for_each(|tensor| model.map(tensor, json!({ "kind": "linear" })));
     let name = model.output(turned);
     let mut session = model.session(json!({}));
-    assert_eq!(session.inspector().transfers(1, None, 0).unwrap().total, 1472 * 1471);
+    assert_eq!(session.inspector().transfers(Scope::Step(1), None, 0).unwrap().total, 1472 * 1471);
     assert_eq!(arrays(session.run(&model.inputs).unwrap())[&name], values.t());
 }
 

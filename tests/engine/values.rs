@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use serde_json::json;
-use tilescope::session::Watch;
+use tilescope::session::RunOptions;
 use tilescope::tensor::{DType, HostTensor};
 use tilescope::transform::with_gradients;
 
@@ -60,7 +60,7 @@ fn stepping_gives_the_same_bits_as_a_whole_run() {
         model.map_at_random(rng, tiles);
         let mut session = model.session(json!({ "tiles": tiles, "numerics": pick(rng, &["accurate", "popart"]) }));
         let whole = session.run(&model.inputs).unwrap();
-        session.start(&Watch::Nothing).unwrap();
+        session.start(&RunOptions::default()).unwrap();
         let mut host = model.host();
         while !session.advance(&mut host, 1).unwrap() {}
         whole.iter().for_each(|(name, value)| assert_eq!(&session.value(name).unwrap(), value, "seed {seed}: {name}"));

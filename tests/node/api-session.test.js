@@ -270,12 +270,18 @@ describe("inspect", () => {
     const owners = session.inspect({ kind: "owners", tensor: "x", window: whole }).data;
     const { elements } = session.inspect({ kind: "tensor", tensor: "x" });
     for (const [tile, intervals] of session.mapping("x").entries()) {
-      expect(session.inspect({ kind: "share", tensor: "x", tile })).toEqual({ intervals });
+      expect(session.inspect({ kind: "share", tensor: "x", tile })).toMatchObject({
+        intervals,
+        elements: 6,
+        bytes: 24,
+      });
       const held = intervals.flatMap(([begin, end]) => [...owners.subarray(begin, end)]);
       expect(held).toEqual(Array(6).fill(tile));
     }
     expect(elements).toEqual(Float64Array.of(6, 6, 6, 6));
     expect(session.inspect({ kind: "element", tensor: "x", index: [1, 2, 0] })).toEqual({
+      step: 0,
+      limit: 2 ** 128 - 2 ** 104,
       tile: 2,
       flatIndex: 20,
       value: 20,
@@ -304,6 +310,12 @@ describe("inspect", () => {
       return session.inspect({ kind: "statistics", tensor: "x", bins: 2 });
     };
     expect(statistics([0, 0, 4, 4, NaN, -Infinity])).toEqual({
+      saturated: 0,
+      subnormals: 0,
+      largestIndex: 4,
+      leastMagnitude: 4,
+      firstExponent: 2,
+      byExponent: Float64Array.of(2),
       count: 6,
       min: 0,
       max: 4,

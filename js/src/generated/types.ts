@@ -363,7 +363,7 @@ bytesByTile?: Array<number>, };
  */
 export type Quantity = "values" | "reference" | "absolute" | "relative" | "ulps";
 
-export type Query = { "kind": "steps", } | { "kind": "ops", tile?: number, } | { "kind": "timeline", maxRows: number, tiles?: [number, number], steps?: [number, number], } | { "kind": "activity", step?: number, op?: string, } | { "kind": "memory", step?: number, } | { "kind": "tile", tile: number, step?: number, } | { "kind": "liveness", tile: number, } | { "kind": "transfers", step?: number, op?: string, tile?: number, limit?: number, } | { "kind": "exchange", step?: number, op?: string, maxSize: number, senders?: [number, number], receivers?: [number, number], } | { "kind": "moves", step?: number, op?: string, tile?: number, tensor?: string, offset?: number, limit?: number, } | { "kind": "tensor", tensor: string, } | { "kind": "share", tensor: string, tile: number, } | { "kind": "footprint", } | { "kind": "overflows", } | { "kind": "overflowsByTile", } | { "kind": "precision", } | { "kind": "statistics", tensor: string, of?: Quantity, bins?: number, } | { "kind": "element", tensor: string, index: Array<number>, } | { "kind": "owners", tensor: string, window: TensorWindow, } | { "kind": "values", tensor: string, window: TensorWindow, of?: Quantity, } | { "kind": "matches", tensor: string, window: TensorWindow, of?: Quantity, low: number, high: number, magnitude?: boolean, } | { "kind": "picture", tensor: string, window: TensorWindow, show: "owners" | "values", of?: Quantity, palette: Uint8Array | Uint8ClampedArray, range?: [number, number], };
+export type Query = { "kind": "steps", } | { "kind": "ops", tile?: number, } | { "kind": "timeline", maxRows: number, tiles?: [number, number], steps?: [number, number], } | { "kind": "activity", step?: number, op?: string, } | { "kind": "memory", step?: number, } | { "kind": "tile", tile: number, step?: number, } | { "kind": "liveness", tile: number, } | { "kind": "transfers", step?: number, op?: string, tile?: number, limit?: number, } | { "kind": "exchange", step?: number, op?: string, maxSize: number, senders?: [number, number], receivers?: [number, number], } | { "kind": "moves", step?: number, op?: string, tile?: number, tensor?: string, offset?: number, limit?: number, } | { "kind": "tensor", tensor: string, } | { "kind": "share", tensor: string, tile: number, limit?: number, } | { "kind": "footprint", } | { "kind": "overflows", } | { "kind": "overflowsByTile", } | { "kind": "precision", } | { "kind": "statistics", tensor: string, of?: Quantity, bins?: number, } | { "kind": "element", tensor: string, index: Array<number>, } | { "kind": "owners", tensor: string, window: TensorWindow, } | { "kind": "values", tensor: string, window: TensorWindow, of?: Quantity, } | { "kind": "matches", tensor: string, window: TensorWindow, of?: Quantity, low: number, high: number, magnitude?: boolean, } | { "kind": "picture", tensor: string, window: TensorWindow, show: "owners" | "values", of?: Quantity, palette: Uint8Array | Uint8ClampedArray, range?: [number, number], };
 
 /**
  * An integer type takes the nearest value that it can hold.
@@ -401,9 +401,9 @@ plans?: { [key in string]: PinnedPlan }, allowOutOfMemory?: boolean, };
  */
 export type Share = {
 /**
- * Sorted and merged half-open ranges of the flattened tensor.
+ * Sorted and merged half-open ranges of the flattened tensor: the first `limit` of `intervalCount`.
  */
-intervals: Array<[number, number]>,
+intervals: Array<[number, number]>, intervalCount: number,
 /**
  * The same as boxes, such as `[0, 2:4, :]`: the first 64 of `sliceCount`.
  */

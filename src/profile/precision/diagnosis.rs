@@ -1,135 +1,34 @@
-//! Where a run's numbers went wrong: the origin of each fault, apart from what inherits it.
+//! Judges one tensor after another, each in the light of its operands.
 
-use serde::Serialize;
-use ts_rs::TS;
-
-use super::deviation::{Deviation, Witness};
-use super::words::{grouped, listed, number, percent, plural};
-use super::{Inspector, OverflowReport};
+use super::sentences::describe;
+use super::{Cause, Evidence, Origin, Status, TensorPrecision};
 use crate::graph::{Tensor, TensorId};
+use crate::profile::{Deviation, Inspector};
 use crate::tensor::DType;
 use crate::tensor::float16::Overflow;
-use crate::tensor::shape::unflatten;
 
 /// An error above this leaves fewer than two good digits. One rounding to float16 gives 0.05%.
 const TOLERATED_ERROR: f64 = 0.01;
 
-#[derive(Debug, Clone, Serialize, TS)]
-#[ts(optional_fields)]
-pub struct Precision {
-    pub summary: String,
-    /// Whether there was a float64 run to compare with. If not, `notice` says why.
-    pub compared: bool,
-    pub notice: Option<String>,
-    /// Both are in the order of execution.
-    pub origins: Vec<Origin>,
-    pub tensors: Vec<TensorPrecision>,
+enum Judgement {
+    Sound,
+    Begins(Cause),
+    Inherits(usize),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub enum Cause {
-    Overflow,
-    /// NaN or infinity from finite operands, or in an input.
-    NonFinite,
-    Underflow,
-    Digits,
-}
-
-#[derive(Debug, Clone, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(optional_fields)]
-pub struct Origin {
-    pub tensor: String,
-    /// An input or a weight has none.
-    pub op: Option<String>,
-    pub cause: Cause,
-    /// The overflows, the values that are not finite, or the zeros from underflow.
-    pub count: u64,
-    /// The flat index and the tile of the first such element, or else of the worst.
-    pub index: Option<u64>,
-    pub tile: Option<u32>,
-    pub summary: String,
-    /// What to give `toFloat32`. It is empty if float32 cannot help.
-    pub float32_from: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
-#[serde(rename_all = "lowercase")]
-#[ts(rename = "PrecisionStatus")]
-pub enum Status {
-    Ok,
-    Origin,
-    Inherits,
-}
-
-#[derive(Debug, Clone, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(optional_fields)]
-pub struct TensorPrecision {
-    pub name: String,
-    pub op: Option<String>,
-    pub dtype: DType,
-    pub count: u64,
-    /// The largest finite magnitude, and the largest that the float type holds.
-    pub largest: f64,
-    pub limit: Option<f64>,
-    /// Counted as they happened, inside its op too.
-    pub overflows: u64,
-    pub underflows: u64,
-    pub nans: u64,
-    pub infinities: u64,
-    /// `absoluteError` over the largest magnitude in float64.
-    pub error: Option<f64>,
-    /// The largest error, and the flat index of its element.
-    pub absolute_error: Option<f64>,
-    pub worst_index: Option<u64>,
-    /// The largest error in units of the last place.
-    pub ulps: Option<f64>,
-    pub is_output: bool,
-    pub status: Status,
-    /// The tensor at which its fault began.
-    pub origin: Option<String>,
-}
-
-/// What a precision run saw.
-pub struct Evidence<'a> {
-    /// By tensor.
-    pub deviations: &'a [Deviation],
-    pub overflows: &'a [OverflowReport],
-    pub mode: Overflow,
-    /// Why there was no float64 run.
-    pub notice: Option<&'a str>,
-}
-
-struct Diagnosis<'a> {
+pub struct Diagnosis<'a> {
     inspector: &'a Inspector<'a>,
     evidence: &'a Evidence<'a>,
-    origins: Vec<Origin>,
+    pub origins: Vec<Origin>,
     /// By tensor: the position in `origins` of its fault.
     faults: Vec<Option<usize>>,
 }
 
-impl Inspector<'_> {
-    pub fn precision(&self, evidence: &Evidence<'_>) -> Precision {
-        let graph = self.graph;
-        let mut diagnosis =
-            Diagnosis { inspector: self, evidence, origins: Vec::new(), faults: vec![None; graph.tensors().len()] };
-        let mut tensors = Vec::new();
-        let mut is_listed = vec![false; graph.tensors().len()];
-        // An input or a weight comes just before the op that first reads it.
-        let by_op = graph.nodes().flat_map(|(_, node)| node.inputs.present().chain(&node.outputs).copied());
-        for id in by_op.chain(graph.tensors().map(|(id, _)| id)) {
-            if !std::mem::replace(&mut is_listed[id.index()], true) {
-                tensors.push(diagnosis.examine(id));
-            }
-        }
-        let (origins, notice) = (diagnosis.origins, evidence.notice.map(str::to_owned));
-        Precision { summary: summarise(&origins, &tensors), compared: notice.is_none(), notice, origins, tensors }
+impl<'a> Diagnosis<'a> {
+    pub fn new(inspector: &'a Inspector<'a>, evidence: &'a Evidence<'a>) -> Self {
+        Self { inspector, evidence, origins: Vec::new(), faults: vec![None; evidence.deviations.len()] }
     }
-}
 
-impl Diagnosis<'_> {
     fn tensor(&self, id: TensorId) -> &Tensor {
         self.inspector.graph.tensor(id)
     }
@@ -147,7 +46,7 @@ impl Diagnosis<'_> {
         self.tensor(id).producer.map(|node| self.inspector.graph.node(node).name.clone())
     }
 
-    fn examine(&mut self, id: TensorId) -> TensorPrecision {
+    pub fn examine(&mut self, id: TensorId) -> TensorPrecision {
         let overflows = self.overflows(id);
         let status = match self.judge(id, overflows) {
             Judgement::Sound => Status::Ok,
@@ -258,7 +157,7 @@ impl Diagnosis<'_> {
             count,
             index: element.map(|element| element.index),
             tile: element.map(|element| self.inspector.compiled.view(id).owner(element.index)),
-            summary: self.describe(id, cause, count, element),
+            summary: describe(tensor, self.op(id), found, cause, count, element),
             float32_from: if is_exact { Vec::new() } else { self.float32_from(id, cause) },
         }
     }
@@ -290,72 +189,4 @@ impl Diagnosis<'_> {
         }
         from
     }
-
-    fn describe(&self, id: TensorId, cause: Cause, count: u64, element: Option<Witness>) -> String {
-        let (Tensor { name, spec, .. }, found, op) = (self.tensor(id), self.deviation(id), self.op(id));
-        let (dtype, who) = (spec.dtype, op.as_ref().unwrap_or(name));
-        let at =
-            element.map_or_else(String::new, |element| format!("{name}{:?}", unflatten(&spec.shape, element.index)));
-        let exact = element.and_then(|element| element.reference).map(|exact| number(exact, 4));
-        let format = dtype.float_format();
-        match cause {
-            Cause::Overflow if found.beyond == 0 => {
-                format!("{who} overflows float16 inside the op, {}, on the way to {name}.", plural(count, "time"))
-            }
-            Cause::Overflow => {
-                let limit = number(format.map_or(0.0, |format| format.largest), 4);
-                let value = exact.map_or_else(|| "is out of range".to_owned(), |exact| format!("should be {exact}"));
-                format!(
-                    "{who} overflows {dtype} in {}: {at} {value}, and the limit is {limit}.",
-                    plural(count, "element")
-                )
-            }
-            Cause::NonFinite if op.is_none() => {
-                format!("{name} already holds {}, from {at}.", non_finite(found.nans, found.infinities))
-            }
-            Cause::NonFinite => {
-                format!("{who} makes {} from finite operands, first at {at}.", non_finite(found.nans, found.infinities))
-            }
-            Cause::Underflow => format!(
-                "{who} underflows {dtype}: {at} should be {}, and digits are lost below {}.",
-                exact.unwrap_or_default(),
-                number(format.map_or(0.0, |format| format.least_normal), 2)
-            ),
-            Cause::Digits => format!(
-                "{who} loses digits: {at} is {} and should be {}.",
-                number(element.map_or(0.0, |element| element.value), 4),
-                exact.unwrap_or_default()
-            ),
-        }
-    }
-}
-
-enum Judgement {
-    Sound,
-    Begins(Cause),
-    Inherits(usize),
-}
-
-fn non_finite(nans: u64, infinities: u64) -> String {
-    let nans = (nans > 0).then(|| format!("{} NaN", grouped(nans)));
-    listed(&nans.into_iter().chain((infinities > 0).then(|| plural(infinities, "infinite value"))).collect::<Vec<_>>())
-}
-
-fn summarise(origins: &[Origin], tensors: &[TensorPrecision]) -> String {
-    let outputs = || tensors.iter().filter(|tensor| tensor.is_output);
-    let worst = outputs().filter_map(|tensor| Some((tensor, tensor.error?))).max_by(|a, b| a.1.total_cmp(&b.1));
-    let spoilt = outputs().find(|tensor| tensor.nans + tensor.infinities > 0);
-    let Some(first) = origins.first() else {
-        return match worst {
-            None => "No overflow, and no NaN.".to_owned(),
-            Some((_, 0.0)) => "No overflow, and the outputs equal those of float64.".to_owned(),
-            Some((_, error)) => format!("No overflow, and the outputs are within {} of float64.", percent(error)),
-        };
-    };
-    let effect = match (spoilt, worst) {
-        (Some(output), _) => format!(" {} has {}.", output.name, non_finite(output.nans, output.infinities)),
-        (_, Some((output, error))) if error.is_finite() => format!(" {} is off by {}.", output.name, percent(error)),
-        _ => String::new(),
-    };
-    format!("{}{effect}", first.summary)
 }
