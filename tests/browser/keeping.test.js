@@ -14,7 +14,8 @@ const visit = setUpBrowser();
 const sample = version1.records.work.graph;
 const plain = (value) => JSON.parse(JSON.stringify(value));
 const fragmentOf = (content) => `v1.${deflateSync(content).toString("base64url")}`;
-const openTab = (ui) => ui.page.getByRole("tablist", { name: "Reports" }).getByRole("tab", { selected: true });
+const openTab = (ui) =>
+  ui.page.getByRole("tablist", { name: "Reports" }).getByRole("tab", { selected: true });
 
 async function expectSample(ui) {
   await eventually(() => ui.page.title()).toBe("Größe × 3 · Tilescope");
@@ -36,7 +37,10 @@ test("a link gives back its graph, less only the values that it names", () => {
     const tensors = graph.tensors.map((entry) =>
       leftOut.includes(entry.name) ? { ...entry, data: undefined } : entry,
     );
-    const standIns = leftOut.map((name) => [name, { ...read.graph.ui.data[name], values: undefined }]);
+    const standIns = leftOut.map((name) => [
+      name,
+      { ...read.graph.ui.data[name], values: undefined },
+    ]);
     const data = { ...graph.ui.data, ...Object.fromEntries(standIns) };
     const expected = { ...graph, tensors, ui: { ...graph.ui, data } };
     expect(JSON.stringify(sorted(read.graph))).toBe(JSON.stringify(sorted(expected)));
@@ -138,7 +142,14 @@ test("a bad link says what is wrong, and the work is untouched", async () => {
   await textOf(ui.alert).toContain("Could not open the link");
   expect(await ui.save()).toBe(work);
 
-  const page = { report: "toString", tile: 1e9, tiles: [-1, {}], step: 1e9, element: 1e9, subject: 1 };
+  const page = {
+    report: "toString",
+    tile: 1e9,
+    tiles: [-1, {}],
+    step: 1e9,
+    element: 1e9,
+    subject: 1,
+  };
   await follow(holding({ graph: sample, view: { page, tensor: { viewpoint: 1 } }, leftOut: 7 }));
   await eventually(() => ui.field("Tiles").inputValue()).toBe("5");
   await textOf(ui.tensor).toContain("y float16 [4, 8]");
@@ -147,10 +158,20 @@ test("a bad link says what is wrong, and the work is untouched", async () => {
 test("the dialog says what a link leaves out, and offers the file if it is too long", async () => {
   const ui = await visit();
   const noise = uniformSource(1);
-  const weight = (name, size) => ({ name, kind: "variable", dtype: "float32", shape: [size], data: [...noise([size])] });
+  const weight = (name, size) => ({
+    name,
+    kind: "variable",
+    dtype: "float32",
+    shape: [size],
+    data: [...noise([size])],
+  });
   const x = { name: "x", kind: "input", dtype: "float32", shape: [2] };
   await ui.chooseFiles({
-    "heavy.json": graphFile({ tensors: [x, weight("w", 2000)], outputs: ["x", "w"], session: { tiles: 2 } }),
+    "heavy.json": graphFile({
+      tensors: [x, weight("w", 2000)],
+      outputs: ["x", "w"],
+      session: { tiles: 2 },
+    }),
     "x.npy": writeNpy({ ...x, data: [3, 4] }),
   });
   await eventually(async () => JSON.parse(await ui.save()).ui.data?.x.kind).toBe("file");
