@@ -165,11 +165,11 @@ test("a script from a link or a file runs only after a click", async () => {
   const ui = await visit({ address: await linkOf(author.ui) });
   const editor = await openEditor(ui, "JavaScript");
   const expectNotRun = async () => {
-    await ui.press("Run");
     await textOf(editor.region).toContain("has not run");
     expect(await editor.console.count()).toBe(0);
     expect(ui.page.frames().length).toBe(1);
   };
+  await ui.press("Run");
   await expectNotRun();
   expect(await opNames(ui)).toEqual(["square", "sum"]);
 

@@ -87,7 +87,8 @@ function pictureExport(command: string, name: () => string): Export {
       pane()?.querySelector("canvas") ? undefined : `${name()} has no picture on screen.`,
     async save() {
       const element = pane() as HTMLElement;
-      const parts = element.querySelector(".figure-finding, .finding")?.childNodes ?? [];
+      const parts =
+        element.querySelector(".figure-finding, .tensor-finding, .finding")?.childNodes ?? [];
       const finding = Array.from(parts, (part) => part.textContent).join(" ");
       await savePng(titled(name()), element, finding || name());
     },

@@ -57,8 +57,8 @@ const sizeOf = (ir: tilescope.Ir) => `${ir.tensors.length} ${ir.outputs.length}`
 const notingGradients: typeof withGradients = (ir, options) => {
   const whole = withGradients(ir, options);
   const of = String(options.of);
-  // The page's switch has no `wrt`. With one, the gradients stay as plain ops.
-  if (!options.wrt)
+  // The page's switch has no `wrt`. With one, or with nothing to derive, the graph stays as it is.
+  if (!options.wrt && whole.tensors.length > ir.tensors.length + 1)
     backward.set(whole.mainGraph, { of, forward: ir.mainGraph, size: sizeOf(whole) });
   noteLine(gradientName(of));
   return whole;
