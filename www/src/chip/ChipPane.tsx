@@ -9,7 +9,7 @@ import { integerBetween, optional } from "../lib/parse";
 import { useComparison } from "../state/pinned";
 import { useCompiled, useTile } from "../state/results";
 import { useSelectedElement } from "../state/useElement";
-import { useSelectedTiles } from "../state/useTiles";
+import { useOwnersNear, useSelectedTiles } from "../state/useTiles";
 import { hoverTile, selectTile, setView, useView } from "../state/view";
 import { TableSwitch } from "../ui/buttons";
 import { AlarmLegend } from "../ui/data";
@@ -117,7 +117,7 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
   const limit = profile.target.bytesPerTile;
   const [asTable, setAsTable] = useState(false);
   const [options, setOptions] = useState({ log: false, ofLimit: false });
-  const near = useView((view) => view.ownersAreNear);
+  const near = useOwnersNear(figures.mapped?.tensor, figures.mapped?.tilesUsed);
   const scale = useMemo(
     () => scaleFor(figures, options, { limit, near }),
     [figures, options, limit, near],

@@ -15,6 +15,8 @@ export interface ChipFigures {
   unit: "bytes" | "cycles" | "elements" | "overflows";
   /** Why every figure is zero, if that is not a result. */
   excuse?: string;
+  /** The tensor, if the figures are its mapping. */
+  mapped?: { tensor: string; tilesUsed: number };
   revision: number;
 }
 
@@ -123,8 +125,13 @@ export function useChipFigures(): ChipFigures | undefined {
         };
       }
       if (ofTensor && tensor !== undefined) {
-        const { elements, elementBytes } = await inspect({ kind: "tensor", tensor });
-        if (colouring === "owners") return figures(`Elements of ${tensor}`, elements, "elements");
+        const { elements, elementBytes, tilesUsed } = await inspect({ kind: "tensor", tensor });
+        if (colouring === "owners") {
+          return {
+            ...figures(`Elements of ${tensor}`, elements, "elements"),
+            mapped: { tensor, tilesUsed },
+          };
+        }
         return figures(
           `Bytes of ${tensor}`,
           elements.map((count) => count * elementBytes),

@@ -144,7 +144,7 @@ export function paintChip(context: Context, theme: Theme, scene: ChipScene) {
     paintTile(context, theme, box, colour);
     if (!colour || grid.gap !== 1) continue;
     // Between small tiles, gaps of full contrast would be all that the eye sees.
-    context.globalAlpha *= 0.6;
+    context.globalAlpha *= 0.5;
     context.fillRect(box.x, box.y, box.width + 1, box.height + 1);
   }
   context.globalAlpha = 1;

@@ -57,6 +57,9 @@ function ticksFor(histogram: Histogram, { spans, finite, offset }: Places, room:
   return [...clear(values), ...marked];
 }
 
+/** The item that stands for all brushed bars, on which the readout rests. */
+const BRUSHED = -1;
+
 const LIMITS = [
   { exponent: FLOAT16.leastExponent, text: powerOfTwo(FLOAT16.leastExponent), align: "left" },
   {
@@ -158,9 +161,11 @@ export function HistogramPlot({ histogram }: { histogram: Histogram }) {
     const found = places.spans.findIndex(([, end]) => place < end);
     return found < 0 ? bars.length - 1 : found;
   };
+  const brushed = isBrushed ? bars.filter(isBrushed) : [];
+  const firstBrushed = isBrushed ? bars.findIndex(isBrushed) : -1;
   const items: Items<number> = {
     at: (point, { xScale }) => barAt(xScale.invert(point.x)),
-    move: (key, from) => moveAlong(key, from, bars.length),
+    move: (key, from) => moveAlong(key, from === BRUSHED ? firstBrushed : from, bars.length),
     box(at, { xScale, y: top, height }) {
       const [left = 0, right = 0] = spanOf(at).map((edge) => xScale(edge));
       return { x: left, y: top, width: right - left - 1, height };
@@ -170,13 +175,21 @@ export function HistogramPlot({ histogram }: { histogram: Histogram }) {
   // Shift extends from the bar that was chosen last or, at first, from the one that the cursor left.
   const trail = useRef<{ anchor?: number; cursor?: number; left?: number }>({});
   function select(at: number, extend: boolean) {
+    if (at === BRUSHED) return;
     const { anchor, left } = trail.current;
     trail.current.anchor = extend ? ((isBrushed ? anchor : undefined) ?? left ?? at) : at;
     brushBars(histogram, trail.current.anchor, at);
   }
 
-  const brushed = isBrushed ? bars.findIndex(isBrushed) : -1;
   function describe(at: number) {
+    if (at === BRUSHED) {
+      const total = brushed.reduce((sum, { count }) => sum + count, 0);
+      return (
+        <>
+          <b>{plural(total, "element")}</b> lit, in {plural(brushed.length, "bar")}
+        </>
+      );
+    }
     const [bar, likely] = [bars[at], expected?.[at]];
     if (!bar) return null;
     return (
@@ -192,7 +205,7 @@ export function HistogramPlot({ histogram }: { histogram: Histogram }) {
       name={`Histogram of ${summary.name}`}
       margins={{ top: 17 }}
       {...{ x, y, paint, annotate, items, describe }}
-      selected={brushed < 0 ? undefined : brushed}
+      selected={brushed.length > 0 ? BRUSHED : undefined}
       onHover={(cursor) => Object.assign(trail.current, { left: trail.current.cursor, cursor })}
       onSelect={select}
       onBrush={([from, to]) => {

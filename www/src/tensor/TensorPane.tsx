@@ -1,16 +1,14 @@
 import { useRef, useState } from "react";
-import { Button } from "react-aria-components";
 import { DataTable } from "../charts/DataTable";
 import { saveCsv, savePng } from "../charts/export";
 import { ExportButton } from "../charts/Figure";
 import { isGenerated } from "../document/queries";
-import { formatList, formatValue } from "../lib/format";
+import { formatList } from "../lib/format";
 import { elementCount } from "../lib/shape";
 import { useWholeGraph } from "../state/document";
 import { useShownTensor, useStep } from "../state/results";
 import { selectStep, setView, type TensorMode, useShownTensorName, useView } from "../state/view";
 import { Segments, TableSwitch } from "../ui/buttons";
-import { Icon } from "../ui/Icon";
 import { Placeholder, TabContent } from "../ui/Pane";
 import { Toggle } from "../ui/viewer";
 import { AxesMenu, ElementField, Steppers } from "./controls";
@@ -36,24 +34,6 @@ function HistogramSwitch() {
       isSelected={isSelected}
       onChange={(histogram) => setView({ histogram, mode: mode === "mapping" ? "values" : mode })}
     />
-  );
-}
-
-function BrushedRange() {
-  const range = useView((view) => view.valueRange);
-  const of = useTensorView((view) => view.brushed);
-  if (!range) return null;
-  const what = of !== "values" ? "error" : range.magnitude ? "magnitude" : "value";
-  const text = `${what} ${formatValue(range.low, 3)} to ${formatValue(range.high, 3)}`;
-  return (
-    <Button
-      className="button small toggle"
-      aria-label={`Clear ${text}`}
-      onPress={() => setView({ valueRange: undefined })}
-    >
-      {text}
-      <Icon name="close" />
-    </Button>
   );
 }
 
@@ -173,7 +153,6 @@ export function TensorPane() {
         {summary && (
           <div className="finding">
             <Finding summary={summary} histogram={histogram} />
-            <BrushedRange />
             {shown && histogram && (
               <Segments
                 label="Bins"

@@ -32,6 +32,14 @@ const DRAWN = ["down", "across", "rows", "columns"] as const;
 export const defaultRoles = (rank: number): Role[] =>
   Array.from({ length: rank }, (_, axis) => DRAWN[axis - rank + DRAWN.length] ?? "stepped");
 
+export function isLayout(value: unknown, rank: number): value is Layout {
+  if (!Array.isArray(value)) return value === "flat";
+  const drawn = value.filter((role) => role !== "stepped");
+  return (
+    value.length === rank && drawn.length === DRAWN.filter((role) => drawn.includes(role)).length
+  );
+}
+
 /** Gives an axis a role. The axis that had it takes the one that is left. */
 export function withRole(roles: readonly Role[], axis: number, role: Role): Role[] {
   const left = roles[axis] ?? "stepped";

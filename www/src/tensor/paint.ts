@@ -91,13 +91,17 @@ function paintBorders(
   }
 }
 
-/** Between panels the gap would hide that the owner changes, so a one-tile panel is framed. */
-function frameTile(context: Context, { frame, sheet }: TensorScene, patch: Patch, colour: string) {
-  const [first] = regionsOf(sheet.owners, patch);
-  if (first?.down[1] !== patch.down[1] || first.across[1] !== patch.across[1]) return;
-  const { x, y, width, height } = boxOf(frame, patch.rows, patch.columns);
-  Object.assign(context, { strokeStyle: colour, lineWidth: 1 });
-  context.strokeRect(x + 0.5, y + 0.5, width - 1, height - 1);
+/** Names each region in its corner, as a gap between panels says nothing of their tiles. */
+function tagTiles(context: Context, { frame, sheet }: TensorScene, patch: Patch) {
+  for (const { tile, down, across } of regionsOf(sheet.owners, patch)) {
+    const { x, y, width, height } = samplesBox(frame, sheet, down, across, patch);
+    const tag = { x, y, width: 7 * String(tile).length + 5, height: 13 };
+    if (width < 2 * tag.width || height < 2 * tag.height) continue;
+    context.fillStyle = "#000";
+    fill(context, tag);
+    context.fillStyle = "#fff";
+    context.fillText(String(tile), x + tag.width / 2, y + tag.height / 2 + 1);
+  }
 }
 
 /** Writes the first of `texts` that fits. */
@@ -215,7 +219,7 @@ export function paintTensor(context: Context, theme: Theme, scene: TensorScene) 
       paintTileNumbers(context, theme, scene, patch);
     } else if (borders && sheet.near) {
       paintBorders(context, scene, patch, ["#000", "#fff"]);
-      frameTile(context, scene, patch, theme.text);
+      if (!showsDigits(scene)) tagTiles(context, scene, patch);
     }
     if (sheet.values && showsDigits(scene)) paintDigits(context, theme, scene, patch);
   }

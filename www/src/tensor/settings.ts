@@ -2,8 +2,10 @@
 
 import { useMemo } from "react";
 import { create } from "zustand";
+import { isRecord } from "../lib/collections";
+import { isIndex, keepInView, oneOf } from "../state/keptView";
 import { useView } from "../state/view";
-import { arrange, type Layout } from "./arrangement";
+import { arrange, isLayout, type Layout } from "./arrangement";
 import { type Camera, WHOLE } from "./camera";
 
 export const MEASURES = { absolute: "Absolute", relative: "Relative", ulps: "Ulps" } as const;
@@ -41,6 +43,28 @@ useView.subscribe(({ opened }, before) => {
   if (opened !== before.opened) useTensorView.setState(useTensorView.getInitialState(), true);
 });
 
+function isViewpoint(value: unknown) {
+  if (!isRecord(value) || !isRecord(value.camera)) return false;
+  const { shape, layout, steps, camera } = value;
+  const isPlaced = [camera.zoom, camera.row, camera.column].every(Number.isFinite);
+  return (
+    typeof shape === "string" &&
+    (layout === undefined || isLayout(layout, shape.split(",").length)) &&
+    Array.isArray(steps) &&
+    steps.every(isIndex) &&
+    isPlaced &&
+    Number(camera.zoom) >= 1
+  );
+}
+
+keepInView("tensor", useTensorView, {
+  measure: oneOf(...Object.keys(MEASURES)),
+  borders: oneOf(true, false),
+  bins: oneOf("linear", "powers"),
+  brushed: oneOf("values", ...Object.keys(MEASURES)),
+  viewpoint: isViewpoint,
+});
+
 const NO_STEPS: number[] = [];
 
 export function useViewpoint(tensorShape: readonly number[]) {
@@ -50,7 +74,7 @@ export function useViewpoint(tensorShape: readonly number[]) {
   const { layout, steps: chosen, camera }: Viewpoint = useTensorView(own) ?? fresh;
   const arrangement = useMemo(() => arrange(JSON.parse(shape), layout), [shape, layout]);
   const steps = useMemo(
-    () => arrangement.stepped.map((_, at) => chosen[at] ?? 0),
+    () => arrangement.stepped.map(({ length }, at) => Math.min(chosen[at] ?? 0, length - 1)),
     [arrangement, chosen],
   );
   return {

@@ -1,8 +1,8 @@
 import { useEffect, useMemo, useState } from "react";
 import { hasValues, useResults } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
-import { useSelectedTiles } from "../state/useTiles";
-import { setView, useView } from "../state/view";
+import { noteOwnersNear, useSelectedTiles } from "../state/useTiles";
+import { useView } from "../state/view";
 import { runsOf } from "./arrangement";
 import { type Coloured, colourIn, sheetOf } from "./image";
 import type { Plane } from "./labels";
@@ -44,7 +44,9 @@ function useBrush(tensor: string) {
     (results) =>
       hasValues(results, tensor) && (of === "values" || results.finished?.precision.compared),
   );
-  return range && kept ? { ...range, of } : undefined;
+  return range && kept
+    ? { low: range.low, high: range.high, magnitude: range.magnitude === true, of }
+    : undefined;
 }
 
 /** Everything that is drawn for a frame. The last picture stands in while the next is fetched. */
@@ -67,8 +69,10 @@ export function useScene(summary: Summary, plane: Plane, hasRoom: boolean) {
     last.picture?.request.window.shape.join() === arrangement.viewShape.join()
       ? last.picture
       : undefined;
-  const near = picture?.colours?.near;
-  useEffect(() => void (near === undefined || setView({ ownersAreNear: near })), [near]);
+  useEffect(() => {
+    if (picture?.colours)
+      noteOwnersNear(picture.summary.name, picture.summary.tilesUsed, picture.near);
+  }, [picture]);
 
   const { whole } = last;
   const isBehind =
