@@ -23,6 +23,7 @@ const ALARM_COLOUR = [0xd8, 0x12, 0x72];
 
 const gridOf = (ui) => ui.tensor.getByRole("application", { name: /^Elements of/ });
 const tilesOf = (ui) => ui.chip.getByRole("application");
+const tileReadout = (ui) => ui.chip.getByRole("status");
 const colourBy = (ui, label) => ui.chip.getByLabel("Colour by").selectOption({ label });
 
 async function pressAll(locator, ...keys) {
@@ -55,7 +56,7 @@ test("an element, a tile and a step are followed through chip, tensor and inspec
 
   await ui.type("Element", "1, 2, 3, 4");
   await textOf(ui.readout("Element")).toMatch(/^x\[1, 2, 3, 4\] = \S+, tile 10 /);
-  await textOf(ui.readout("Tile")).toBe("Tile 10, 256 elements");
+  await textOf(tileReadout(ui)).toBe("Tile 10, 256 elements");
   await gridOf(ui).press("ArrowDown");
   await textOf(ui.readout("Element")).toContain("x[1, 2, 4, 4]");
   expect(await ui.field("Element").inputValue()).toBe("1, 2, 3, 4");
@@ -94,7 +95,7 @@ test("position and zoom outlast a change of mode, and axes can be moved", async 
   const position = { x: width * 0.3, y: height * 0.65 };
   const pointedAt = async () => (await ui.readout("Element").innerText()).match(/^x\[.*?\]/)?.[0];
   await gridOf(ui).click({ position });
-  await textOf(ui.readout("Tile")).toBe("Tile 10, 256 elements");
+  await textOf(tileReadout(ui)).toBe("Tile 10, 256 elements");
   const element = await pointedAt();
 
   await ui.press("Zoom in on the tensor");
@@ -120,8 +121,9 @@ test("position and zoom outlast a change of mode, and axes can be moved", async 
   await ui.press("Axes");
   await ui.field("Flat").check();
   await ui.page.keyboard.press("Escape");
-  await gridOf(ui).press("ArrowLeft");
-  await textOf(ui.readout("Element")).toMatch(/^x\[0, 6, 15, 15\] = \S+, tile 6 /);
+  await gridOf(ui).press("ArrowRight");
+  await textOf(ui.readout("Element")).toMatch(/^x\[0, 7, 0, 1\] = \S+, tile 7 /);
+  await textOf(ui.tensor).not.toContain("Index on axis");
 });
 
 test("each colouring of the chip holds the API's figures, and can be exported", async () => {
@@ -160,7 +162,7 @@ test("each colouring of the chip holds the API's figures, and can be exported", 
   expect(String((await exported(ui, "Chip", "Picture (PNG)")).subarray(1, 4))).toBe("PNG");
 
   await colourBy(ui, "Selection");
-  await ui.press("Op group_norm");
+  await ui.button("Op group_norm").press("Enter");
   await textOf(ui.chip).toContain("Estimated cycles in group_norm");
   await ui.report("Memory");
   await textOf(ui.chip).toContain("Peak memory:");
@@ -170,7 +172,7 @@ test("among 1,472 tiles the full one is crossed, and any share can be seen", asy
   const ui = await visit();
   await ui.openExample("A tile out of memory");
   await ui.type("Go to tile", "733");
-  await textOf(ui.readout("Tile")).toMatch(/^Tile 733, .*over the limit$/);
+  await textOf(tileReadout(ui)).toMatch(/^Tile 733, .*over the limit$/);
   await eventually(() => ui.pixelsOf(ui.chip, ALARM_COLOUR)).toBeGreaterThan(20);
   await ui.report("Tensor");
   await textOf(ui.tensor).toContain("w float32 [512, 512]: on 1 tile");
@@ -187,7 +189,7 @@ test("among 1,472 tiles the full one is crossed, and any share can be seen", asy
   const { x, y, width, height } = await tilesOf(ui).boundingBox();
   await ui.drag(tilesOf(ui), { x: x + width + 5, y: y + height + 5 });
   await textOf(ui.inspector).toMatch(/Tiles \d+ … 1471 \d+ tiles hold/);
-  const swept = Number.parseInt(await ui.readout("Tile").innerText(), 10);
+  const swept = Number.parseInt(await tileReadout(ui).innerText(), 10);
   await tilesOf(ui).click({ position: { x: 60, y: 20 }, modifiers: ["Shift"] });
   await textOf(ui.inspector).toContain(`${swept + 1} tiles hold`);
   expect(await ui.violations()).toEqual([]);

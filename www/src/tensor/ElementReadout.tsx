@@ -21,13 +21,14 @@ function detailsOf(element: ElementFacts, measure: Measure): string[] {
   const { value, reference, limit, operands = [] } = element;
   if (typeof value !== "number") return [];
   const error = element[measure];
+  const isExact = element.absolute === 0;
   const mark = valueMark(value, limit);
   const known = operands.flatMap((operand) =>
     typeof operand.value === "number" ? [written(operand.value)] : [],
   );
   return [
-    typeof reference === "number" && `${written(reference, 7)} in float64`,
-    typeof error === "number" && Number.isFinite(error) && `error ${formatError(error, measure)}`,
+    reference !== undefined && `${isExact ? "the same" : written(reference, 7)} in float64`,
+    error !== undefined && !isExact && Number.isFinite(error) && `error ${formatError(error, measure)}`,
     mark &&
       limit !== undefined &&
       (mark !== "nan" || Math.abs(reference ?? 0) > limit) &&
