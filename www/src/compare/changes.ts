@@ -140,8 +140,12 @@ const textOf = (fact?: Fact) =>
   fact?.text?.() ?? (fact?.value === undefined ? "not set" : plain(fact.value));
 
 export function changesBetween(a: GraphDocument, b: GraphDocument): Difference[] {
-  const inB = new Set(tensorNames(b));
-  const shared = tensorNames(a).filter((name) => inB.has(name));
+  const [inA, inB] = [new Set(tensorNames(a)), new Set(tensorNames(b))];
+  const mapped = [a, b].flatMap(({ tensors, mappings = {} }) => [
+    ...tensors.flatMap(({ name, mapping }) => (mapping ? [name] : [])),
+    ...Object.keys(mappings),
+  ]);
+  const shared = mapped.filter((name) => inA.has(name) && inB.has(name));
   const partsOf = (graph: GraphDocument) => [
     settingsPart(graph),
     mappingsPart(graph, shared),

@@ -1,3 +1,4 @@
+import { useMemo } from "react";
 import { isGenerated } from "../document/queries";
 import { formatCount } from "../lib/format";
 import { useWholeGraph } from "../state/document";
@@ -13,7 +14,10 @@ export function someOf(names: string[]): string {
 
 export function useGenerated(): string[] {
   const graph = useWholeGraph();
-  return graph.tensors.map(({ name }) => name).filter((name) => isGenerated(graph, name));
+  return useMemo(
+    () => graph.tensors.map(({ name }) => name).filter((name) => isGenerated(graph, name)),
+    [graph],
+  );
 }
 
 /** Overflow and error depend on the data, so a result says when its data was made up. */

@@ -93,7 +93,8 @@ async function runInWorker(compiled: Compiled, watch: string[] | "all", count: n
     if (run) lastRunMs = run.milliseconds;
     const change = run ? { finished: { ...run, id }, valuesLost: false } : { valuesLost: true };
     if (isLatest()) settle({ ...change, runProblem: undefined });
-    else update(change);
+    // A cancelled run may report after the one that overtook it has finished.
+    else if (id > (results().finished?.id ?? 0)) update(change);
   } catch (error) {
     if (isLatest()) settle({ runProblem: asProblem(error), valuesLost: true });
   }
