@@ -37,7 +37,8 @@ function Overlays() {
 }
 
 function App() {
-  const ready = useResults(({ schemas }) => schemas.length > 0);
+  // Drawing the views any sooner would hold up the first compile, and be done twice.
+  const ready = useResults(({ started = false }) => started);
   const outOfDate = useResults((results) => results.outOfDate);
   return (
     <div className="app" data-out-of-date={outOfDate || undefined}>

@@ -27,7 +27,7 @@ export function DataNote({ short = false }) {
   return (
     <span className="muted">
       <span className="tag">Generated data</span> in {someOf(generated)}.
-      {!short && " Overflow and error depend on the data, so try your own."}
+      {!short && " Overflow and error depend on the data."}
     </span>
   );
 }

@@ -64,7 +64,8 @@ export function verdictOn(precision: Precision): Finding {
     const detail = worst ? `${worst.name} ${closeness}` : "every output is finite";
     return { tone: "good", headline: "No overflow", detail };
   }
-  const damage = worst?.error ? `, but ${worst.name} is off by ${error}` : " in the outputs";
+  const harm = (worst?.error ?? 0) < 10 ? `is off by ${error}` : "has no correct digits";
+  const damage = worst?.error ? `, but ${worst.name} ${harm}` : " in the outputs";
   const cause = origin.cause === "digits" ? "Loss of digits" : describeCause(origin);
   return {
     tone: isGrave(origin) ? "bad" : "warn",

@@ -1,4 +1,4 @@
-import { Dialog, DialogTrigger, Heading, Popover } from "react-aria-components";
+import { DialogTrigger, Popover } from "react-aria-components";
 import { IconButton } from "../ui/buttons";
 import { MOD, showDialog, useDialog } from "./dialogs";
 
@@ -32,9 +32,9 @@ export const Help = () => (
     onOpenChange={(open) => showDialog(open ? "help" : undefined)}
   >
     <IconButton icon="help" label="Help" />
-    <Popover className="popover" placement="bottom end">
-      <Dialog className="sheet help">
-        <Heading slot="title">Help and keys</Heading>
+    <Popover className="popover scrolls" placement="bottom end">
+      <div className="sheet help">
+        <h2>Help and keys</h2>
         <p>
           Tilescope compiles a graph for a chip of many small tiles, and runs it on a simulation of
           them. To wire an op, drag from the dot under a tensor to one of its ports, or choose in
@@ -61,7 +61,7 @@ export const Help = () => (
           Your files never leave this browser. Cycles are estimates. Tilescope is independent of
           Graphcore.
         </p>
-      </Dialog>
+      </div>
     </Popover>
   </DialogTrigger>
 );

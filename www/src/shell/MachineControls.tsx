@@ -1,13 +1,4 @@
-import {
-  Button,
-  Dialog,
-  DialogTrigger,
-  Heading,
-  Menu,
-  MenuItem,
-  MenuTrigger,
-  Popover,
-} from "react-aria-components";
+import { Button, DialogTrigger, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
 import type { SessionOptions } from "tilescope";
 import { setOptions } from "../document/edits";
 import { formatCount, plural, sentenceCase } from "../lib/format";
@@ -33,8 +24,8 @@ function Numerics({ session }: { session: SessionOptions }) {
         <Icon name="down" />
       </Button>
       <Popover className="popover" placement="bottom start">
-        <Dialog className="sheet">
-          <Heading slot="title">Numerics</Heading>
+        <div className="sheet">
+          <h2>Numerics</h2>
           <SelectField
             label="Arithmetic"
             help={
@@ -72,7 +63,7 @@ function Numerics({ session }: { session: SessionOptions }) {
             Rounding is to nearest, with ties to even. Arithmetic decides after which steps it
             happens.
           </p>
-        </Dialog>
+        </div>
       </Popover>
     </DialogTrigger>
   );

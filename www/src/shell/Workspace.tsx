@@ -77,11 +77,11 @@ function Columns({ graph, chip, report, inspector }: Panes) {
   useEffect(() => () => maximise(undefined), []);
   return (
     <Group orientation="horizontal">
-      <Folding name="Editors" icon="foldLeft" size="31%" least={240}>
+      <Folding name="Editors" icon="foldLeft" size="31%" least={220}>
         {graph}
       </Folding>
       <Separator className="separator" aria-label="Resize the graph" />
-      <Panel defaultSize="47%" minSize={420}>
+      <Panel defaultSize="47%" minSize={458}>
         <Group orientation="vertical">
           <Folding name="Chip" icon="foldUp" size="37%" least={170}>
             {chip}
@@ -93,7 +93,7 @@ function Columns({ graph, chip, report, inspector }: Panes) {
         </Group>
       </Panel>
       <Separator className="separator" aria-label="Resize the inspector" />
-      <Folding name="Inspector" icon="foldRight" size="22%" least={240}>
+      <Folding name="Inspector" icon="foldRight" size="22%" least={220}>
         {inspector}
       </Folding>
     </Group>

@@ -212,6 +212,11 @@ export function followEdits() {
     if (pause && computesTheSame(currentGraph(), previous)) return;
     void rebuild({ pause, mustRun: false });
   };
+  const stopWaiting = useResults.subscribe(({ compiled, work }) => {
+    if (!compiled && work && !work.slow) return;
+    stopWaiting();
+    update({ started: true });
+  });
   useDocument.subscribe((_, { graph }) => follow(graph));
   follow(EMPTY_DOCUMENT);
 }

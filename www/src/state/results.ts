@@ -15,6 +15,8 @@ export type Origin = Precision["origins"][number];
 export interface Results extends Reply<"start"> {
   /** Why the engine could not be loaded. */
   loadFailure?: string;
+  /** Set once the first graph has compiled, or has been long enough about it. */
+  started?: boolean;
   validation?: Validation;
   /** The last graph that compiled, which may be older than the document. */
   compiled?: Compiled;

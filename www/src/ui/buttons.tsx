@@ -8,11 +8,16 @@ import {
 } from "react-aria-components";
 import { Icon, type IconName } from "./Icon";
 
+/** A landmark for tooltips, which would otherwise lie outside all of the page's. */
+const hints = document.body.appendChild(
+  Object.assign(document.createElement("aside"), { className: "hints", ariaLabel: "Hint" }),
+);
+
 /** A line of help that shows while its control is hovered or focused. */
 export const Hint = ({ text, children }: { text: ReactNode; children: ReactElement }) => (
   <TooltipTrigger delay={500} closeDelay={0}>
     {children}
-    <Tooltip className="tooltip" offset={6} placement="bottom">
+    <Tooltip className="tooltip" offset={6} placement="bottom" UNSTABLE_portalContainer={hints}>
       {text}
     </Tooltip>
   </TooltipTrigger>
