@@ -1,3 +1,4 @@
+import "./caption.css";
 import { Button } from "react-aria-components";
 import { setOptions } from "../document/edits";
 import { own } from "../lib/collections";

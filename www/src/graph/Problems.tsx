@@ -1,3 +1,4 @@
+import "./problems.css";
 import { subjectOf } from "../state/actions";
 import { useWholeGraph } from "../state/document";
 import { useCompiled, useResults } from "../state/results";
