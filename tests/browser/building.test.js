@@ -70,7 +70,7 @@ test("a graph built by the controls has the values, mapping and memory that the 
   const { cycles, memory } = session.profile();
 
   await ui.show("Values");
-  await textOf(ui.tensor).toContain("std");
+  await textOf(ui.tensor).toContain("standard deviation");
   const rows = await ui.table(ui.tensor);
   expect(Float32Array.from(rows, ([, , value]) => Number(value))).toEqual(z.data);
   expect(rows.map(([, tile]) => Number(tile))).toEqual(ownersOf(session, "z"));
@@ -228,7 +228,7 @@ test.each(["__proto__", "constructor", '<img src="x"> a/b"]'])(
     await ui.type("On tile", "5");
     await ui.show("Values");
     await ui.type("Element", "0, 0, 0, 0");
-    await textOf(ui.readout("Element")).toMatch(/ = [\d.-]+, tile 5$/);
+    await textOf(ui.readout("Element")).toMatch(/ = [\d.-]+, tile 5\b/);
     await textOf(ui.readout("Element")).toContain(`${name}[0, 0, 0, 0]`);
     await textOf(ui.problems).toBe("Problems 0");
   },

@@ -9,8 +9,8 @@ export const PILL_HEIGHT = 26;
 /** A pill, and the start of its edge with the type on it. */
 export const TENSOR_HEIGHT = 50;
 export const CARD_HEIGHT = 62;
-/** What a row of folded weights adds to a card. */
-export const WEIGHTS_HEIGHT = 28;
+/** What folded weights add to a card. They sit on its top edge, and push the ports' names down. */
+export const WEIGHTS_HEIGHT = 6;
 export const STEM_HEIGHT = 14;
 export const RESULT_GAP = 8;
 const HANDLE_SIZE = 9;

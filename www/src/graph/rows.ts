@@ -5,7 +5,7 @@ import { largest } from "../lib/collections";
 import type { Size } from "../ui/canvas";
 
 export const NODE_GAP = 16;
-export const RANK_GAP = 32;
+export const RANK_GAP = 40;
 /** A wire that passes more rows than this goes round the outside. */
 const LONGEST_LANE = 8;
 const LANE_WIDTH = 8;

@@ -10,7 +10,7 @@ import type { GraphNode } from "./model";
 export const LEAST_ZOOM = 0.15;
 /** A graph that would be smaller than this is shown in part. */
 const LEAST_READABLE_ZOOM = 0.5;
-const PADDING = { x: "14px", top: "16px", bottom: "44px" } as const;
+const PADDING = { x: "14px", top: "20px", bottom: "44px" } as const;
 const MARGIN = 16;
 
 /** How far to move a span so that it lies within `room`, or failing that so that it starts there. */
