@@ -15,18 +15,11 @@ import {
 } from "../../www/src/tensor/arrangement.ts";
 import { chanceFor, expectedIn, linearBars, powerBars } from "../../www/src/tensor/bars.ts";
 import { frameFor } from "../../www/src/tensor/camera.ts";
+import { regionsOf } from "../../www/src/tensor/patches.ts";
 import { compile, graphFile } from "./support/reference.js";
+import { seeded } from "./support/seeded.js";
 
 beforeAll(() => init());
-
-/** Whole numbers below a bound, the same ones on every run. */
-function seeded(seed) {
-  let state = seed;
-  return (bound) => {
-    state = (state * 48271) % 2147483647;
-    return state % bound;
-  };
-}
 
 const anyShape = (below, longest) => Array.from({ length: below(7) }, () => 1 + below(longest));
 
@@ -130,6 +123,24 @@ test.each([
     );
     expect(lit).toEqual(bars.map(({ count }) => count));
     expect(lit.reduce((sum, count) => sum + count)).toBe(961);
+  }
+});
+
+test("regions cover each sample of a patch once, with its own tile", () => {
+  const below = seeded(5);
+  for (let trial = 0; trial < 300; trial++) {
+    const [width, height] = [2 + below(12), 2 + below(12)];
+    const data = Int32Array.from({ length: width * height }, () => (below(5) === 0 ? 1 : 0));
+    const patch = { down: [1, height], across: [1, width] };
+    const found = regionsOf({ width, data }, patch).flatMap(({ tile, down, across }) => {
+      const box = [down[1] - down[0], across[1] - across[0]];
+      return Array.from({ length: elementCount(box) }, (_, at) => {
+        const [y, x] = unflatten(at, box);
+        return [(down[0] + y) * width + across[0] + x, tile];
+      });
+    });
+    const inside = [...data.entries()].filter(([at]) => at >= width && at % width > 0);
+    expect(found.sort(([a], [b]) => a - b)).toEqual(inside);
   }
 });
 

@@ -28,7 +28,10 @@ function detailsOf(element: ElementFacts, measure: Measure): string[] {
   );
   return [
     reference !== undefined && `${isExact ? "the same" : written(reference, 7)} in float64`,
-    error !== undefined && !isExact && Number.isFinite(error) && `error ${formatError(error, measure)}`,
+    error !== undefined &&
+      !isExact &&
+      Number.isFinite(error) &&
+      `error ${formatError(error, measure)}`,
     mark &&
       limit !== undefined &&
       (mark !== "nan" || Math.abs(reference ?? 0) > limit) &&

@@ -9,7 +9,9 @@ export function Share({ tensor, tiles }: { tensor: string; tiles: number[] }) {
     const { elements: byTile, elementBytes } = await inspect({ kind: "tensor", tensor });
     const holders = tiles.filter((tile) => byTile[tile]);
     const shares = await Promise.all(
-      holders.slice(0, MOST_SLICES).map((tile) => inspect({ kind: "share", tensor, tile })),
+      holders
+        .slice(0, MOST_SLICES)
+        .map((tile) => inspect({ kind: "share", tensor, tile, limit: 0 })),
     );
     const elements = holders.reduce((sum, tile) => sum + (byTile[tile] ?? 0), 0);
     const slices = shares.flatMap((share) => share.slices).slice(0, MOST_SLICES);

@@ -4,6 +4,8 @@ import type { Arrangement } from "./arrangement";
 
 const LARGEST_CELL = 64;
 const LARGEST_STRETCHED_CELL = 26;
+/** Panels with gaps between them are drawn one by one, and more than this would be slow. */
+const MOST_PARTED_PANELS = 600;
 const CAPTION_HEIGHT = 19;
 const CAPTIONED_PANEL_WIDTH = 38;
 
@@ -133,8 +135,12 @@ export function frameFor(arrangement: Arrangement, size: Size, camera: Camera): 
   const yRoom = [CAPTION_HEIGHT, Math.max(size.height - 4, CAPTION_HEIGHT + 1)] as const;
   const cellWith = (gaps: Gaps) =>
     fittedCell(arrangement, xRoom[1] - xRoom[0], yRoom[1] - yRoom[0], gaps);
-  const suit = (gaps: Gaps, cell: Size) =>
-    gaps.suits(cell.width * cells[1], cell.height * cells[0]);
+  const suit = (gaps: Gaps, cell: Size) => {
+    const [width, height] = [cell.width * cells[1], cell.height * cells[0]];
+    const inView =
+      Math.min(size.width / width, panels[1]) * Math.min(size.height / height, panels[0]);
+    return inView <= MOST_PARTED_PANELS && gaps.suits(width, height);
+  };
 
   const fittedGaps = GAPS.find((gaps) => suit(gaps, cellWith(gaps))) ?? NO_GAPS;
   const fitted = cellWith(fittedGaps);

@@ -3,9 +3,12 @@
 import { alongRamp, type Colour, entryOf, type Palette, parseColour } from "../lib/palettes";
 import { MARKS, type MarkKind } from "./marks";
 import type { Picture } from "./picture";
+import type { ValueScale } from "./scale";
 
 /** The least size of a mark on screen. */
-export const MARK_PIXELS = 4;
+export const MARK_PIXELS = 3;
+/** More marks than this would be slow to draw one by one. */
+const MOST_SIGNED = 1000;
 /** More lit samples than this are a pattern, which shows without help. */
 const MOST_SPOTS = 400;
 /** A dimmed sample keeps a quarter of its opacity. */
@@ -16,7 +19,7 @@ export const EXACT_CSS = `rgb(${EXACT.slice(0, 3).join(" ")} / ${(EXACT[3] ?? 0)
 
 export interface Coloured extends Picture {
   pixels: Uint32Array;
-  /** Marked samples. Where they are smaller than a mark, one stands for its neighbours. */
+  /** The marked samples, if they are few. */
   marks: { sample: number; kind: MarkKind }[];
 }
 
@@ -55,39 +58,56 @@ function fillOwners(pixels: Uint32Array, { owners }: Picture, palette: Palette) 
   }
 }
 
-function fillValues(
-  pixels: Uint32Array,
-  { owners, values, scale, request }: Picture,
-): Sheet["marks"] {
-  if (!values || !scale) return [];
-  const [entries, exact] = [words(scale.ramp), words(EXACT)[0]];
-  const perMark = (pixelsEach: number) => Math.max(Math.floor(MARK_PIXELS / pixelsEach), 1);
-  const across = perMark(owners.columnStep * request.cell.width);
-  const down = perMark(owners.rowStep * request.cell.height);
-  const taken = new Uint8Array(pixels.length);
-  const marks: Sheet["marks"] = [];
+/** Returns the samples that need a mark. */
+function fillValues(pixels: Uint32Array, values: Float64Array, scale: ValueScale) {
+  const [entries, exact = 0] = [words(scale.ramp), words(EXACT)[0]];
+  const marked = new Uint32Array(pixels.length);
+  let count = 0;
   for (let sample = 0; sample < pixels.length; sample++) {
     const value = values[sample] ?? 0;
-    const kind = scale.markOf(value);
-    if (kind) {
-      pixels[sample] = MARK_WORDS[kind] ?? 0;
-      const [x, y] = [sample % owners.width, Math.floor(sample / owners.width)];
-      const block = (y - (y % down)) * owners.width + x - (x % across);
-      if (!taken[block]) marks.push({ sample, kind });
-      taken[block] = 1;
-    } else {
+    if (scale.markOf(value)) marked[count++] = sample;
+    else {
       const share = scale.place(value);
       const entry = share === undefined ? exact : entries[Math.round(share * (entries.length - 1))];
       pixels[sample] = entry ?? entries[0] ?? 0;
     }
   }
-  return marks;
+  return marked.subarray(0, count);
+}
+
+/** Few marks are returned, to be drawn with their signs. Many are blocks of the image instead. */
+function placeMarks(pixels: Uint32Array, picture: Picture, marked: Uint32Array): Coloured["marks"] {
+  const { values, scale, request, owners } = picture;
+  const { width, height } = owners;
+  const kindAt = (sample: number) => scale?.markOf(values?.[sample] ?? 0) ?? "nan";
+  for (const sample of marked) pixels[sample] = MARK_WORDS[kindAt(sample)] ?? 0;
+  if (marked.length <= MOST_SIGNED) {
+    return Array.from(marked, (sample) => ({ sample, kind: kindAt(sample) }));
+  }
+  const across = Math.ceil(MARK_PIXELS / (owners.columnStep * request.cell.width));
+  const down = Math.ceil(MARK_PIXELS / (owners.rowStep * request.cell.height));
+  const filled = new Uint8Array(pixels.length);
+  for (const sample of marked) {
+    if (filled[sample]) continue;
+    const left = Math.max(Math.min(sample % width, width - across), 0);
+    const top = Math.max(Math.min(Math.floor(sample / width), height - down), 0);
+    for (let y = top; y < Math.min(top + down, height); y++) {
+      for (let at = y * width + left; at < y * width + Math.min(left + across, width); at++) {
+        pixels[at] = pixels[sample] ?? 0;
+        filled[at] = 1;
+      }
+    }
+  }
+  return [];
 }
 
 export function colourIn(picture: Picture): Coloured {
   const pixels = new Uint32Array(picture.owners.data.length);
-  if (picture.colours) fillOwners(pixels, picture, picture.colours.palette);
-  return { ...picture, pixels, marks: fillValues(pixels, picture) };
+  const { colours, values, scale } = picture;
+  if (colours) fillOwners(pixels, picture, colours.palette);
+  const marks =
+    values && scale ? placeMarks(pixels, picture, fillValues(pixels, values, scale)) : [];
+  return { ...picture, pixels, marks };
 }
 
 /** Elements outside `litTiles`, or outside the brushed range, are dimmed. */

@@ -13,6 +13,7 @@ import {
   cellsBox,
   type Patch,
   patchesOf,
+  type Region,
   regionsOf,
   sampleBox,
   samplesBox,
@@ -34,8 +35,6 @@ type Context = CanvasRenderingContext2D;
 
 /** More marks than this need no rings to be found. */
 const MOST_CIRCLED = 12;
-/** More than this are told apart by colour, as their signs would be slow to draw. */
-const MOST_SIGNED = 3000;
 
 const fill = (context: Context, { x, y, width, height }: Box) =>
   context.fillRect(x, y, width, height);
@@ -65,14 +64,16 @@ function paintCellLines(context: Context, frame: Frame, { rows, columns }: Patch
   }
 }
 
-/** One line of a pixel for each of `tones`, side by side, wherever the owner changes. */
+/** One line of a pixel for each of `tones`, side by side, where a region meets another tile's. */
 function paintBorders(
   context: Context,
   { frame, sheet }: TensorScene,
   patch: Patch,
+  region: Region,
   tones: string[],
 ) {
   const { width, data } = sheet.owners;
+  const [[top], [left]] = [region.down, region.across];
   function draw(down: Span, across: Span, upright: boolean) {
     const box = samplesBox(frame, sheet, down, across, patch);
     for (const [offset, tone] of tones.entries()) {
@@ -81,27 +82,24 @@ function paintBorders(
       else context.fillRect(box.x, box.y - offset, box.width, 1);
     }
   }
-  for (let x = patch.across[0] + 1; x < patch.across[1]; x++) {
-    const changes = (y: number) => data[y * width + x] !== data[y * width + x - 1];
-    for (const down of stretchesOf(patch.down, changes)) draw(down, [x, x + 1], true);
+  if (left > patch.across[0]) {
+    const differs = (y: number) => data[y * width + left - 1] !== region.tile;
+    for (const down of stretchesOf(region.down, differs)) draw(down, region.across, true);
   }
-  for (let y = patch.down[0] + 1; y < patch.down[1]; y++) {
-    const changes = (x: number) => data[y * width + x] !== data[(y - 1) * width + x];
-    for (const across of stretchesOf(patch.across, changes)) draw([y, y + 1], across, false);
+  if (top > patch.down[0]) {
+    const differs = (x: number) => data[(top - 1) * width + x] !== region.tile;
+    for (const across of stretchesOf(region.across, differs)) draw(region.down, across, false);
   }
 }
 
-/** Names each region in its corner, as a gap between panels says nothing of their tiles. */
-function tagTiles(context: Context, { frame, sheet }: TensorScene, patch: Patch) {
-  for (const { tile, down, across } of regionsOf(sheet.owners, patch)) {
-    const { x, y, width, height } = samplesBox(frame, sheet, down, across, patch);
-    const tag = { x, y, width: 7 * String(tile).length + 5, height: 13 };
-    if (width < 2 * tag.width || height < 2 * tag.height) continue;
-    context.fillStyle = "#000";
-    fill(context, tag);
-    context.fillStyle = "#fff";
-    context.fillText(String(tile), x + tag.width / 2, y + tag.height / 2 + 1);
-  }
+/** Names a region in its corner, as a gap between panels says nothing of their tiles. */
+function tagTile(context: Context, tile: number, { x, y, width, height }: Box) {
+  const tag = { x, y, width: 7 * String(tile).length + 5, height: 13 };
+  if (width < 2 * tag.width || height < 2 * tag.height) return;
+  context.fillStyle = "#000";
+  fill(context, tag);
+  context.fillStyle = "#fff";
+  context.fillText(String(tile), x + tag.width / 2, y + tag.height / 2 + 1);
 }
 
 /** Writes the first of `texts` that fits. */
@@ -117,20 +115,20 @@ function inkAt(theme: Theme, sheet: Sheet, sample: number) {
   return colour ? inkOn(colour) : theme.muted;
 }
 
-function paintTileNumbers(
-  context: Context,
-  theme: Theme,
-  { frame, sheet }: TensorScene,
-  patch: Patch,
-) {
-  for (const { tile, sample, down, across } of regionsOf(sheet.owners, patch)) {
-    const box = samplesBox(frame, sheet, down, across, patch);
-    write(context, () => [String(tile)], box, inkAt(theme, sheet, sample));
-  }
-}
-
 const showsDigits = ({ frame: { x, y }, sheet: { owners } }: TensorScene) =>
   x.cellSize >= 34 && y.cellSize >= 14 && owners.rowStep * owners.columnStep === 1;
+
+/** Borders and tile numbers: over the mapping, or as an overlay on values. */
+function paintRegions(context: Context, theme: Theme, scene: TensorScene, patch: Patch) {
+  const { frame, sheet } = scene;
+  for (const region of regionsOf(sheet.owners, patch)) {
+    const { tile, sample, down, across } = region;
+    const box = samplesBox(frame, sheet, down, across, patch);
+    paintBorders(context, scene, patch, region, sheet.colours ? [theme.surface] : ["#000", "#fff"]);
+    if (sheet.colours) write(context, () => [String(tile)], box, inkAt(theme, sheet, sample));
+    else if (!showsDigits(scene)) tagTile(context, tile, box);
+  }
+}
 
 function paintDigits(context: Context, theme: Theme, { frame, sheet }: TensorScene, patch: Patch) {
   for (let y = patch.down[0]; y < patch.down[1]; y++) {
@@ -157,7 +155,7 @@ function paintSign(context: Context, box: Box, sign: Path2D) {
 function paintMarks(context: Context, scene: TensorScene) {
   const { frame, sheet } = scene;
   const few = sheet.marks.length <= MOST_CIRCLED;
-  const signed = !showsDigits(scene) && sheet.marks.length <= MOST_SIGNED;
+  const signed = !showsDigits(scene);
   for (const [kind, marks] of Map.groupBy(sheet.marks, (mark) => mark.kind)) {
     const { colour, sign } = MARKS[kind];
     const path = new Path2D(sign);
@@ -165,7 +163,7 @@ function paintMarks(context: Context, scene: TensorScene) {
     for (const { sample } of marks) {
       const cell = sampleBox(frame, sheet, sample);
       const isLost = few && Math.min(cell.width, cell.height) < MARK_PIXELS;
-      const box = snapped(atLeast(cell, isLost ? 8 : MARK_PIXELS));
+      const box = snapped(atLeast(cell, isLost ? 8 : MARK_PIXELS + 1));
       fill(context, box);
       if (signed && Math.min(box.width, box.height) >= 6) paintSign(context, box, path);
       if (isLost) encircle(context, box, colour);
@@ -213,14 +211,9 @@ export function paintTensor(context: Context, theme: Theme, scene: TensorScene) 
   context.textAlign = "center";
   context.font = `${sheet.colours ? 600 : 400} 11px ${theme.font}`;
   for (const patch of patches) {
-    if (sheet.colours && sheet.near) {
-      if (Math.min(frame.x.cellSize, frame.y.cellSize) >= 8) paintCellLines(context, frame, patch);
-      paintBorders(context, scene, patch, [theme.surface]);
-      paintTileNumbers(context, theme, scene, patch);
-    } else if (borders && sheet.near) {
-      paintBorders(context, scene, patch, ["#000", "#fff"]);
-      if (!showsDigits(scene)) tagTiles(context, scene, patch);
-    }
+    if (sheet.colours && Math.min(frame.x.cellSize, frame.y.cellSize) >= 8)
+      paintCellLines(context, frame, patch);
+    if (sheet.near && (sheet.colours || borders)) paintRegions(context, theme, scene, patch);
     if (sheet.values && showsDigits(scene)) paintDigits(context, theme, scene, patch);
   }
 }

@@ -67,26 +67,42 @@ export function sampleBox(frame: Frame, picture: Picture, sample: number) {
   return samplesBox(frame, picture, [y, y + 1], [x, x + 1]);
 }
 
-/** Covers a patch with rectangles of samples that each have one owner, from the top left. */
-export function* regionsOf({ width, data }: Picture["owners"], patch: Patch) {
+/** A rectangle of samples that have one owner. `sample` is its first. */
+export interface Region {
+  tile: number;
+  sample: number;
+  down: Span;
+  across: Span;
+}
+
+/** Covers a patch with regions, greedily from the top left. */
+export function regionsOf({ width, data }: Picture["owners"], patch: Patch): Region[] {
   const [[top, bottom], [left, right]] = [patch.down, patch.across];
-  const coveredTo = new Int32Array(right - left).fill(top);
-  const isFree = (x: number, y: number) => (coveredTo[x - left] ?? 0) <= y;
-  function owns(tile: number, row: number, from: number, to: number) {
-    for (let at = from; at < to; at++) if (data[row * width + at] !== tile) return false;
+  const regions: Region[] = [];
+  /** By column, the last region that began there. */
+  const begun: (Region | undefined)[] = new Array(right - left);
+  const covering = (x: number, y: number) => {
+    const region = begun[x - left];
+    return region && region.down[1] > y ? region : undefined;
+  };
+  function owns(tile: number, from: number, to: number) {
+    for (let at = from; at < to; at++) if (data[at] !== tile) return false;
     return true;
   }
-  for (let y = top; y < bottom; y++) {
-    for (let x = left; x < right; x++) {
-      if (!isFree(x, y)) continue;
-      const tile = data[y * width + x] ?? 0;
-      let [endX, endY] = [x + 1, y + 1];
-      while (endX < right && isFree(endX, y) && data[y * width + endX] === tile) endX++;
-      while (endY < bottom && owns(tile, endY, x, endX)) endY++;
-      coveredTo.fill(endY, x - left, endX - left);
-      yield { tile, sample: y * width + x, down: [y, endY] as Span, across: [x, endX] as Span };
-    }
+  function regionFrom(x: number, y: number): Region {
+    const tile = data[y * width + x] ?? 0;
+    let [endX, endY] = [x + 1, y + 1];
+    while (endX < right && data[y * width + endX] === tile && !covering(endX, y)) endX++;
+    while (endY < bottom && owns(tile, endY * width + x, endY * width + endX)) endY++;
+    const region: Region = { tile, sample: y * width + x, down: [y, endY], across: [x, endX] };
+    begun[x - left] = region;
+    regions.push(region);
+    return region;
   }
+  for (let y = top; y < bottom; y++) {
+    for (let x = left; x < right; ) x = (covering(x, y) ?? regionFrom(x, y)).across[1];
+  }
+  return regions;
 }
 
 /** The stretches of `[begin, end)` on which `holds` is true. */

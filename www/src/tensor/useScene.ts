@@ -27,7 +27,9 @@ function useLitRuns({ arrangement, steps }: Plane, picture: Picture | undefined,
   const { answer } = useAnswer(
     traced && { tensor: picture.summary.name, tiles },
     async (inspect, { tensor }) => {
-      const shares = tiles.map((tile) => inspect({ kind: "share", tensor, tile }));
+      const shares = tiles.map((tile) =>
+        inspect({ kind: "share", tensor, tile, limit: MOST_RUNS + 1 }),
+      );
       return (await Promise.all(shares)).flatMap(({ intervals }) => intervals);
     },
   );
