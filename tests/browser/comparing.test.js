@@ -3,10 +3,10 @@
 import { load, transforms } from "tilescope";
 import { expect, test } from "vitest";
 import { changesBetween } from "../../www/src/compare/changes.ts";
-import { formatError } from "../../www/src/precision/findings.ts";
+import { formatError, verdictOn } from "../../www/src/precision/findings.ts";
 import { setUpBrowser } from "./support/browser.js";
 import { eventually, textOf } from "./support/playground.js";
-import { compile, figure, readExample } from "./support/reference.js";
+import { compile, figure, graphFile, readExample } from "./support/reference.js";
 
 const visit = setUpBrowser();
 const example = (name) => JSON.parse(readExample(`${name}.json`));
@@ -124,4 +124,22 @@ test.each([
     expect(changes).toMatchObject([{ what }]);
     expect(changes[0].a).not.toBe(changes[0].b);
   }
+});
+
+test("of several overflows on the way to an output, the verdict names the first", () => {
+  const x = { name: "x", kind: "constant", dtype: "float16", shape: [2], data: [20, 300] };
+  const square = (from, name) => ({
+    op: "mul",
+    name,
+    inputs: { lhs: from, rhs: from },
+    outputs: [name],
+  });
+  const ops = [square("x", "early"), square("early", "late")];
+  const session = compile(graphFile({ tensors: [x], ops, outputs: ["late"] }));
+  session.run({}, { precision: true });
+  expect(verdictOn(session.inspect({ kind: "precision" }))).toEqual({
+    tone: "bad",
+    headline: "late has 2 infinite values",
+    detail: "first origin: early, 1 overflow",
+  });
 });

@@ -109,7 +109,7 @@ export function ErrorPlot({ table }: { table: Table<Row> }) {
             context.fillRect(xScale(selected), y, Math.max(pitch, 2), height);
             context.globalAlpha = 1;
           }
-          // Origins are drawn last, so that a crowd cannot hide one.
+          // In a crowd only origins have stems, and they are drawn last.
           for (const status of ["ok", "inherits", "origin"] as const) {
             const colour = cssColour(context, COLOURS[status]);
             for (const [index, row] of rows.entries()) {
@@ -122,7 +122,8 @@ export function ErrorPlot({ table }: { table: Table<Row> }) {
               context.fillStyle = colour;
               context.strokeStyle = colour;
               context.lineWidth = 1.25;
-              if (row.error > 0) context.fillRect(x - 1, top, 2, base - top);
+              if (row.error > 0 && (pitch > 5 || status === "origin"))
+                context.fillRect(x - 1, top, 2, base - top);
               context.beginPath();
               context.arc(x, top, radius, 0, 2 * Math.PI);
               if (row.error === 0) context.stroke();

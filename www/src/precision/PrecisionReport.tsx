@@ -2,7 +2,7 @@ import { Figure } from "../charts/Figure";
 import type { Column, Table } from "../charts/table";
 import { formatCount, formatValue, plural, shortType } from "../lib/format";
 import { type Precision, useResults } from "../state/results";
-import { hoverSubject, select, useShownTensorName } from "../state/view";
+import { hoverSubject, select, useShownTensorName, useSubject } from "../state/view";
 import { TabContent } from "../ui/Pane";
 import { DataNote } from "./DataNote";
 import { ErrorPlot } from "./ErrorPlot";
@@ -63,7 +63,7 @@ const COLUMNS: Column<Row>[] = [
 function Findings({ precision }: { precision: Precision }) {
   const { origins, tensors, summary, notice, compared } = precision;
   const shown = useShownTensorName();
-  const row = tensors.find(({ name }) => name === shown);
+  const row = useSubject() && tensors.find(({ name }) => name === shown);
   // Of several origins, the selected tensor's, or else the first grave one.
   const origin =
     origins.find(({ tensor }) => tensor === row?.name) ??

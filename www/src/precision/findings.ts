@@ -23,8 +23,16 @@ export const worstOutput = ({ tensors }: Precision) =>
     ({ error = 0 }) => error,
   );
 
+const LONGEST_NAME = 28;
+
+/** The end of a long name, which tells it from others in its scope. */
+function short(name: string): string {
+  const letters = [...name];
+  return letters.length > LONGEST_NAME ? `…${letters.slice(1 - LONGEST_NAME).join("")}` : name;
+}
+
 /** The op at which a fault began, or the input or weight. */
-const placeOf = ({ op, tensor }: Origin) => op ?? tensor;
+const placeOf = ({ op, tensor }: Origin) => short(op ?? tensor);
 
 const describeCause = ({ cause, count }: Origin) =>
   ({
@@ -48,12 +56,16 @@ export function verdictOn(precision: Precision): Finding {
   const spoilt = tensors.find((row) => row.isOutput && row.nans + row.infinities > 0);
   if (spoilt) {
     const { name, nans, infinities } = spoilt;
-    const origin = origins.find(({ tensor }) => tensor === (spoilt.origin ?? name));
+    const grave = origins.filter(isGrave);
+    const several = grave.length > 1;
+    const origin = several
+      ? grave[0]
+      : origins.find(({ tensor }) => tensor === (spoilt.origin ?? name));
     return {
       tone: origin ? "bad" : "warn",
-      headline: `${name} has ${nans > 0 ? `${formatCount(nans)} NaN` : plural(infinities, "infinite value")}`,
+      headline: `${short(name)} has ${nans > 0 ? `${formatCount(nans)} NaN` : plural(infinities, "infinite value")}`,
       detail: origin
-        ? `origin: ${placeOf(origin)}, ${describeCause(origin)}`
+        ? `${several ? "first " : ""}origin: ${placeOf(origin)}, ${describeCause(origin)}`
         : "nothing overflowed",
     };
   }
@@ -61,11 +73,11 @@ export function verdictOn(precision: Precision): Finding {
   const error = formatError(worst?.error);
   if (!origin) {
     const closeness = worst?.error === 0 ? "equals float64" : `is within ${error} of float64`;
-    const detail = worst ? `${worst.name} ${closeness}` : "every output is finite";
+    const detail = worst ? `${short(worst.name)} ${closeness}` : "every output is finite";
     return { tone: "good", headline: "No overflow", detail };
   }
   const harm = (worst?.error ?? 0) < 10 ? `is off by ${error}` : "has no correct digits";
-  const damage = worst?.error ? `, but ${worst.name} ${harm}` : " in the outputs";
+  const damage = worst?.error ? `, but ${short(worst.name)} ${harm}` : " in the outputs";
   const cause = origin.cause === "digits" ? "Loss of digits" : describeCause(origin);
   return {
     tone: isGrave(origin) ? "bad" : "warn",

@@ -23,6 +23,10 @@ const SECTIONS: Record<string, typeof KEYS> = {
     [["U"], "Fold or unfold a weight"],
     [["Shift Arrows"], "Move a node"],
   ],
+  "On the chip": [
+    [["Shift Enter"], "Add a tile to the selection"],
+    [["Alt Drag"], "Pan"],
+  ],
   "In a code editor": [[["Ctrl Space", `${MOD} F`], "Complete, find"]],
 };
 

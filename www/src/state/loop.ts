@@ -177,9 +177,9 @@ async function restore(runProblem?: Problem) {
 
 /** Stops the work in hand, and keeps the last results. */
 export async function cancel() {
-  lastRunMs = Number.POSITIVE_INFINITY;
   const mine = job;
   if (results().work?.phase === "running") {
+    lastRunMs = Number.POSITIVE_INFINITY;
     void engine("cancel").catch(() => {});
     await delay(PATIENCE_MS);
     if (job !== mine) return;

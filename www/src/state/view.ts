@@ -61,8 +61,6 @@ export interface View extends Selection {
   colouring?: ChipColouring;
   /** What the chip shows until the user picks a colouring. */
   topic: "subject" | "step" | "memory" | "traffic";
-  /** Whether tiles' regions in the tensor view are large enough to tell apart. */
-  ownersAreNear: boolean;
   /** The pane in front, on a narrow screen. */
   pane: PaneName;
   dismissedNote?: string;
@@ -78,7 +76,6 @@ export const useView = create<View>(() => ({
   editor: "graph",
   report: "tensor",
   mode: "mapping",
-  ownersAreNear: true,
   pane: "graph",
   opened: 0,
   revealed: 0,
