@@ -198,7 +198,7 @@ test("among 1,472 tiles the full one is crossed, and any share can be seen", asy
 test("an overflow shows in values, histogram and errors, also when it saturates", async () => {
   const ui = await visit();
   await ui.openExample("A float16 overflow");
-  await textOf(ui.chip).toContain("Overflows: 1 of 16 tiles, 1 overflow on tile 3");
+  await textOf(ui.chip).toContain("Overflows: 1 overflow, on tile 3 alone");
   await ui.report("Tensor");
   await ui.press("Tensor sq");
   await ui.press("Histogram");

@@ -34,9 +34,10 @@ function findingOf(figures: ChipFigures): string {
   const most = largest(used);
   const tiles = `${formatCount(used.length)} of ${plural(amounts.length, "tile")}`;
   const amount = formatAmount(most, figures);
-  if (used.length > 1 && used.every((other) => other === most)) return `${tiles}, ${amount} each`;
-  const bound = used.length > 1 ? "up to " : "";
-  return `${tiles}, ${bound}${amount} on tile ${Array.from(amounts).indexOf(most)}`;
+  const tile = Array.from(amounts).indexOf(most);
+  if (used.length === 1) return `${amount}, on tile ${tile} alone`;
+  if (used.every((other) => other === most)) return `${tiles}, ${amount} each`;
+  return `${tiles}, up to ${amount} on tile ${tile}`;
 }
 
 function tableOf(figures: ChipFigures, overLimit: Set<number>, selected: number[]): Table<number> {
@@ -156,7 +157,7 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
       <div className="result chip-view" ref={body}>
         <p className="finding">
           <span className="grow" title={`${figures.heading}: ${finding}`}>
-            <b>{figures.heading}:</b> {finding}
+            <b className="clipped">{figures.heading}:</b> {finding}
           </span>
           {total > 0 && !asTable && (
             <span>

@@ -55,7 +55,7 @@ function paintTile(context: Context, theme: Theme, { x, y, width, height }: Box,
   if (colour) context.fill();
   else {
     context.strokeStyle = theme.line;
-    context.lineWidth = height > 16 ? 1 : 0.4;
+    context.lineWidth = height > 16 ? 1 : 0.55;
     context.stroke();
   }
 }

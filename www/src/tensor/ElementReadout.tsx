@@ -51,7 +51,7 @@ export function ElementReadout({ element, measure }: { element: ElementFacts; me
     <>
       <span>
         <b>
-          {tensor}
+          <span className="clipped">{tensor}</span>
           {formatList(index)}
         </b>
         {typeof value === "number" && ` = ${written(value)}`}

@@ -10,6 +10,9 @@ import { FLOAT16, MARKS } from "./marks";
 import { showsErrors } from "./summary";
 import { brushBars, type Histogram, useBrushedBars } from "./useHistogram";
 
+/** So that a lone bar still looks like one. */
+const FEWEST_PLACES = 6;
+
 /** Where the bars lie along x. A finite bar is 1 wide; zero and the marked bars stand apart. */
 function placesOf({ bars, byPowers }: Histogram) {
   const finite = bars.filter(({ range }) => range).length;
@@ -25,7 +28,7 @@ function placesOf({ bars, byPowers }: Histogram) {
     if (isZero) end = offset;
     return span;
   });
-  return { spans, finite, offset, end: Math.max(end, 1) };
+  return { spans, finite, offset, end: Math.max(end, FEWEST_PLACES) };
 }
 
 type Places = ReturnType<typeof placesOf>;

@@ -187,9 +187,8 @@ export function Side({ summary, colours, showsBorders }: SideProps) {
             help="Draw a line wherever the tile changes"
             isSelected={borders}
             onChange={(on) => setTensorView({ borders: on })}
-          >
-            {borders && !showsBorders ? "Tile borders: zoom in" : "Tile borders"}
-          </Toggle>
+          />
+          {borders && !showsBorders && <p className="muted">Zoom in to see them.</p>}
         </>
       ) : (
         <>

@@ -1,8 +1,9 @@
-import { useRef, useState } from "react";
+import { useMemo, useRef, useState } from "react";
 import { DataTable } from "../charts/DataTable";
 import { saveCsv, savePng } from "../charts/export";
 import { ExportButton } from "../charts/Figure";
-import { isGenerated } from "../document/queries";
+import { isGenerated, operandsOf, upstreamOf } from "../document/queries";
+import type { GraphDocument } from "../document/types";
 import { formatList } from "../lib/format";
 import { elementCount } from "../lib/shape";
 import { useWholeGraph } from "../state/document";
@@ -44,13 +45,27 @@ function useAwaitedStep(summary: Summary | undefined) {
   return step && typeof writtenAt === "number" && step.index < writtenAt ? writtenAt : undefined;
 }
 
+function restsOnGeneratedData(graph: GraphDocument, tensor: string) {
+  const earlier = upstreamOf(graph, tensor);
+  const read = graph.ops.filter(({ name }) => earlier.has(name)).flatMap(operandsOf);
+  const sources = new Set([tensor, ...read]);
+  return graph.tensors.some(({ name }) => sources.has(name) && isGenerated(graph, name));
+}
+
 function Finding({ summary, histogram }: { summary: Summary; histogram?: Histogram }) {
   const graph = useWholeGraph();
   const { name, dtype, shape, statistics } = summary;
-  const generated = showsErrors(summary) && statistics && isGenerated(graph, name);
+  const ofErrors = showsErrors(summary) && statistics !== undefined;
+  const generated = useMemo(
+    () => ofErrors && restsOnGeneratedData(graph, name),
+    [ofErrors, graph, name],
+  );
   return (
     <p className="grow tensor-finding">
-      <b>{name}</b> {dtype} {formatList(shape)}: {findingOf(summary, histogram)}
+      <b className="clipped" title={name}>
+        {name}
+      </b>{" "}
+      {dtype} {formatList(shape)}: {findingOf(summary, histogram)}
       {generated && ", "}
       {generated && (
         <span

@@ -48,6 +48,7 @@ function ofLimit({ statistics, summary }: Histogram) {
 
 export function findingOf(summary: Summary, histogram?: Histogram): string {
   const { of, statistics } = summary;
+  if (summary.tilesUsed === 0) return "empty";
   if (!of || !statistics) return ofMapping(summary);
   if (of !== "values") return ofErrors(statistics, of);
   return (histogram && ofLimit(histogram)) ?? ofValues(statistics);
