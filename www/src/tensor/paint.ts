@@ -93,7 +93,9 @@ function paintBorders(
 }
 
 /** Names a region in its corner, as a gap between panels says nothing of their tiles. */
-function tagTile(context: Context, tile: number, { x, y, width, height }: Box) {
+function tagTile(context: Context, frame: Frame, tile: number, box: Box) {
+  const { width, height } = box;
+  const [x, y] = [Math.max(box.x, frame.x.room[0]), Math.max(box.y, frame.y.room[0])];
   const tag = { x, y, width: 7 * String(tile).length + 5, height: 13 };
   if (width < 2 * tag.width || height < 2 * tag.height) return;
   context.fillStyle = "#000";
@@ -126,7 +128,7 @@ function paintRegions(context: Context, theme: Theme, scene: TensorScene, patch:
     const box = samplesBox(frame, sheet, down, across, patch);
     paintBorders(context, scene, patch, region, sheet.colours ? [theme.surface] : ["#000", "#fff"]);
     if (sheet.colours) write(context, () => [String(tile)], box, inkAt(theme, sheet, sample));
-    else if (!showsDigits(scene)) tagTile(context, tile, box);
+    else if (!showsDigits(scene)) tagTile(context, frame, tile, box);
   }
 }
 
