@@ -68,15 +68,16 @@ test("a dropped ONNX model runs, and saves as a graph file", async () => {
 test("the page asks for an ONNX model's symbolic sizes", async () => {
   const ui = await visit();
   const open = float32(["batch", 3]);
-  const nodes = [node("Add", ["a", "a"], "y")];
+  const nodes = [node("Add", ["a", "b"], "y")];
   await ui.chooseFiles({
-    "open.onnx": encodeModel({ inputs: { a: open }, nodes, outputs: { y: open } }),
+    "open.onnx": encodeModel({ inputs: { a: open, b: open }, nodes, outputs: { y: open } }),
   });
   const shape = ui.page.getByLabel("Shape of a [batch, 3]");
   await shape.fill("5, 4");
   await shape.press("Enter");
   await textOf(ui.alert).toContain("[5, 4]");
   await shape.fill("5x3");
+  expect(await ui.page.getByLabel("Shape of b").inputValue()).toBe("5, 3");
   await shape.press("Enter");
   await textOf(ui.tensor).toContain("y float32 [5, 3]");
 });
@@ -99,6 +100,11 @@ test("the page asks for weights that lie in another file", async () => {
   await textOf(ui.tensor).toContain("y float32 [2]");
   await ui.show("Values");
   await textOf(ui.tensor).toContain("min 9 max 16");
+
+  await ui.chooseFiles({ "split.json": { ...squaring, tensors: [{ ...weight, shape: [7] }] } });
+  await dialog.getByRole("button", { name: "Open" }).click();
+  await textOf(ui.alert).toContain("x.bin");
+  await textOf(ui.tensor).toContain("y float32 [7]");
 });
 
 test("a bad file is explained, and the work is untouched", async () => {

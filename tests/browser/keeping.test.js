@@ -182,6 +182,7 @@ test("the dialog says what a link leaves out, and offers the file if it is too l
   await textOf(dialog).toContain("no values for x and w");
   expect(await ui.violations()).toEqual([]);
   await ui.page.goto(await ui.field("Link").inputValue());
+  await textOf(dialog).toContain("this graph has none");
   await ui.page.keyboard.press("Escape");
   await eventually(async () => JSON.parse(await ui.save()).ui.data.x.kind).toBe("normal");
 

@@ -2,6 +2,7 @@ import type { EditorView } from "@codemirror/view";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { Button } from "react-aria-components";
 import type { GraphDocument } from "../document/types";
+import { withoutLargeData } from "../document/weights";
 import { engine, type Reply } from "../engine/client";
 import type { LineLink } from "../engine/code/writer";
 import { asProblem } from "../engine/failure";
@@ -39,7 +40,7 @@ function useGraphAsCode(graph: GraphDocument) {
   useEffect(() => {
     if (graph.ui.script !== undefined) return;
     let isWanted = true;
-    engine("codeOf", graph)
+    engine("codeOf", withoutLargeData(graph))
       .catch((error) => ({ failure: asProblem(error).message }))
       .then((answer) => isWanted && setCode(answer));
     return () => {

@@ -7,7 +7,7 @@ import { asProblem } from "../engine/failure";
 import { reuse } from "../lib/reuse";
 import { currentGraph, edit } from "../state/document";
 import { type FileDraft, useFileDraft } from "../state/fileDraft";
-import { setAside } from "./aside";
+import { setAside, withoutWeights, withWeights } from "./aside";
 import type { Fault } from "./editor/marks";
 import { TYPING_PAUSE_MS } from "./editor/setup";
 import { atPath, atSyntaxError } from "./jsonPlaces";
@@ -21,7 +21,12 @@ interface FileText {
 
 export const useFileText = create<FileText>(() => ({}));
 
-let pause: ReturnType<typeof setTimeout> | undefined;
+let pause: { timer: ReturnType<typeof setTimeout>; typedOver: GraphDocument } | undefined;
+
+function endPause() {
+  clearTimeout(pause?.timer);
+  pause = undefined;
+}
 
 export async function writeText(graph: GraphDocument) {
   if (useFileText.getState().written?.graph === graph) return;
@@ -38,12 +43,12 @@ async function read({
   aside,
 }: FileDraft): Promise<{ graph?: GraphDocument; faults: Fault[] }> {
   try {
-    const { graph, problems, position } = await engine("readText", text, aside);
+    const { graph, problems, position } = await engine("readText", text, withoutWeights(aside));
     const faults = problems.map(({ message, place }) => ({
       message,
       locate: position ? atSyntaxError(position.at) : atPath(place.path),
     }));
-    return { graph, faults: graph ? [] : faults };
+    return graph ? { graph: withWeights(graph, aside), faults: [] } : { faults };
   } catch (error) {
     return { faults: [{ message: asProblem(error).message, locate: () => undefined }] };
   }
@@ -60,14 +65,12 @@ export async function checkDraft() {
 }
 
 export function discardDraft() {
-  clearTimeout(pause);
-  pause = undefined;
+  endPause();
   useFileDraft.setState({ draft: undefined, base: undefined });
 }
 
 export async function applyDraft() {
-  clearTimeout(pause);
-  pause = undefined;
+  endPause();
   const before = currentGraph();
   const sound = await checkDraft();
   // Whatever happened to the graph in the meantime was asked for later, and stands.
@@ -79,17 +82,16 @@ export async function applyDraft() {
 }
 
 export async function finishTyping() {
-  if (pause !== undefined) await applyDraft();
+  const typedOver = pause?.typedOver;
+  endPause();
+  if (typedOver) await (typedOver === currentGraph() ? applyDraft() : checkDraft());
 }
 
 export function typeFile(text: string) {
-  const { draft, base = currentGraph() } = useFileDraft.getState();
-  const { aside = new Map() } = draft ?? useFileText.getState().written ?? {};
+  const { written } = useFileText.getState();
+  const { draft, base = written?.graph } = useFileDraft.getState();
+  const { aside = new Map() } = draft ?? written ?? {};
   useFileDraft.setState({ draft: { text, aside }, base });
-  clearTimeout(pause);
-  const typedOver = currentGraph();
-  pause = setTimeout(
-    () => (currentGraph() === typedOver ? applyDraft() : checkDraft()),
-    TYPING_PAUSE_MS,
-  );
+  endPause();
+  pause = { timer: setTimeout(finishTyping, TYPING_PAUSE_MS), typedOver: currentGraph() };
 }

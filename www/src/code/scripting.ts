@@ -26,6 +26,8 @@ export const useScripting = create<{ typed?: string; run?: ScriptRun }>(() => ({
 
 let pause: ReturnType<typeof setTimeout> | undefined;
 let running: AbortController | undefined;
+/** The document as typing last left it. What its script builds joins that undo step. */
+let committed: GraphDocument | undefined;
 
 function updateRun(change: (run: ScriptRun) => Partial<ScriptRun>) {
   useScripting.setState(({ run }) => ({ run: run && { ...run, ...change(run) } }));
@@ -72,7 +74,7 @@ function withBuilt(graph: GraphDocument, built: GraphDocument): GraphDocument {
 }
 
 /** Runs the document's script, if it may, and makes what that builds the graph. */
-async function buildInto({ sameStep }: { sameStep: boolean }) {
+async function build() {
   const { script, scriptFiles: files = {} } = currentGraph().ui;
   if (script === undefined || !isApproved(script)) return;
   stopScript();
@@ -92,7 +94,7 @@ async function buildInto({ sameStep }: { sameStep: boolean }) {
   if (signal.aborted) return;
   running = undefined;
   if (built) {
-    if (sameStep) history.pause();
+    if (currentGraph() === committed) history.pause();
     edit((graph) => withBuilt(graph, built));
     history.resume();
   }
@@ -108,13 +110,12 @@ function commit(): boolean {
   if (typed === undefined || script === undefined || typed === script) return false;
   // Changing a letter of a stranger's script does not make it one's own.
   if (isApproved(script)) approve(typed);
-  edit((graph) => ({ ...graph, ui: { ...graph.ui, script: typed } }));
+  committed = edit((graph) => ({ ...graph, ui: { ...graph.ui, script: typed } }));
   return true;
 }
 
-/** The graph that typing builds shares the typing's undo step. */
 export async function finishTyping() {
-  if (commit()) await buildInto({ sameStep: true });
+  if (commit()) await build();
 }
 
 export function typeScript(typed: string) {
@@ -124,23 +125,26 @@ export function typeScript(typed: string) {
 }
 
 /** Does nothing to a script that waits for its click. */
-export const rerunScript = () => buildInto({ sameStep: commit() });
+export function rerunScript() {
+  commit();
+  return build();
+}
 
 /** The click that a script from outside waits for. */
 export function approveAndRun() {
-  const sameStep = commit();
+  commit();
   const { script } = currentGraph().ui;
   if (script !== undefined) approve(script);
-  return buildInto({ sameStep });
+  return build();
 }
 
 export async function exportAsCode() {
   const graph = currentGraph();
   try {
-    const owned = await engine("withScript", graph, SCRIPT_NAME);
+    const { ops, ui } = await engine("scriptFor", graph, SCRIPT_NAME);
     if (currentGraph() !== graph) return;
-    approve(owned.ui.script as string);
-    edit(() => reuse(graph, owned));
+    approve(ui.script);
+    edit(() => ({ ...graph, ops, ui: { ...graph.ui, ...ui } }));
   } catch (error) {
     showAlert({ title: "Could not write the graph as code", details: [asProblem(error).message] });
   }

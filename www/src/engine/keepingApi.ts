@@ -3,7 +3,7 @@
 import { type UnzipFileInfo, unzipSync } from "fflate";
 import { type HostTensor, type Session, writeNpy } from "tilescope";
 import { formatBytes } from "../lib/format";
-import { codeFile, codeOf, withScript } from "./code/script";
+import { codeFile, codeOf, scriptFor } from "./code/script";
 import { compiledAs } from "./current";
 import { EngineFailure } from "./failure";
 import { layOut } from "./files";
@@ -72,7 +72,7 @@ export const keepingApi = {
   codeOf,
   textOf,
   readBuilt,
-  withScript,
+  scriptFor,
   readText,
   readLink,
   writeLink,

@@ -4,6 +4,7 @@ import { strFromU8, strToU8, Unzlib, zlibSync } from "fflate";
 import { setRecipe } from "../document/edits";
 import { defaultRecipe } from "../document/recipes";
 import type { GraphDocument, Recipe, SourceEntry } from "../document/types";
+import { hasLargeData } from "../document/weights";
 import { fromBase64, toBase64 } from "../lib/bytes";
 import { isRecord, own } from "../lib/collections";
 import { formatBytes } from "../lib/format";
@@ -21,8 +22,8 @@ const isHeavy = (recipe?: Recipe) =>
   recipe?.kind === "file" ||
   (recipe?.kind === "values" && recipe.values.length > MOST_LISTED_VALUES);
 
-const isLeftOut = (graph: GraphDocument, { name, shape, data }: SourceEntry) =>
-  data === undefined ? isHeavy(own(graph.ui.data, name)) : elementCount(shape) > MOST_LISTED_VALUES;
+const isLeftOut = (graph: GraphDocument, entry: SourceEntry) =>
+  entry.data === undefined ? isHeavy(own(graph.ui.data, entry.name)) : hasLargeData(entry);
 
 /** Generated values stand in, so that the graph still runs. */
 function withoutValues(graph: GraphDocument, entry: SourceEntry): GraphDocument {

@@ -29,7 +29,7 @@ function Choices() {
               onAction={() => perform(choice)}
             >
               <Text slot="label">{choice.label()}</Text>
-              <Text slot="description">{choice.format}</Text>
+              <Text slot="description">{choice.obstacle?.() ?? choice.format}</Text>
             </MenuItem>
           ))}
         </MenuSection>

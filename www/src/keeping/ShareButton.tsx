@@ -1,12 +1,13 @@
 import "./keeping.css";
-import { useEffect, useState } from "react";
-import { Button, Dialog, DialogTrigger, Heading, Popover } from "react-aria-components";
+import { useEffect, useId, useState } from "react";
+import { Button, DialogTrigger, Popover } from "react-aria-components";
 import { create } from "zustand";
 import { asProblem } from "../engine/failure";
 import { formatCount } from "../lib/format";
 import { useDocument } from "../state/document";
 import { type Link, LONGEST_LINK, makeLink, someNames } from "../state/links";
 import { saveFile } from "../state/opening";
+import { useView } from "../state/view";
 import { Icon } from "../ui/Icon";
 
 const useSharing = create(() => ({ isOpen: false }));
@@ -102,14 +103,20 @@ function Sharing() {
   );
 }
 
-export const ShareButton = () => (
-  <DialogTrigger isOpen={useSharing(({ isOpen }) => isOpen)} onOpenChange={setSharing}>
-    <Button className="button quiet">Share</Button>
-    <Popover className="popover" placement="bottom end">
-      <Dialog className="sheet sharing">
-        <Heading slot="title">Share this view</Heading>
-        <Sharing />
-      </Dialog>
-    </Popover>
-  </DialogTrigger>
-);
+export function ShareButton() {
+  const isOpen = useSharing((state) => state.isOpen);
+  const opened = useView((view) => view.opened);
+  const heading = useId();
+  // The popover is itself the dialog, so that its hidden Dismiss buttons lie inside one.
+  return (
+    <DialogTrigger isOpen={isOpen} onOpenChange={setSharing}>
+      <Button className="button quiet">Share</Button>
+      <Popover className="popover" placement="bottom end" aria-labelledby={heading}>
+        <div className="sheet sharing">
+          <h2 id={heading}>Share this view</h2>
+          <Sharing key={opened} />
+        </div>
+      </Popover>
+    </DialogTrigger>
+  );
+}

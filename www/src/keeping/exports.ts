@@ -16,18 +16,20 @@ export interface Export {
   command: string;
   label: () => string;
   format: string;
-  /** Why it cannot be saved now, if it cannot. */
+  /** Why it cannot be saved now, if it cannot, as words that follow “it is”. */
   obstacle?: () => string | undefined;
   save: () => Promise<void>;
 }
 
 const titled = (part: string) => `${currentGraph().ui.title ?? "graph"} ${part}`;
 
+const refusal = (obstacle?: string) => new Error(`It is ${obstacle}.`);
+
 /** Results of an earlier graph must not be saved under this one's name. */
 function lackOfProgram(): string | undefined {
   const { compiled, outOfDate } = useResults.getState();
-  if (outOfDate) return "The graph has problems, so the results are out of date.";
-  return compiled ? undefined : "The graph has not been compiled.";
+  if (outOfDate) return "out of date";
+  return compiled ? undefined : "not compiled";
 }
 
 /** Waits for the compile of an edit that has just been made. */
@@ -40,7 +42,7 @@ function program(): Promise<Compiled> {
       stop();
       const lack = lackOfProgram();
       if (compiled && !lack) resolve(compiled);
-      else reject(new Error(lack));
+      else reject(refusal(lack));
     }
     check();
   });
@@ -83,8 +85,7 @@ function pictureExport(command: string, name: () => string): Export {
     command,
     label: () => `Picture of ${name()}`,
     format: ".png",
-    obstacle: () =>
-      pane()?.querySelector("canvas") ? undefined : `${name()} has no picture on screen.`,
+    obstacle: () => (pane()?.querySelector("canvas") ? undefined : "not on screen"),
     async save() {
       const element = pane() as HTMLElement;
       const parts =
@@ -138,7 +139,7 @@ export const EXPORTS: Record<string, Export[]> = {
 export async function perform({ command, obstacle, save }: Export) {
   try {
     const reason = obstacle?.();
-    if (reason) throw new Error(reason);
+    if (reason) throw refusal(reason);
     await save();
   } catch (error) {
     showAlert({ title: `Could not export ${command}`, details: [asProblem(error).message] });

@@ -11,6 +11,7 @@ const presentKeys = (record: Record<string, unknown>) =>
  * identity, so it is not compiled again, and the history holds it only once.
  */
 export function reuse<T>(previous: unknown, next: T): T {
+  if (Object.is(previous, next)) return previous as T;
   if (Array.isArray(previous) && Array.isArray(next)) {
     const items = next.map((item, at) => reuse(previous[at], item));
     const isSame =
@@ -26,5 +27,5 @@ export function reuse<T>(previous: unknown, next: T): T {
       entries.every(([key, part]) => Object.is(part, own(previous, key)));
     return (isSame ? previous : Object.fromEntries(entries)) as T;
   }
-  return previous === next && typeof next === "string" ? (previous as T) : next;
+  return next;
 }

@@ -30,9 +30,10 @@ async function optionsFrom(
       const data = answerFor(name, form, parseIntegers);
       return [name, { dtype, shape: shape.length === 0 ? [] : [data.length], data }];
     });
-  const files = await Promise.all(
-    missingFiles.map(async (name) => [name, await bytesOf(form.get(`file ${name}`) as File)]),
-  );
+  const chosen = missingFiles
+    .map((name) => [name, form.get(`file ${name}`) as File] as const)
+    .filter(([, file]) => file.name !== "");
+  const files = await Promise.all(chosen.map(async ([name, file]) => [name, await bytesOf(file)]));
   return {
     shapes: Object.fromEntries(shapes),
     constants: Object.fromEntries(constants),
@@ -40,10 +41,49 @@ async function optionsFrom(
   };
 }
 
+function sizesIn(text: string): number[] {
+  try {
+    return parseSizes(text);
+  } catch {
+    return [];
+  }
+}
+
+/** A size that is typed for a symbol carries over to the other shapes, until they are typed in. */
+function InputFields({ inputs }: Pick<Questions, "inputs">) {
+  const [typed, setTyped] = useState(new Map<string, string>());
+  const symbols = new Map(
+    inputs.flatMap(({ name, shape, decidesShape }) => {
+      const sizes = decidesShape ? [] : sizesIn(typed.get(name) ?? "");
+      return sizes.length === shape.length ? shape.map((symbol, at) => [symbol, sizes[at]]) : [];
+    }),
+  );
+  symbols.delete("?");
+  const suggested = (size: string | number) =>
+    typeof size === "string" ? (symbols.get(size) ?? 1) : size;
+  return inputs.map(({ name, shape, decidesShape }) => (
+    <label key={name}>
+      <span>
+        {decidesShape ? "Values" : "Shape"} of <b>{name}</b>{" "}
+        <span className="muted">{formatList(shape)}</span>
+      </span>
+      <input
+        name={`input ${name}`}
+        required
+        value={typed.get(name) ?? (decidesShape ? "" : shape.map(suggested).join(", "))}
+        onChange={({ target }) => setTyped(new Map(typed).set(name, target.value))}
+      />
+    </label>
+  ));
+}
+
 function ImportForm({ questions }: { questions: Questions }) {
   const [error, setError] = useState<string>();
+  const [isReading, setReading] = useState(false);
   async function submit(event: SubmitEvent<HTMLFormElement>) {
     event.preventDefault();
+    if (isReading) return;
+    setReading(true);
     try {
       await openWith(
         questions.file,
@@ -53,6 +93,7 @@ function ImportForm({ questions }: { questions: Questions }) {
     } catch (refusal) {
       setError(asProblem(refusal).message);
     }
+    setReading(false);
   }
   return (
     <form onSubmit={submit}>
@@ -60,31 +101,20 @@ function ImportForm({ questions }: { questions: Questions }) {
       <p className="muted">
         A tile program has fixed shapes and weights. The model leaves these open.
       </p>
-      {questions.inputs.map(({ name, shape, decidesShape }) => (
-        <label key={name}>
-          <span>
-            {decidesShape ? "Values" : "Shape"} of <b>{name}</b>{" "}
-            <span className="muted">{formatList(shape)}</span>
-          </span>
-          <input
-            name={`input ${name}`}
-            required
-            defaultValue={
-              decidesShape
-                ? ""
-                : shape.map((size) => (typeof size === "string" ? 1 : size)).join(", ")
-            }
-          />
-        </label>
-      ))}
+      <InputFields inputs={questions.inputs} />
       {questions.missingFiles.map((name) => (
         <label key={name}>
           <span>
             The file <b>{name}</b>
           </span>
-          <input name={`file ${name}`} type="file" required />
+          <input name={`file ${name}`} type="file" />
         </label>
       ))}
+      {questions.missingFiles.length > 0 && (
+        <p className="muted">
+          Without its weights a model still gives memory, mappings and cycles, but cannot run.
+        </p>
+      )}
       {error && (
         <p className="problem boxed" role="alert">
           {error}
@@ -95,7 +125,7 @@ function ImportForm({ questions }: { questions: Questions }) {
           Cancel
         </Button>
         <Button className="button primary" type="submit">
-          Open
+          {isReading ? "Opening…" : "Open"}
         </Button>
       </div>
     </form>

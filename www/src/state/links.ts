@@ -1,3 +1,4 @@
+import { withoutLargeData } from "../document/weights";
 import { engine } from "../engine/client";
 import { formatCount } from "../lib/format";
 import { showAlert } from "./alerts";
@@ -26,7 +27,7 @@ export function someNames(names: string[]): string {
 
 export async function makeLink(): Promise<Link> {
   const graph = currentGraph();
-  const { fragment, leftOut } = await engine("writeLink", graph, keptView());
+  const { fragment, leftOut } = await engine("writeLink", withoutLargeData(graph), keptView());
   const address = fragment && new URL(`${location.pathname}#${fragment}`, location.origin).href;
   return {
     address: address && address.length <= LONGEST_LINK ? address : undefined,

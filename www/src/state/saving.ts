@@ -36,7 +36,7 @@ let warned = false;
 const newLife = (): Life => ({
   id: Math.random().toString(36).slice(2),
   opened: useView.getState().opened,
-  pristine: visited ?? currentGraph(),
+  pristine: currentGraph(),
 });
 
 function warn(error: unknown) {
@@ -89,6 +89,7 @@ function saveSoon() {
 /** Call it as soon as a document is on show, to leave the saved work alone until it is edited. */
 export function visit() {
   visited = currentGraph();
+  life = newLife();
 }
 
 export const isVisiting = () => currentGraph() === visited;
@@ -132,7 +133,12 @@ const reportUnread = (work: unknown, error: unknown) =>
 
 export async function openEarlierWork(id: string) {
   const work = await recall(`earlier/${id}`);
-  await graphIn(work).then(showDocument, (error) => reportUnread(work, error));
+  try {
+    showDocument(await graphIn(work));
+    life = { ...newLife(), id, pristine: undefined };
+  } catch (error) {
+    reportUnread(work, error);
+  }
 }
 
 export const recallAll = () =>
@@ -167,6 +173,7 @@ export async function openLastWork(kept: Awaited<ReturnType<typeof recallAll>>) 
     if (!isAbout(about) || about.edited) life.pristine = undefined;
   } else {
     await openExample(FIRST_EXAMPLE);
+    life = newLife();
     if (report) visit();
     report?.();
   }

@@ -76,8 +76,8 @@ export function codeOf(graph: GraphDocument) {
   return { text, links };
 }
 
-/** Hands the graph to a script that builds it, without having to run that script. */
-export function withScript(graph: GraphDocument, scriptName: string): GraphDocument {
+/** What changes in a graph when a script that builds it takes it over. */
+export function scriptFor(graph: GraphDocument, scriptName: string) {
   const { text: script, links, files } = write(graph, { standalone: false });
   const linesOf = (kind: string) =>
     links.flatMap(({ subject, line }) =>
@@ -86,10 +86,8 @@ export function withScript(graph: GraphDocument, scriptName: string): GraphDocum
   const opLines = new Map(linesOf("op"));
   const packed = files.map(([name, bytes]) => [name, toBase64(bytes())]);
   return {
-    ...graph,
     ops: graph.ops.map((op) => ({ ...op, source: `${scriptName}:${opLines.get(op.name)}` })),
     ui: {
-      ...graph.ui,
       script,
       scriptFiles: packed.length > 0 ? Object.fromEntries(packed) : undefined,
       scriptLines: Object.fromEntries(linesOf("tensor")),
