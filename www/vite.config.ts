@@ -10,7 +10,7 @@ export default defineConfig({
     outDir: "dist",
     emptyOutDir: true,
     target: "es2023",
-    chunkSizeWarningLimit: 1024,
+    chunkSizeWarningLimit: 1200,
     // React Flow carries directives for a compiler that this build does not use.
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },

@@ -90,7 +90,7 @@ test("a link holds the view and the values, and leaves saved work recoverable", 
   await author.type("Tiles", "7");
   await author.button("Tensor y").click();
   await author.show("Values");
-  const { bytes } = await exported(author, "Tensor y as NumPy");
+  const { bytes } = await exported(author, "Tensor y as .npy");
   const link = await linkOf(author);
 
   const ui = await visit();
@@ -101,7 +101,7 @@ test("a link holds the view and the values, and leaves saved work recoverable", 
   await ui.page.goto(link);
   await eventually(() => ui.field("Tiles").inputValue()).toBe("7");
   expect(await ui.tensor.getByRole("radio", { name: "Values" }).isChecked()).toBe(true);
-  expect((await exported(ui, "Tensor y as NumPy")).bytes).toEqual(bytes);
+  expect((await exported(ui, "Tensor y as .npy")).bytes).toEqual(bytes);
 
   await ui.report("Trace");
   await reload(ui, home);
@@ -227,12 +227,17 @@ test("exports are what the API gives, and a profile opens as run A", async () =>
   const ui = await visit({ address: `#${version1.link}` });
   const session = compile(sample);
   const { y } = session.run(inputsOf(sample));
+  for (const menu of ["Export", "Examples"]) {
+    await ui.button(menu).click();
+    expect(await ui.violations()).toEqual([]);
+    await ui.page.keyboard.press("Escape");
+  }
   const json = async (name) => JSON.parse((await exported(ui, name)).bytes);
   expect(await json("Graph")).toEqual(sample);
   expect(await json("Profile")).toEqual(plain(session.profile()));
   expect(await json("Trace")).toEqual(plain(session.trace()));
   expect(await json("Trace with a track per tile")).toEqual(plain(session.trace({ tiles: "all" })));
-  expect(readTensor((await exported(ui, "Tensor y as NumPy")).bytes)).toEqual(y);
+  expect(readTensor((await exported(ui, "Tensor y as .npy")).bytes)).toEqual(y);
   const table = readTensor((await exported(ui, "Tensor y as CSV")).bytes);
   expect([table.shape, [...table.data]]).toEqual([y.shape, [...y.data]]);
   for (const name of ["Picture of Chip", "Picture of Memory"]) {

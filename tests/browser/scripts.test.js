@@ -109,6 +109,10 @@ test("completion knows the ops, their options and the rest of the API", async ()
     await eventually(() => options.first().textContent()).toBe(first);
     if (about) await textOf(help).toContain(about);
   }
+  await editor.write("\n");
+  await ui.page.keyboard.type("ops.");
+  await options.first().waitFor();
+  expect(await ui.violations()).toEqual([]);
   await editor.write('import { Ir } from "tilescope";\n');
   await ui.page.keyboard.type("nameS");
   await options.first().click();

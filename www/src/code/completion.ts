@@ -119,6 +119,7 @@ const helpOnHover = hoverTooltip(({ state }, position, side) => {
 export const scriptSupport = [
   javascript(),
   javascriptLanguage.data.of({ autocomplete: complete }),
-  autocompletion({ icons: false }),
+  // The list turns pages, since one that scrolled would need a tab stop of its own.
+  autocompletion({ icons: false, maxRenderedOptions: 10 }),
   helpOnHover,
 ];

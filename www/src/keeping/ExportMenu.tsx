@@ -12,6 +12,7 @@ import {
 import { useResults } from "../state/results";
 import { Icon } from "../ui/Icon";
 import { EXPORTS, perform } from "./exports";
+import { MenuNote } from "./MenuNote";
 
 function Choices() {
   // What can be saved may change while the menu is open.
@@ -29,7 +30,7 @@ function Choices() {
               onAction={() => perform(choice)}
             >
               <Text slot="label">{choice.label()}</Text>
-              <Text slot="description">{choice.obstacle?.() ?? choice.format}</Text>
+              <MenuNote text={choice.obstacle?.() ?? choice.format} />
             </MenuItem>
           ))}
         </MenuSection>

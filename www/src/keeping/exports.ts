@@ -50,10 +50,15 @@ function program(): Promise<Compiled> {
 
 const tensorName = () => shownTensor(currentWholeGraph(), useView.getState().subject);
 
-const tensorExport = (ending: string, format: string, method: "npyFile" | "csvFile"): Export => ({
-  command: `the selected tensor as ${format}`,
-  label: () => `Tensor ${tensorName() ?? ""} as ${format}`,
-  format: `.${ending}`,
+const tensorExport = (
+  ending: string,
+  kind: string,
+  format: string,
+  method: "npyFile" | "csvFile",
+): Export => ({
+  command: `the selected tensor as ${kind}`,
+  label: () => `Tensor ${tensorName() ?? ""} as ${kind}`,
+  format,
   obstacle: lackOfProgram,
   async save() {
     const name = tensorName() ?? "";
@@ -71,7 +76,7 @@ const tensorExport = (ending: string, format: string, method: "npyFile" | "csvFi
 const traceExport = (label: string, tiles?: "all"): Export => ({
   command: `the ${label.toLowerCase()}`,
   label: () => label,
-  format: "Perfetto",
+  format: "for Perfetto",
   obstacle: lackOfProgram,
   async save() {
     const file = await engine("traceFile", (await program()).revision, { tiles });
@@ -127,8 +132,8 @@ export const EXPORTS: Record<string, Export[]> = {
     },
     traceExport("Trace"),
     traceExport("Trace with a track per tile", "all"),
-    tensorExport("npy", "NumPy", "npyFile"),
-    tensorExport("csv", "CSV", "csvFile"),
+    tensorExport("npy", ".npy", "for NumPy", "npyFile"),
+    tensorExport("csv", "CSV", ".csv", "csvFile"),
   ],
   Pictures: [
     pictureExport("a picture of the chip", () => "Chip"),

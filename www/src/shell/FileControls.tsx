@@ -11,6 +11,7 @@ import {
 import { EXAMPLES } from "../document/examples";
 import { EMPTY_DOCUMENT } from "../document/types";
 import { EarlierWorkSection } from "../keeping/EarlierWork";
+import { MenuNote } from "../keeping/MenuNote";
 import { openFiles } from "../keeping/openFiles";
 import { openExample, showDocument } from "../state/opening";
 import { Icon } from "../ui/Icon";
@@ -54,9 +55,7 @@ export const ExamplesMenu = ({ label, className }: { label: string; className: s
                 onAction={() => openExample(example)}
               >
                 <Text slot="label">{example.title}</Text>
-                <Text slot="description" className="code">
-                  {example.about}
-                </Text>
+                <MenuNote text={example.about} />
               </MenuItem>
             ))}
           </MenuSection>

@@ -39,6 +39,7 @@ const sessionOptions = (graph: GraphDocument) =>
 
 /** In the page, the top bar and the inspector hold the settings and the inputs. A file must too. */
 function writeRun(graph: GraphDocument, ir: string, writer: Writer, values: Values) {
+  writer.line();
   writer.line(sessionOptions(graph));
   writer.line("export const inputs = {");
   for (const entry of wholeOrForward(graph).tensors) {
