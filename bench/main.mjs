@@ -9,6 +9,7 @@ import { SHARED_DATA } from "../scripts/lib/shared-data.mjs";
 import { distributionFault, valueFault } from "./agreement.mjs";
 import { cases, hasSharedModels, modelBytes } from "./cases.mjs";
 import { onnxruntime, TILES, tilescope } from "./engines.mjs";
+import { printTable } from "./table.mjs";
 import { bestOfTurn, race, timed } from "./timing.mjs";
 
 const INPUT_SETS = 3;
@@ -48,19 +49,6 @@ async function measure(benchmark) {
 
   const compileHuge = await compileTimes(encodeModel(benchmark.model(benchmark.huge)));
   return { ...benchmark, ours, theirs, firstRuns, compile, compileHuge };
-}
-
-function printTable(rows, columns) {
-  const texts = Object.entries(columns).map(([heading, cell], i) => {
-    const cells = [heading, ...rows.map(cell)];
-    const width = Math.max(...cells.map((text) => text.length));
-    const padded = cells.map((text) => (i === 0 ? text.padEnd(width) : text.padStart(width)));
-    return padded.toSpliced(1, 0, "-".repeat(width - 1) + (i === 0 ? "-" : ":"));
-  });
-  console.log();
-  for (const line of texts[0].keys()) {
-    console.log(`| ${texts.map((column) => column[line]).join(" | ")} |`);
-  }
 }
 
 function report(results) {

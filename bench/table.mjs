@@ -1,0 +1,13 @@
+/** Prints Markdown. `columns` gives, for each heading, the text of a row's cell. */
+export function printTable(rows, columns) {
+  const texts = Object.entries(columns).map(([heading, cell], i) => {
+    const cells = [heading, ...rows.map(cell)];
+    const width = Math.max(...cells.map((text) => text.length));
+    const padded = cells.map((text) => (i === 0 ? text.padEnd(width) : text.padStart(width)));
+    return padded.toSpliced(1, 0, "-".repeat(width - 1) + (i === 0 ? "-" : ":"));
+  });
+  console.log();
+  for (const line of texts[0].keys()) {
+    console.log(`| ${texts.map((column) => column[line]).join(" | ")} |`);
+  }
+}
