@@ -33,7 +33,7 @@ async function timeEdit(page, edit) {
 export const measureRecompiles = () =>
   withSite({}, async (page) => {
     const results = [];
-    const items = page.getByRole("menuitem");
+    const items = page.getByRole("menuitem").filter({ hasNotText: "Earlier work" });
     for (let index = 0, count = 1; index < count; index++) {
       await press(page, "button", "Examples");
       await items.first().waitFor();

@@ -42,7 +42,7 @@ export async function visit(url, use, flags = []) {
   const browser = await chromium.launch({ executablePath, args: ["--disable-quic", ...flags] });
   try {
     const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
-    page.setDefaultTimeout(120_000);
+    page.setDefaultTimeout(30_000);
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
     await page.addInitScript(installProbes);

@@ -91,7 +91,7 @@ impl GroupNorm {
         ensure!(
             channels.is_multiple_of(groups),
             ShapeMismatch,
-            "num_groups must divide the {channels} channels of t {:?}, found {groups}",
+            "the {channels} channels of t {:?} cannot make {groups} groups: num_groups must divide them",
             t.shape
         );
         Ok(Spec::new(t.dtype, [t.shape[0].saturating_mul(groups)]))

@@ -161,6 +161,20 @@ fn an_infinity_that_does_no_harm_is_no_fault() {
 }
 
 #[test]
+fn a_loss_of_digits_counts_only_if_it_reaches_an_output() {
+    let mut model = Model::default();
+    let x = model.input("x", DType::Float16, &uniform(&mut rng(1), &[16], 0.0, 1.0));
+    let mean = model.op("mean", &[x], json!({}));
+    let centred = model.op("sub", &[x, mean], json!({}));
+    let nearly_zero = named(&mut model, "nearly_zero", "sum", &[centred], json!({}));
+    let shifted = model.op("add", &[x, nearly_zero], json!({}));
+    model.output(shifted);
+    assert_eq!(origins(&study(&model, on_tiles(2)).1), []);
+    model.output(nearly_zero);
+    assert_eq!(origins(&study(&model, on_tiles(2)).1), [("nearly_zero", Cause::Digits)]);
+}
+
+#[test]
 fn the_float64_run_starts_from_the_variables_as_they_are() {
     let mut model = Model::default();
     let total = model.stored("total", TensorKind::Variable, &array(&[2], &[1.0, 2.0]));

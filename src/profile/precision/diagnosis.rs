@@ -2,13 +2,15 @@
 
 use super::sentences::describe;
 use super::{Cause, Evidence, Origin, Status, TensorPrecision};
-use crate::graph::{Tensor, TensorId};
+use crate::graph::{Graph, Tensor, TensorId};
 use crate::profile::{Deviation, Inspector};
-use crate::tensor::DType;
 use crate::tensor::float16::Overflow;
+use crate::tensor::{DType, FloatFormat};
 
 /// An error above this leaves fewer than two good digits. One rounding to float16 gives 0.05%.
 const TOLERATED_ERROR: f64 = 0.01;
+/// What the few roundings within one op can add up to.
+const ROUNDING_ULPS: f64 = 4.0;
 
 enum Judgement {
     Sound,
@@ -22,11 +24,28 @@ pub struct Diagnosis<'a> {
     pub origins: Vec<Origin>,
     /// By tensor: the position in `origins` of its fault.
     faults: Vec<Option<usize>>,
+    does_harm: Vec<bool>,
+}
+
+/// By tensor: whether it is off, and so is everything from it to an output or to a last result.
+///
+/// The mean of centred values has no correct digit, for one, and yet spoils nothing.
+fn does_harm(graph: &Graph, deviations: &[Deviation]) -> Vec<bool> {
+    let mut harms = vec![false; deviations.len()];
+    for (id, tensor) in graph.tensors().rev() {
+        let is_last =
+            tensor.consumers.is_empty() && tensor.producer.is_some_and(|node| graph.node(node).outputs[0] == id);
+        let mut results = tensor.consumers.iter().flat_map(|&node| &graph.node(node).outputs);
+        harms[id.index()] = deviations[id.index()].error() > TOLERATED_ERROR
+            && (is_last || graph.outputs().contains(&id) || results.any(|result| harms[result.index()]));
+    }
+    harms
 }
 
 impl<'a> Diagnosis<'a> {
     pub fn new(inspector: &'a Inspector<'a>, evidence: &'a Evidence<'a>) -> Self {
-        Self { inspector, evidence, origins: Vec::new(), faults: vec![None; evidence.deviations.len()] }
+        let does_harm = does_harm(inspector.graph, evidence.deviations);
+        Self { inspector, evidence, origins: Vec::new(), faults: vec![None; does_harm.len()], does_harm }
     }
 
     fn tensor(&self, id: TensorId) -> &Tensor {
@@ -122,16 +141,15 @@ impl<'a> Diagnosis<'a> {
         if let Some(fault) = fault_among(&operands, &|_, _| true).or(of_op) {
             return Judgement::Inherits(fault);
         }
-        // A norm's mean, say, which nobody asked for.
-        if siblings.first().is_some_and(|&first| first != id)
-            && tensor.consumers.is_empty()
-            && !graph.outputs().contains(&id)
-        {
+        if !self.does_harm[id.index()] {
             return Judgement::Sound;
         }
-        let least_normal = tensor.spec.dtype.float_format().map_or(0.0, |format| format.least_normal);
-        let is_tiny = found.largest.max(found.largest_reference) < least_normal;
-        Judgement::Begins(if is_tiny { Cause::Underflow } else { Cause::Digits })
+        // Among subnormals, the spacing alone accounts for the error.
+        let is_subnormal = |format: FloatFormat| {
+            found.largest_reference < format.least_normal && found.absolute <= ROUNDING_ULPS * format.ulp(0.0)
+        };
+        let underflows = tensor.spec.dtype.float_format().is_some_and(is_subnormal);
+        Judgement::Begins(if underflows { Cause::Underflow } else { Cause::Digits })
     }
 
     /// An infinity that float64 has too, as in a mask, is no fault if every output is finite.
