@@ -36,10 +36,10 @@ test("nodes are reached, added, wired, renamed, moved and removed by keyboard al
 
   await press("a", "Search ops");
   await keyboard.type("mul");
-  await textOf(ui.page.locator("[role=menuitem][data-focused]")).toMatch(/^mul /);
+  await textOf(ui.page.locator("[role=menuitem][data-focused]")).toBe("mul");
   await press("Enter", "Op mul");
   await press("w", "Search wires");
-  await textOf(ui.page.locator("[role=menuitem][data-focused]")).toMatch(/^y to rhs of mul /);
+  await textOf(ui.page.locator("[role=menuitem][data-focused]")).toBe("y to rhs of mul");
   await press("Enter", "Op mul");
   await textOf(ui.tensor).toContain("mul_out float16 [2, 8, 16, 16]");
 

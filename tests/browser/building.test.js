@@ -136,7 +136,7 @@ test("an op is added and wired by keyboard alone, through the inspector", async 
   await keyboard.press("a");
   await ui.page.getByRole("searchbox").waitFor();
   await keyboard.type("mul");
-  await textOf(ui.page.locator("[role=menuitem][data-focused]")).toMatch(/^mul /);
+  await textOf(ui.page.locator("[role=menuitem][data-focused]")).toBe("mul");
   await keyboard.press("Enter");
   await ui.field("rhs").waitFor();
   for (

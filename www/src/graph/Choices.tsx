@@ -69,7 +69,7 @@ export function Choices({ label, placeholder, none, choices, startOnFirst }: Cho
             {members.map(({ name, summary, perform }) => (
               <MenuItem key={name} id={name} textValue={name} onAction={perform}>
                 <Text slot="label">{name}</Text>
-                <Text slot="description">{summary}</Text>
+                <Text slot="description" data-about={summary} />
               </MenuItem>
             ))}
           </MenuSection>

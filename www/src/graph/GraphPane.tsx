@@ -33,7 +33,7 @@ export function GraphPane({ otherStarts }: { otherStarts: ReactNode }) {
           <Icon name="plus" />
           Add op
         </Button>
-        <Popover className="popover palette" placement="bottom start">
+        <Popover className="popover palette" placement="bottom start" maxHeight={460}>
           {request?.to === "wire" ? <WirePalette {...request} /> : <AddPalette {...request} />}
         </Popover>
       </MenuTrigger>

@@ -7,6 +7,7 @@ import { inRows, type Layout, type Link, NODE_GAP, RANK_GAP, type Sized, sum } f
 
 /** Dagre draws better, but its time grows quickly with the nodes and with the length of wires. */
 const MOST_NODES_FOR_DAGRE = 30;
+const WIDEST_PAIR = 640;
 
 export const boxOf = ({ position, width = 0, height = 0 }: GraphNode): Box => ({
   ...position,
@@ -107,6 +108,18 @@ function shifted({ positions, route }: Layout, by: Point): Layout {
   };
 }
 
+/** Moves the gradients beside the forward graph if a pane can show both, and otherwise under it. */
+function offsetFrom(forward: Box, backward: Box): Point {
+  const corner =
+    forward.width + backward.width <= WIDEST_PAIR
+      ? { x: forward.x + forward.width + RANK_GAP, y: forward.y }
+      : {
+          x: forward.x + (forward.width - backward.width) / 2,
+          y: forward.y + forward.height + RANK_GAP,
+        };
+  return { x: Math.round(corner.x - backward.x), y: corner.y - backward.y };
+}
+
 const boxesIn = ({ positions }: Layout, nodes: Sized[]): Box[] =>
   nodes.map(({ id, width, height }) => ({ x: 0, y: 0, ...positions.get(id), width, height }));
 
@@ -127,7 +140,7 @@ function withStraightStart(layout: Layout, nodes: GraphNode[], wires: Wire[]): L
 
 /**
  * Top to bottom, until the user moves a node. From then on the layout moves none. The gradients are
- * laid out apart and go underneath, so that they leave the forward graph as it was.
+ * laid out apart and go beside or under it, so that they leave the forward graph as it was.
  */
 export function layOut(nodes: GraphNode[], wires: Wire[], chosen?: Record<string, Point>) {
   const placed = new Map(
@@ -137,7 +150,7 @@ export function layOut(nodes: GraphNode[], wires: Wire[], chosen?: Record<string
     }),
   );
   const layouts = new Map<string, Layout>();
-  let above: Box | undefined;
+  let forward: Box | undefined;
   for (const derived of [false, true]) {
     const members = nodes.filter(({ data }) => data.derived === derived);
     if (members.length === 0) continue;
@@ -150,11 +163,8 @@ export function layOut(nodes: GraphNode[], wires: Wire[], chosen?: Record<string
       ? among(placed, sized, links)
       : withStraightStart(automatic(sized, links, derived), members, inner);
     const bounds = boundsOf(boxesIn(made, sized));
-    if (above && !isPlaced) {
-      const x = Math.round(above.x - bounds.x + (above.width - bounds.width) / 2);
-      made = shifted(made, { x, y: above.y + above.height + RANK_GAP - bounds.y });
-    }
-    above = bounds;
+    if (forward && !isPlaced) made = shifted(made, offsetFrom(forward, bounds));
+    forward = bounds;
     for (const id of ids) layouts.set(id, made);
   }
   const viaOf = (wire: Wire) => (wire.data?.faint ? [] : layouts.get(wire.target)?.route?.(wire));

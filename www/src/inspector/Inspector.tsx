@@ -15,6 +15,7 @@ import {
   useSubject,
   useView,
 } from "../state/view";
+import { useTensorView } from "../tensor/settings";
 import { Icon } from "../ui/Icon";
 import { Pane, Placeholder } from "../ui/Pane";
 import { ElementSection } from "./ElementSection";
@@ -42,8 +43,13 @@ function describeTiles(tiles: number[]): string {
     : plural(tiles.length, "tile");
 }
 
-const describeRange = ({ low, high, magnitude }: NonNullable<Selection["valueRange"]>) =>
-  `${magnitude ? "magnitudes" : "values"} ${formatValue(low, 3)} to ${formatValue(high, 3)}`;
+function describeRange(
+  { low, high, magnitude }: NonNullable<Selection["valueRange"]>,
+  ofErrors: boolean,
+) {
+  const quantity = ofErrors ? "errors" : magnitude ? "magnitudes" : "values";
+  return `${quantity} ${formatValue(low, 3)} to ${formatValue(high, 3)}`;
+}
 
 export function Inspector() {
   const graph = useWholeGraph();
@@ -51,6 +57,7 @@ export function Inspector() {
   const shown = useShownTensorName();
   const element = useSelectedElement();
   const valueRange = useView((view) => view.valueRange);
+  const ofErrors = useTensorView(({ brushed }) => brushed !== "values");
   const tile = useTile();
   const tiles = useSelectedTiles();
   const step = useStep();
@@ -90,7 +97,7 @@ export function Inspector() {
         )}
         {valueRange && (
           <Chip
-            text={describeRange(valueRange)}
+            text={describeRange(valueRange, ofErrors)}
             onRemove={() => setView({ valueRange: undefined })}
           />
         )}
