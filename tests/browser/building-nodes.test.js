@@ -112,7 +112,7 @@ test("nodes bear the API's figures, the origin of a fault, and the selected tile
   }
   await colourBy("Error");
   const { error } = session.inspect({ kind: "precision" }).tensors.find((t) => t.op === "mul");
-  await textOf(card(ui, "mul")).toContain(`error ${Number(error.toPrecision(2))}`);
+  await textOf(card(ui, "mul")).toContain(`error ${Number((100 * error).toPrecision(2))}%`);
   await textOf(card(ui, "mul")).toContain("origin: overflow");
   await textOf(card(ui, "div")).toMatch(/exact(?!.*origin)/);
   expect(await ui.violations()).toEqual([]);

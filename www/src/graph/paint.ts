@@ -4,8 +4,9 @@ import { createContext, useMemo } from "react";
 import type { Answer } from "tilescope";
 import { create } from "zustand";
 import { largest } from "../lib/collections";
-import { formatBytes, formatCycles, formatValue } from "../lib/format";
+import { formatBytes, formatCycles } from "../lib/format";
 import { ALARM_COLOUR, AMOUNT_RAMP, alongRamp, type Colour } from "../lib/palettes";
+import { formatError } from "../precision/findings";
 import { useCompiled, useResults } from "../state/results";
 import { useAnswer, useInspect } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
@@ -61,7 +62,7 @@ function byError({ tensors }: Precision): Colouring {
   const paint = (error: number) =>
     Number.isFinite(error)
       ? {
-          text: error === 0 ? "exact" : `error ${formatValue(error, 2)}`,
+          text: error === 0 ? "exact" : `error ${formatError(error)}`,
           colour: alongRamp(AMOUNT_RAMP, 1 + Math.log10(error) / ERROR_DECADES),
         }
       : { text: "not finite", colour: ALARM_COLOUR };
@@ -69,7 +70,7 @@ function byError({ tensors }: Precision): Colouring {
     byOp: new Map(worst.map(([op, error]) => [op, paint(error)])),
     title: "Error against float64",
     low: `1e-${ERROR_DECADES}`,
-    high: "1",
+    high: formatError(1),
     alarmed: worst.some(([, error]) => !Number.isFinite(error)),
   };
 }
