@@ -139,6 +139,17 @@ test("a long graph is drawn in part, and a selection from elsewhere comes into v
   await ui.button("Op op299").click();
   await ui.page.keyboard.press("Home");
   await focused(ui).toBe("Tensor t0");
+
+  await ui.graph.evaluate((pane) => {
+    window.mounted = 0;
+    new MutationObserver((changes) => {
+      const added = changes.flatMap(({ addedNodes }) => [...addedNodes]);
+      window.mounted += added.filter((node) => node.matches?.(".react-flow__node")).length;
+    }).observe(pane, { childList: true, subtree: true });
+  });
+  await ui.press("Undo");
+  await ui.button("Op group_norm").waitFor();
+  expect(await ui.page.evaluate(() => window.mounted)).toBeLessThan(12);
 });
 
 test("the quick layout puts every node under what it reads, and none on another", () => {

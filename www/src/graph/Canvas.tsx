@@ -7,7 +7,7 @@ import {
   ReactFlow,
   useReactFlow,
 } from "@xyflow/react";
-import { type KeyboardEvent, useEffect, useMemo, useState } from "react";
+import { type KeyboardEvent, useDeferredValue, useEffect, useMemo, useState } from "react";
 import { ToggleButton } from "react-aria-components";
 import { place } from "../document/edits";
 import { foldableWeights, foldedWeights } from "../document/queries";
@@ -93,7 +93,9 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
         .map((one) => (one.id === chosenWire ? { ...one, selected: true } : one)),
     [drawing, subject, chosenWire],
   );
-  const inPart = nodes.length > MOST_NODES_MOUNTED;
+  const isLarge = nodes.length > MOST_NODES_MOUNTED;
+  // React Flow takes new nodes a render late, and would mount all of a large graph on its way out.
+  const inPart = useDeferredValue(isLarge) || isLarge;
 
   function onNodesChange(changes: NodeChangeset<GraphNode>) {
     for (const { id, position, dragging } of changes.getByType("position")) {
