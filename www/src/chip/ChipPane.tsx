@@ -159,13 +159,6 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
           <span className="grow" title={`${figures.heading}: ${finding}`}>
             <b className="clipped">{figures.heading}:</b> {finding}
           </span>
-          {total > 0 && !asTable && (
-            <span>
-              {arrows.length === 0
-                ? "select a tile for arrows"
-                : `${plural(arrows.length, "arrow")}${arrows.length < total ? ` of ${formatCount(total)}` : ""}`}
-            </span>
-          )}
         </p>
         {asTable ? (
           <DataTable {...table} />
@@ -177,6 +170,13 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
           >
             {scale.owners && <OwnersLegend {...scale.owners} />}
             {scale.legend && <ScaleLegend {...scale.legend} />}
+            {total > 0 && (
+              <span className="legend">
+                {arrows.length === 0
+                  ? "Select a tile for arrows"
+                  : `${plural(arrows.length, "arrow")}${arrows.length < total ? ` of ${formatCount(total)}` : ""}`}
+              </span>
+            )}
             {overLimit.size > 0 && <AlarmLegend text="over the limit" />}
             {scale.legend && (
               <ScaleSwitches figures={figures} options={options} onChange={setOptions} />

@@ -28,7 +28,7 @@ import { exactBytes, formatBytes, formatCount } from "../lib/format";
 import type { Step } from "../state/results";
 import { hoverSubject, select, selectStep, useView } from "../state/view";
 import { atLeast, type Box } from "../ui/canvas";
-import { BYTES_MARGINS, bytesAxis, categoryColours, paintLimit } from "./bytes";
+import { BYTES_MARGINS, bytesAxis, categoryColours, ownName, paintLimit } from "./bytes";
 import { belongsTo, ownerOf } from "./selection";
 
 export type Liveness = Answer<{ kind: "liveness"; tile: number }>;
@@ -186,7 +186,7 @@ export function AddressMap(props: Props & { addresses: Zoom }) {
         context,
         frame,
         { ...drawn, y: top, height },
-        one.name,
+        ownName(one),
         dimmed ? theme.muted : "#000",
       );
     }

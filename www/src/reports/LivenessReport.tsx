@@ -31,7 +31,7 @@ function Finding({ liveness, focus }: { liveness: Liveness; focus?: Subject }) {
       </b>{" "}
       {focus?.kind === "tensor" &&
         (own
-          ? `${focus.name} is ${isLiveAt(own, peakStep) ? "" : "not "}live at the peak (${lifetimeText(own)}).`
+          ? `${focus.name} is ${isLiveAt(own, peakStep) ? "" : "not "}live at the peak. Its lifetime: ${lifetimeText(own)}.`
           : `${focus.name} has no variable of its own on this tile.`)}
     </>
   );

@@ -12,7 +12,14 @@ import { useSelectedTiles } from "../state/useTiles";
 import { hoverTile, openReport, select, selectStep, selectTile } from "../state/view";
 import { Bytes } from "../ui/data";
 import { Term } from "../ui/Term";
-import { CATEGORIES, type Category, CategoryLegend, CategoryMark, ShareLegend } from "./bytes";
+import {
+  CATEGORIES,
+  type Category,
+  CategoryLegend,
+  CategoryMark,
+  ownName,
+  ShareLegend,
+} from "./bytes";
 import { type Memory, MemoryPlot, type Share } from "./MemoryPlot";
 import { Report, TextLink, Unanswered } from "./Report";
 import { useFocus, useShownTile, variableRows } from "./selection";
@@ -118,7 +125,7 @@ function ledgerOf(held: Held, focus: Subject | undefined): Table<Entry> {
     ordered: true,
     lead: ({ category }) => category && <CategoryMark category={category} />,
     columns: [
-      { heading: "Variable", value: ({ name }) => name },
+      { heading: "Variable", value: ({ name }) => name, show: ownName },
       { heading: "Op", value: ({ op }) => op },
       { heading: "Bytes", unit: "bytes", value: ({ bytes }) => bytes },
       { heading: "Share", unit: "share", value: ({ bytes }) => bytes / held.bytes },

@@ -21,6 +21,10 @@ export const CATEGORIES: Category[] = [
   "message",
 ];
 
+/** A temporary's name begins with its op's, which would crowd out the part that tells it apart. */
+export const ownName = ({ name, op }: { name: string; op?: string }) =>
+  op !== undefined && name.startsWith(`${op}/`) ? name.slice(op.length + 1) : name;
+
 export const colourOf = (category: Category) => `var(--memory-${category})`;
 
 export const categoryColours = (context: CanvasRenderingContext2D) =>
