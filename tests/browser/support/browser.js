@@ -1,52 +1,26 @@
 // One Chromium and one plain file server for a test file, and a fresh profile for each visit.
 
-import { once } from "node:events";
-import { readFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import path from "node:path";
 import { chromium } from "playwright-core";
 import { init } from "tilescope";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { findChromium, INSTALL_CHROMIUM } from "../../../scripts/lib/chromium.mjs";
-import { fromRoot } from "../../../scripts/lib/process.mjs";
+import { serveSite } from "../../../scripts/lib/site-server.mjs";
 import { Playground } from "./playground.js";
-
-/** The site must work from any sub-path, with no special headers. */
-const FOLDER = "/some/folder/";
-const TYPES = {
-  ".css": "text/css",
-  ".html": "text/html",
-  ".js": "text/javascript",
-  ".svg": "image/svg+xml",
-  ".wasm": "application/wasm",
-};
-
-async function serveFile(request, response) {
-  const { pathname } = new URL(request.url, "http://127.0.0.1");
-  const file = pathname.slice(FOLDER.length) || "index.html";
-  const bytes =
-    pathname.startsWith(FOLDER) &&
-    (await readFile(fromRoot("www", "dist", file)).catch(() => false));
-  response.writeHead(bytes ? 200 : 404, {
-    "content-type": TYPES[path.extname(file)] ?? "application/octet-stream",
-  });
-  response.end(bytes || "");
-}
 
 /**
  * Returns `visit({ address, before, ...contextOptions })`. A test fails if its page logs an error
  * or asks another origin for anything.
  */
 export function setUpBrowser() {
-  const server = createServer(serveFile);
   const visits = [];
+  let site;
   let browser;
 
   beforeAll(async () => {
     const executablePath = findChromium();
     if (!executablePath) throw new Error(`Chromium is missing. Install it: ${INSTALL_CHROMIUM}`);
     await init();
-    await once(server.listen(0, "127.0.0.1"), "listening");
+    site = await serveSite();
     browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
   });
 
@@ -58,11 +32,11 @@ export function setUpBrowser() {
 
   afterAll(async () => {
     await browser?.close();
-    server.close();
+    site?.close();
   });
 
   return async function visit({ address = "", before, ...options } = {}) {
-    const url = new URL(address, `http://127.0.0.1:${server.address().port}${FOLDER}`);
+    const url = new URL(address, site.url);
     const context = await browser.newContext({
       viewport: { width: 1280, height: 720 },
       ...options,

@@ -42,9 +42,15 @@ const TOTAL_COLUMNS: Column<Total>[] = [
   },
 ];
 
-function trend({ difference }: Change, format: (size: number) => string, less: string) {
-  if (difference === 0) return "the same";
-  return `${format(Math.abs(difference))} ${difference < 0 ? less : "more"}`;
+function findingOn({ maxTileBytes, cycles }: ProfileComparison["totals"]): string {
+  const [bytes, time] = [maxTileBytes.difference, cycles.difference];
+  const memory = bytes
+    ? `The fullest tile needs ${formatBytes(Math.abs(bytes))} ${bytes < 0 ? "less" : "more"}.`
+    : "The fullest tile is as full as before.";
+  const speed = time
+    ? `The run is ${formatCycles(Math.abs(time))} ${time < 0 ? "shorter" : "longer"}.`
+    : "The cycles are unchanged.";
+  return `${memory} ${speed}`;
 }
 
 export function Totals({
@@ -70,12 +76,7 @@ export function Totals({
   return (
     <Figure
       name="Totals"
-      finding={
-        <b>
-          The fullest tile needs {trend(totals.maxTileBytes, formatBytes, "less")}, and a run{" "}
-          {trend(totals.cycles, formatCycles, "fewer")}.
-        </b>
-      }
+      finding={<b>{findingOn(totals)}</b>}
       table={{ label: "Totals", columns: TOTAL_COLUMNS, rows }}
     />
   );

@@ -85,6 +85,13 @@ function Findings({ precision }: { precision: Precision }) {
         {origin ? <OriginCard origin={origin} precision={precision} /> : <b>{summary}</b>}
         {notice && <p>{notice}</p>}
         <DataNote />
+        {!origin && row?.op !== undefined && (
+          <Actions
+            tensor={row.name}
+            index={row.error ? row.worstIndex : undefined}
+            float32From={row.dtype === "float16" ? [row.name] : []}
+          />
+        )}
       </div>
       <Figure
         name="Precision by tensor"
@@ -92,16 +99,6 @@ function Findings({ precision }: { precision: Precision }) {
           origins.length > 1
             ? `${plural(origins.length, "origin")} among ${plural(tensors.length, "tensor")}. Select one to see its cause.`
             : `${plural(tensors.length, "tensor")}, in execution order.`
-        }
-        tools={
-          !origin &&
-          row?.op !== undefined && (
-            <Actions
-              tensor={row.name}
-              index={row.error ? row.worstIndex : undefined}
-              float32From={row.dtype === "float16" ? [row.name] : []}
-            />
-          )
         }
         table={table}
       />

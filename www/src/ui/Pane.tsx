@@ -66,15 +66,6 @@ interface TabbedPaneProps<Key extends string> {
   children: ReactNode;
 }
 
-/** A narrow pane scrolls its tabs, and a link may select one that is out of sight. */
-function bringIntoView(tab: HTMLElement | null) {
-  const row = tab?.parentElement;
-  if (!tab || !row) return;
-  requestAnimationFrame(() => {
-    row.scrollLeft = tab.offsetLeft - row.offsetLeft - (row.clientWidth - tab.clientWidth) / 2;
-  });
-}
-
 /** A pane whose header is a row of tabs. */
 export function TabbedPane<Key extends string>(props: TabbedPaneProps<Key>) {
   const { title, tabs, selected, onSelect, children } = props;
@@ -89,7 +80,7 @@ export function TabbedPane<Key extends string>(props: TabbedPaneProps<Key>) {
       <header>
         <TabList aria-label={title}>
           {Object.entries<string>(tabs).map(([key, text]) => (
-            <Tab key={key} id={key} ref={key === selected ? bringIntoView : undefined}>
+            <Tab key={key} id={key}>
               {text}
             </Tab>
           ))}
