@@ -18,7 +18,7 @@ const RING_COLOUR = [0x17, 0x1b, 0x22];
 const answers = (ui) => ui.verdict.getByRole("button");
 const openTab = (ui) =>
   ui.page.getByRole("tablist", { name: "Reports" }).getByRole("tab", { selected: true });
-const saved = async (ui, name) => readTensor((await exported(ui, `Tensor ${name} as NumPy`)).bytes);
+const saved = async (ui, name) => readTensor((await exported(ui, `Tensor ${name} as .npy`)).bytes);
 const fact = async (ui, name) =>
   Number(
     await ui.tensor

@@ -1,4 +1,4 @@
-import type { ReactElement, ReactNode } from "react";
+import { memo, type ReactElement, type ReactNode } from "react";
 import {
   Button,
   ToggleButton,
@@ -7,6 +7,7 @@ import {
   TooltipTrigger,
 } from "react-aria-components";
 import { Icon, type IconName } from "./Icon";
+import { useSteady } from "./useSteady";
 
 /** A landmark for tooltips, which would otherwise lie outside all of the page's. */
 const hints = document.body.appendChild(
@@ -30,21 +31,31 @@ interface IconButtonProps {
   isDisabled?: boolean;
 }
 
-export const IconButton = ({ icon, label, ...rest }: IconButtonProps) => (
+// Dozens of these sit in views that render at every result, and each is costly to render.
+const SteadyIconButton = memo(({ icon, label, ...rest }: IconButtonProps) => (
   <Hint text={label}>
     <Button className="button quiet square" aria-label={label} {...rest}>
       <Icon name={icon} />
     </Button>
   </Hint>
+));
+
+export const IconButton = ({ onPress, ...rest }: IconButtonProps) => (
+  <SteadyIconButton {...rest} onPress={useSteady(() => onPress?.())} />
 );
 
-export const TableSwitch = (props: { isSelected: boolean; onChange: (on: boolean) => void }) => (
+interface TableSwitchProps {
+  isSelected: boolean;
+  onChange: (on: boolean) => void;
+}
+
+export const TableSwitch = memo((props: TableSwitchProps) => (
   <Hint text="Show as a table">
     <ToggleButton className="button quiet square" aria-label="Table" {...props}>
       <Icon name="table" />
     </ToggleButton>
   </Hint>
-);
+));
 
 interface SegmentsProps<Key extends string> {
   label: string;

@@ -48,12 +48,16 @@ function themeOf(canvas: HTMLCanvasElement): Theme {
   };
 }
 
+/** `devicePixelRatio` at the latest repaint. Reading that takes longer than drawing a tile. */
+let density = 1;
+
 function repaint(canvas: HTMLCanvasElement, size: Size, theme: Theme, paint: Painter) {
   const context = canvas.getContext("2d");
   if (!context) return;
-  canvas.width = Math.round(size.width * devicePixelRatio);
-  canvas.height = Math.round(size.height * devicePixelRatio);
-  context.scale(devicePixelRatio, devicePixelRatio);
+  density = devicePixelRatio;
+  canvas.width = Math.round(size.width * density);
+  canvas.height = Math.round(size.height * density);
+  context.scale(density, density);
   context.imageSmoothingEnabled = false;
   paint(context, theme);
 }
@@ -104,7 +108,7 @@ export function markDrawn(name: "chip-drawn" | "tensor-drawn", revision: number)
   performance.mark(name, { detail: revision });
 }
 
-export const snap = (pixel: number) => Math.round(pixel * devicePixelRatio) / devicePixelRatio;
+export const snap = (pixel: number) => Math.round(pixel * density) / density;
 
 /** With its edges on device pixels. */
 export function snapped({ x, y, width, height }: Box): Box {
