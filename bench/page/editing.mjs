@@ -135,5 +135,10 @@ export function measureGrowth() {
     }
     return results;
   };
-  return withSite({ read, headers }, measure, ["--enable-blink-features=ForceEagerMeasureMemory"]);
+  // V8 goes on compiling hot functions for thousands of edits, and their code would pass for a leak.
+  const flags = [
+    "--enable-blink-features=ForceEagerMeasureMemory",
+    "--js-flags=--no-sparkplug --no-maglev --no-turbofan",
+  ];
+  return withSite({ read, headers }, measure, flags);
 }
