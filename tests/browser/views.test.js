@@ -50,9 +50,6 @@ test("an element, a tile and a step are followed through chip, tensor and inspec
   const ui = await visit();
   const session = compile(example("group-norm"));
   await textOf(ui.chip).toContain("Elements of x: 16 of 16 tiles");
-  const marks = () =>
-    ui.page.evaluate(() => performance.getEntriesByType("mark").map(({ name }) => name));
-  await eventually(marks).toEqual(expect.arrayContaining(["chip-drawn", "tensor-drawn"]));
 
   await ui.type("Element", "1, 2, 3, 4");
   await textOf(ui.readout("Element")).toMatch(/^x\[1, 2, 3, 4\] = \S+, tile 10 /);

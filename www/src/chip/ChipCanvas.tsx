@@ -10,7 +10,7 @@ import {
 import { formatShare, plural } from "../lib/format";
 import { useTile } from "../state/results";
 import { useView } from "../state/view";
-import { markDrawn, type Painter, useLayers, useSize } from "../ui/canvas";
+import { type Painter, useLayers, useSize } from "../ui/canvas";
 import { useWheelZoom, ZoomControls } from "../ui/viewer";
 import { formatAmount } from "./figures";
 import { ChipGrid, WHOLE_CHIP } from "./grid";
@@ -74,10 +74,7 @@ export function ChipCanvas(props: Props) {
   );
 
   const paint = useCallback<Painter>(
-    (context, theme) => {
-      paintChip(context, theme, { grid, figures, scale, overLimit, arrows, lit });
-      markDrawn("chip-drawn", figures.revision);
-    },
+    (context, theme) => paintChip(context, theme, { grid, figures, scale, overLimit, arrows, lit }),
     [grid, figures, scale, overLimit, arrows, lit],
   );
   const overlay = useCallback<Painter>(

@@ -17,7 +17,6 @@ export interface ChipFigures {
   excuse?: string;
   /** The tensor, if the figures are its mapping. */
   mapped?: { tensor: string; tilesUsed: number };
-  revision: number;
 }
 
 export const COLOURINGS: [ChipColouring, string][] = [
@@ -97,12 +96,12 @@ export function useChipFigures(): ChipFigures | undefined {
     },
     async (inspect): Promise<ChipFigures | undefined> => {
       if (!compiled) return undefined;
-      const { revision, profile, steps } = compiled;
+      const { profile, steps } = compiled;
       const figures = (
         heading: string,
         amounts: ChipFigures["amounts"],
         unit: ChipFigures["unit"],
-      ) => ({ colouring, revision, heading, amounts, unit });
+      ) => ({ colouring, heading, amounts, unit });
       if (isActivity(colouring)) {
         const { field, heading, unit } = ACTIVITIES[colouring];
         const when =

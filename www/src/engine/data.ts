@@ -1,6 +1,14 @@
 // From the document to what the engine is given: weights filled in, gradients added, inputs made.
 
-import { type HostTensorLike, type Ir, load, type Problem, withGradients } from "tilescope";
+import {
+  type HostTensorLike,
+  type Ir,
+  load,
+  type Problem,
+  type Validation,
+  validate,
+  withGradients,
+} from "tilescope";
 import { onlyKeys, withDerived } from "../document/gradients";
 import { opNames, tensorNames } from "../document/queries";
 import { recipeOf } from "../document/recipes";
@@ -29,7 +37,7 @@ function withoutStrayMappings(graph: GraphDocument): GraphDocument {
 }
 
 /** Hands large weights to the engine as bytes, which is much quicker than as JSON. */
-export function loadAsItStands(graph: GraphDocument): Ir {
+function loadAsItStands(graph: GraphDocument): Ir {
   const files: Uint8Array[] = [];
   const pack: Pack = (bytes) => ({ external: `#${files.push(bytes) - 1}` });
   const tensors = graph.tensors.map((entry) => filled(graph, entry, pack));
@@ -40,31 +48,28 @@ export function loadAsItStands(graph: GraphDocument): Ir {
 /** The engine checks the rest of a weight whose values are in a file that it was not given. */
 const ELSEWHERE = { external: "elsewhere" };
 
-/** A graph file for checking, without the bytes of large weights that recipes fill. */
-export function sketchOf(graph: GraphDocument): object {
+/** Fills the weights that can be filled, and says why the others cannot. */
+function fillWeights(graph: GraphDocument, pack: Pack, unfilled?: object) {
+  const problems: Problem[] = [];
   const tensors = graph.tensors.map((entry) => {
     try {
-      return filled(graph, entry, () => ELSEWHERE);
-    } catch {
-      // `weightProblems` reports it.
-      return { ...entry, data: ELSEWHERE };
-    }
-  });
-  return { ...withoutStrayMappings(graph), tensors, ui: undefined };
-}
-
-/** Why recipes cannot fill their weights. */
-export const weightProblems = (graph: GraphDocument): Problem[] =>
-  graph.tensors.flatMap((entry) => {
-    try {
-      filled(graph, entry, () => ELSEWHERE);
-      return [];
+      return filled(graph, entry, pack);
     } catch (error) {
       const problem = asProblem(error);
       if (problem.code === "internal") throw error;
-      return [problem];
+      problems.push(problem);
+      return { ...entry, data: unfilled };
     }
   });
+  return { tensors, problems };
+}
+
+/** The engine's check, which is spared the bytes of large weights, with the faults of recipes. */
+export function validateFilled(graph: GraphDocument): Validation {
+  const { tensors, problems } = fillWeights(graph, () => ELSEWHERE, ELSEWHERE);
+  const validation = validate({ ...withoutStrayMappings(graph), tensors, ui: undefined });
+  return { ...validation, problems: [...validation.problems, ...problems] };
+}
 
 let lastDerived: { key: string; derived: Derived } | undefined;
 
@@ -113,10 +118,7 @@ export function completeFile(graph: GraphDocument): GraphDocument {
     // A faulty graph can be saved too, with the switch and without what it would add.
     if (asProblem(error).code === "internal") throw error;
   }
-  const unfillable = new Set(weightProblems(whole).map(({ place }) => place.tensor));
-  const tensors = whole.tensors.map((entry) =>
-    unfillable.has(entry.name) ? entry : filled(whole, entry, packAsBase64),
-  );
+  const { tensors } = fillWeights(whole, packAsBase64);
   const recipes = Object.entries(graph.ui.data ?? {}).map(([name, one]) => [name, packed(one)]);
   const data = graph.ui.data && Object.fromEntries(recipes);
   return { ...whole, tensors, ui: { ...graph.ui, data } };

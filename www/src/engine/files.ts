@@ -13,7 +13,7 @@ import { adopt, canBeMended, type ParsedFile } from "../document/adopt";
 import { setOptions } from "../document/edits";
 import { withDerived } from "../document/gradients";
 import type { Derived, GraphDocument } from "../document/types";
-import { completeFile, derive, sketchOf, weightProblems } from "./data";
+import { completeFile, derive, validateFilled } from "./data";
 import { asProblem, EngineFailure } from "./failure";
 import { foldGradients, restoreRecipes, sameOps, unpackFiles } from "./saved";
 
@@ -34,12 +34,11 @@ function parseJson(bytes: Uint8Array): ParsedFile | undefined {
 
 /** The engine's check of the whole graph, with what the gradients add if they can be derived. */
 export function checkGraph(graph: GraphDocument): Validation & { derived?: Derived } {
-  const forward = validate(sketchOf(graph));
-  const problems = [...forward.problems, ...weightProblems(graph)];
-  if (problems.length > 0 || !graph.ui.gradients) return { ...forward, problems };
+  const forward = validateFilled(graph);
+  if (forward.problems.length > 0 || !graph.ui.gradients) return forward;
   try {
     const derived = derive(graph);
-    return { ...validate(sketchOf(withDerived(graph, derived))), derived };
+    return { ...validateFilled(withDerived(graph, derived)), derived };
   } catch (error) {
     const problem = asProblem(error);
     if (problem.code === "internal") throw error;

@@ -4,14 +4,14 @@ import { strFromU8, strToU8, Unzlib, zlibSync } from "fflate";
 import { setRecipe } from "../document/edits";
 import { defaultRecipe } from "../document/recipes";
 import type { GraphDocument, Recipe, SourceEntry } from "../document/types";
-import { hasLargeData } from "../document/weights";
+import { hasLargeData, MOST_LISTED_VALUES } from "../document/weights";
 import { fromBase64, toBase64 } from "../lib/bytes";
 import { isRecord, own } from "../lib/collections";
 import { formatBytes } from "../lib/format";
 import { elementCount } from "../lib/shape";
 import { EngineFailure } from "./failure";
 import { accept, badFile } from "./outside";
-import { LARGEST_GENERATED_WEIGHT, MOST_LISTED_VALUES } from "./values";
+import { LARGEST_GENERATED_WEIGHT } from "./values";
 
 const VERSION = 1;
 const LARGEST_CONTENT_BYTES = 2 ** 22;

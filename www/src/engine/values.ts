@@ -3,6 +3,7 @@
 import { generateTensor, type HostTensorLike, readTensor, writeNpy } from "tilescope";
 import { GENERATORS } from "../document/recipes";
 import type { DataFile, Recipe, SourceEntry } from "../document/types";
+import { MOST_LISTED_VALUES } from "../document/weights";
 import { formatCount, formatList, plural } from "../lib/format";
 import { bytesPerElement, elementCount } from "../lib/shape";
 import { asProblem, EngineFailure } from "./failure";
@@ -15,8 +16,6 @@ declare const FileReaderSync: new () => {
 /** A weight's values are written into the graph file, which must stay a workable size. */
 export const LARGEST_GENERATED_WEIGHT = 2 ** 22;
 const LARGEST_FLOAT16 = 65504;
-/** As in the engine's own files. */
-export const MOST_LISTED_VALUES = 1024;
 const MOST_REMEMBERED_BYTES = 2 ** 27;
 
 type Spec = Pick<SourceEntry, "name" | "dtype" | "shape">;

@@ -5,7 +5,6 @@ import { Position } from "@xyflow/react";
 import type { Box } from "../ui/canvas";
 import { sum } from "./rows";
 
-export const PILL_HEIGHT = 26;
 /** A pill, and the start of its edge with the type on it. */
 export const TENSOR_HEIGHT = 50;
 export const CARD_HEIGHT = 62;

@@ -5,8 +5,8 @@ import { EMPTY_DOCUMENT } from "../document/types";
 import { engine } from "../engine/client";
 import { bytesOf, toBase64 } from "../lib/bytes";
 import { formatBytes } from "../lib/format";
-import { loadInputFile } from "../state/actions";
 import { useAlert } from "../state/alerts";
+import { loadInputFile } from "../state/dataFiles";
 import { baseName, openModel, reportUnopened, showDocument, stem } from "../state/opening";
 import { setView, useView } from "../state/view";
 

@@ -13,7 +13,7 @@ import {
 import type { Span, Zoom } from "../charts/zoom";
 import { clamp, largest } from "../lib/collections";
 import { exactBytes, formatBytes } from "../lib/format";
-import { AMOUNT_RAMP, alongRamp, inkOn, toCss } from "../lib/palettes";
+import { AMOUNT_RAMP, alongRamp, inkOn, logShare, toCss } from "../lib/palettes";
 import { hoverTile, useView } from "../state/view";
 import { atLeast, type Size } from "../ui/canvas";
 import { pickTile } from "./selection";
@@ -36,9 +36,6 @@ export function extentOf({ data }: Matrix): Span {
   const least = data.reduce((low, bytes) => (bytes > 0 ? Math.min(low, bytes) : low), Infinity);
   return [least, largest(data)];
 }
-
-export const logShare = (bytes: number, [least, most]: Span) =>
-  most > least ? Math.log(bytes / least) / Math.log(most / least) : 1;
 
 /** The rows or the columns of a matrix: runs of tiles, each with its total. */
 class Bins {
@@ -167,7 +164,7 @@ export function ExchangeMatrix({ matrix, zooms, tile, tiles, onResize }: Props) 
         rows.span(Math.floor(at / matrix.width)),
       );
       const gap = Math.min(box.width, box.height) > 6 ? 1 : 0;
-      const colour = alongRamp(AMOUNT_RAMP, logShare(bytes, extent));
+      const colour = alongRamp(AMOUNT_RAMP, logShare(bytes, ...extent));
       fill(
         context,
         atLeast({ ...box, width: box.width - gap, height: box.height - gap }, 2),

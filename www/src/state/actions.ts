@@ -12,8 +12,6 @@ import { currentGraph, currentWholeGraph, editGraph } from "./document";
 import { useResults } from "./results";
 import { select, shownTensor, useView } from "./view";
 
-export { loadInputFile } from "./dataFiles";
-
 function selectedTensor() {
   const { subject } = useView.getState();
   return subject && shownTensor(currentWholeGraph(), subject);

@@ -12,7 +12,7 @@ import { currentGraph, currentWholeGraph, editGraph } from "./document";
 import { select, useView } from "./view";
 
 /** A table has two axes, so it also suits a tensor whose rows it lists, or all in one line. */
-export function shapeSuits(file: DataFile, { shape }: SourceEntry): boolean {
+function shapeSuits(file: DataFile, { shape }: SourceEntry): boolean {
   if (file.dtype) return String(file.shape) === String(shape);
   const [rows, columns] = file.shape;
   const width = shape.findLast((size) => size !== 1);

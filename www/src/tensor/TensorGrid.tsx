@@ -14,7 +14,7 @@ import { clamp } from "../lib/collections";
 import { elementCount } from "../lib/shape";
 import { useElement } from "../state/useElement";
 import { hoverTile, setView, useView } from "../state/view";
-import { markDrawn, moveOnGrid, type Painter, pointIn, useLayers } from "../ui/canvas";
+import { moveOnGrid, type Painter, pointIn, useLayers } from "../ui/canvas";
 import { isChord, isSelectKey, ZoomControls, zoomFactorOf } from "../ui/viewer";
 import { type Arrangement, type Cell, flatIndexOf, locate } from "./arrangement";
 import { ElementReadout } from "./ElementReadout";
@@ -70,11 +70,7 @@ export function TensorGrid({ summary, histogram }: { summary: Summary; histogram
   }, [pointedTile]);
 
   const paint = useCallback<Painter>(
-    (context, theme) => {
-      if (!scene) return;
-      paintTensor(context, theme, scene);
-      markDrawn("tensor-drawn", scene.sheet.summary.revision);
-    },
+    (context, theme) => scene && paintTensor(context, theme, scene),
     [scene],
   );
   const overlay = useCallback<Painter>(

@@ -100,14 +100,6 @@ export function useLayers(
   }, [ref, size, paint, overlay, dark]);
 }
 
-/** Tells the benchmark when a view first showed a compile. */
-export function markDrawn(name: "chip-drawn" | "tensor-drawn", revision: number) {
-  const [earlier] = performance.getEntriesByName(name, "mark") as PerformanceMark[];
-  if (earlier?.detail === revision) return;
-  performance.clearMarks(name);
-  performance.mark(name, { detail: revision });
-}
-
 export const snap = (pixel: number) => Math.round(pixel * density) / density;
 
 /** With its edges on device pixels. */
