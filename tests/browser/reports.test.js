@@ -1,6 +1,5 @@
 // Memory, Liveness, Trace, Exchange and Ops, against what the package's API says.
 
-import { readFile } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { ALARM_COLOUR } from "../../www/src/lib/palettes.ts";
 import { setUpBrowser } from "./support/browser.js";
@@ -10,22 +9,16 @@ import { compile, figure, graphFile, grouped, readExample } from "./support/refe
 const visit = setUpBrowser();
 
 /** Opens a report, and gives its region with ways to read it. */
-async function open({ page }, name) {
-  await page.getByRole("tab", { name, exact: true }).click();
-  const region = page.getByRole("region", { name, exact: true });
+async function open(ui, name) {
+  const region = await ui.report(name);
   const button = (label) => region.getByRole("button", { name: label, exact: true });
   const cells = (table, part = "tbody") =>
     region
       .getByRole("table", { name: table })
       .locator(`${part} tr`)
       .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
-  async function save(item) {
-    await region.getByRole("button", { name: /^Export/ }).click();
-    const download = page.waitForEvent("download");
-    await page.getByRole("menuitem", { name: item }).click();
-    await page.getByRole("menu").waitFor({ state: "detached" });
-    return readFile(await (await download).path());
-  }
+  const save = async (item) =>
+    (await ui.exportFrom(region.getByRole("button", { name: /^Export/ }), item)).bytes;
   const plot = region.getByRole("application");
   return { region, button, cells, save, plot, readout: region.getByRole("status") };
 }

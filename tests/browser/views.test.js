@@ -1,7 +1,7 @@
 // The chip and the tensor view, and the inspector's sections on tiles and steps.
 
-import { readFile } from "node:fs/promises";
 import { expect, test } from "vitest";
+import { ALARM_COLOUR } from "../../www/src/lib/palettes.ts";
 import { setUpBrowser } from "./support/browser.js";
 import { eventually, textOf } from "./support/playground.js";
 import {
@@ -19,7 +19,6 @@ const example = (name) => JSON.parse(readExample(`${name}.json`));
 
 const FIRST_TILE_COLOUR = [0x00, 0x72, 0xb2];
 const TEXT_COLOUR = [0x17, 0x1b, 0x22];
-const ALARM_COLOUR = [0xd8, 0x12, 0x72];
 
 const gridOf = (ui) => ui.tensor.getByRole("application", { name: /^Elements of/ });
 const tilesOf = (ui) => ui.chip.getByRole("application");
@@ -30,14 +29,8 @@ async function pressAll(locator, ...keys) {
   for (const key of keys) await locator.press(key);
 }
 
-async function exported(ui, view, item) {
-  await ui.button(`Export ${view}`).click();
-  const [download] = await Promise.all([
-    ui.page.waitForEvent("download"),
-    ui.page.getByRole("menuitem", { name: item }).click(),
-  ]);
-  return readFile(await download.path());
-}
+const exported = async (ui, view, item) =>
+  (await ui.exportFrom(ui.button(`Export ${view}`), item)).bytes;
 
 const csvColumn = (bytes, fromEnd = 1) =>
   String(bytes)

@@ -1,7 +1,5 @@
 // The JavaScript and File tabs, the Share dialog and the Export menu, as a user meets them.
 
-import { readFile } from "node:fs/promises";
-
 /** Opens the tab "JavaScript" or "File". */
 export async function openEditor({ page }, name) {
   await page.getByRole("tab", { name, exact: true }).click();
@@ -36,15 +34,7 @@ export async function linkOf(ui) {
   return link;
 }
 
-export async function exported(ui, name) {
-  await ui.button("Export").click();
-  const [download] = await Promise.all([
-    ui.page.waitForEvent("download"),
-    ui.page.getByRole("menuitem", { name, exact: true }).click(),
-  ]);
-  await ui.page.getByRole("menu").waitFor({ state: "detached" });
-  return { name: download.suggestedFilename(), bytes: await readFile(await download.path()) };
-}
+export const exported = (ui, name) => ui.exportFrom(ui.button("Export"), name, { exact: true });
 
 /** Reads a record of the page's storage, or writes it if a value is given. */
 export const record = ({ page }, key, value) =>

@@ -79,14 +79,22 @@ export class Playground {
     await this.settled();
   }
 
-  /** The text of the file that Save gives. */
-  async save() {
-    const [download] = await Promise.all([
-      this.page.waitForEvent("download"),
-      this.button("Save").click(),
-    ]);
-    return readFile(await download.path(), "utf8");
+  /** The file that a click on `control` gives. */
+  async download(control) {
+    const [file] = await Promise.all([this.page.waitForEvent("download"), control.click()]);
+    return { name: file.suggestedFilename(), bytes: await readFile(await file.path()) };
   }
+
+  /** The file that an item of a menu gives. */
+  async exportFrom(menuButton, item, { exact = false } = {}) {
+    await menuButton.click();
+    const file = await this.download(this.page.getByRole("menuitem", { name: item, exact }));
+    await this.page.getByRole("menu").waitFor({ state: "detached" });
+    return file;
+  }
+
+  /** The text of the file that Save gives. */
+  save = async () => String((await this.download(this.button("Save"))).bytes);
 
   /** Opens a report's tab, and returns its region. */
   async report(name) {
