@@ -172,3 +172,15 @@ test("while a script owns the graph, its data can change and its structure canno
   expect(saved.tensors).toEqual(SCALED.tensors);
   expect(saved.ui).toEqual({ title: "scripted", data: { x: { kind: "ramp", start: 0, step: 1 } } });
 });
+
+test("a faulty graph does not show the gradients of the graph before it", async () => {
+  const ui = await visit();
+  const withSwitch = { ...SCALED, ui: { gradients: { of: "y" } } };
+  await ui.open("sound", withSwitch);
+  await ui.button("Tensor y.grad").waitFor();
+  const ops = [{ op: "add", inputs: { lhs: "x" }, outputs: ["y"] }];
+  await ui.chooseFiles({ "faulty.json": { ...withSwitch, ops } });
+  await ui.press("Open it to mend it");
+  await ui.button("Op add").waitFor();
+  expect(await ui.button("Tensor y.grad").count()).toBe(0);
+});

@@ -261,3 +261,24 @@ test("exports are what the API gives, and a profile opens as run A", async () =>
   await ui.chooseFiles({ "profile.json": profile });
   await textOf(openTab(ui)).toBe("Compare");
 });
+
+test("fields of the wrong type in a link are dropped, or shown so that they can be mended", async () => {
+  const junk = { toString: 1 };
+  const tensor = (name, more) => ({ name, kind: "input", dtype: "float32", shape: [2], ...more });
+  const graph = graphFile({
+    tensors: [tensor("x", { mapping: { kind: "tile", tile: junk } }), tensor("z")],
+    ops: [{ op: "mul", inputs: { lhs: "x", rhs: "z" }, attrs: { odd: [junk] }, outputs: ["y"] }],
+    outputs: ["y"],
+    ui: {
+      data: { x: { kind: "values", values: [junk, 1] }, z: { kind: junk } },
+      positions: { "tensor:x": { x: 1e308, y: 0 } },
+    },
+  });
+  const ui = await visit({ address: `#${fragmentOf(JSON.stringify({ graph }))}` });
+  await ui.press("Tensor x");
+  expect(await ui.field("On tile").inputValue()).toBe('{"toString":1}');
+  await ui.type("On tile", "0");
+  await ui.press("Op mul");
+  await ui.type("odd", "");
+  await textOf(ui.verdict).toMatch(/^Fits.*No overflow/);
+});

@@ -276,3 +276,22 @@ test("the File tab applies sound text, and marks bad text without losing anythin
   await ui.press("Undo");
   await editor.line('"axis": 3').waitFor();
 });
+
+test("a build keeps the data that the script leaves open", async () => {
+  const ui = await visit();
+  const graph = graphFile({
+    tensors: [{ name: "w", kind: "variable", dtype: "float32", shape: [2] }],
+    ops: [{ op: "mul", inputs: { lhs: "w", rhs: "w" }, outputs: ["y"] }],
+    outputs: ["y"],
+    session: { tiles: 2 },
+  });
+  await ui.open("weightless", graph);
+  const editor = await openEditor(ui, "JavaScript");
+  await ui.press("Export as code");
+  await ui.button("Run script").waitFor();
+  await ui.chooseFiles({ "w.csv": "3,4" });
+  await textOf(ui.inspector).toContain("w.csv");
+  await ui.press("Run script");
+  await textOf(editor.status).toBe("Built 1 op.");
+  expect((await saved(ui)).tensors[0].data).toEqual([3, 4]);
+});

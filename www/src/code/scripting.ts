@@ -48,13 +48,13 @@ useDocument.subscribe(({ graph }, previous) => {
   useScripting.setState({ typed: undefined });
 });
 
-/** The script decides the structure and the weights, and whatever else it exports. */
+/** The script decides the structure, the weights that it fills, and whatever else it exports. */
 function withBuilt(graph: GraphDocument, built: GraphDocument): GraphDocument {
-  const weights = new Set(
-    built.tensors.flatMap(({ name, kind }) => (kind === "input" ? [] : name)),
+  const filled = new Set(
+    built.tensors.flatMap(({ name, data }) => (data === undefined ? [] : name)),
   );
-  const inputData = Object.entries(graph.ui.data ?? {}).filter(([name]) => !weights.has(name));
-  const data = Object.fromEntries([...inputData, ...Object.entries(built.ui.data ?? {})]);
+  const chosen = Object.entries(graph.ui.data ?? {}).filter(([name]) => !filled.has(name));
+  const data = Object.fromEntries([...chosen, ...Object.entries(built.ui.data ?? {})]);
   const { gradients, scriptLines } = graph.ui;
   const isSwitchedOn = gradients && own(scriptLines, gradientName(gradients.of)) === undefined;
   return reuse(graph, {

@@ -27,16 +27,25 @@ const position = (value: unknown) =>
 
 const isNumbers = (value: unknown) => Array.isArray(value) && value.every(Number.isFinite);
 
+/** Browsers cannot draw much further out. */
+const FARTHEST_PIXEL = 2 ** 24;
+
 const isPoint = (value: unknown): value is Point =>
-  isRecord(value) && Number.isFinite(value.x) && Number.isFinite(value.y);
+  isRecord(value) &&
+  [value.x, value.y].every((part) => typeof part === "number" && Math.abs(part) <= FARTHEST_PIXEL);
+
+const isElement = (value: unknown) => ["number", "string", "boolean"].includes(typeof value);
 
 function isRecipe(value: unknown): value is Recipe {
   if (!isRecord(value)) return false;
   const { kind, ...parameters } = value;
-  if (kind === "values") return Array.isArray(parameters.values);
+  if (kind === "values")
+    return Array.isArray(parameters.values) && parameters.values.every(isElement);
   if (kind === "file") return parameters.contents instanceof Blob;
   return (
-    Object.hasOwn(GENERATORS, String(kind)) && Object.values(parameters).every(Number.isFinite)
+    typeof kind === "string" &&
+    Object.hasOwn(GENERATORS, kind) &&
+    Object.values(parameters).every(Number.isFinite)
   );
 }
 
@@ -67,7 +76,7 @@ function readPageData(ui: unknown): PageData {
     compare: isRecord(ui.compare) ? ui.compare : undefined,
     script: text(ui.script),
     scriptFiles: entriesThat(ui.scriptFiles, (value) => typeof value === "string"),
-    scriptLines: entriesThat(ui.scriptLines, (line): line is number => Number.isSafeInteger(line)),
+    scriptLines: entriesThat(ui.scriptLines, (line): line is number => Boolean(position(line))),
     gradients: gradientsIn(ui),
     unfolded: texts(ui.unfolded),
     positions: entriesThat(ui.positions, isPoint),

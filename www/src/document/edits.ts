@@ -144,10 +144,22 @@ function renameDerived(graph: Graph, { kind, name }: Subject, to: string): Graph
   );
 }
 
+/** An input's default values depend on its name, so they are written down before that changes. */
+function withRecipeKept(graph: Graph, { kind, name }: Subject): Graph {
+  if (kind === "op") return graph;
+  const source = findSource(graph, name);
+  const inputs = source?.kind === "input" ? [source] : [];
+  const seed = { name: gradientName(name), dtype: "float32" } as const;
+  const defaults = [...inputs, ...(name === graph.ui.gradients?.of ? [seed] : [])].map(
+    (input) => [input.name, defaultRecipe(input)] as const,
+  );
+  return withPageData(graph, { data: { ...Object.fromEntries(defaults), ...graph.ui.data } });
+}
+
 export function rename(graph: Graph, subject: Subject, to: string): Graph {
   const swap = (name: string) => (name === subject.name ? to : name);
   const [oldId, newId] = [nodeId(subject), nodeId({ ...subject, name: to })];
-  const moved = withPageData(renameDerived(graph, subject, to), {
+  const moved = withPageData(renameDerived(withRecipeKept(graph, subject), subject, to), {
     positions: withKeyRenamed(graph.ui.positions, oldId, newId),
   });
   if (subject.kind === "tensor") {

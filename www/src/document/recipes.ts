@@ -13,7 +13,7 @@ export const GENERATORS = {
 export const seedFor = (name: string) =>
   [...name].reduce((hash, letter) => (hash * 31 + (letter.codePointAt(0) ?? 0)) % 9973, 0);
 
-export function defaultRecipe({ name, dtype }: SourceEntry): Recipe {
+export function defaultRecipe({ name, dtype }: Pick<SourceEntry, "name" | "dtype">): Recipe {
   const seed = seedFor(name);
   if (dtype.startsWith("float")) return { kind: "normal", seed };
   // Integers avoid zero, as they may be divisors.

@@ -41,7 +41,10 @@ function unpacked(tensor: string, recipe: unknown) {
   if (!isRecord(recipe) || recipe.kind !== "file" || typeof recipe.base64 !== "string")
     return recipe;
   try {
-    return readDataFile(String(recipe.name ?? "a file"), fromBase64(recipe.base64));
+    return readDataFile(
+      typeof recipe.name === "string" ? recipe.name : "a file",
+      fromBase64(recipe.base64),
+    );
   } catch (error) {
     const cause = error instanceof DOMException ? "it is not base64" : asProblem(error).message;
     const message = `The data of ${tensor}, under ui.data, is damaged: ${cause}`;

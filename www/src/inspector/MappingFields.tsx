@@ -1,7 +1,7 @@
 import type { Mapping } from "tilescope";
 import { setMapping } from "../document/edits";
 import { mappingOf } from "../document/queries";
-import { integerBetween, optional, parseSizes } from "../lib/parse";
+import { fieldText, integerBetween, optional, parseSizes } from "../lib/parse";
 import { elementCount } from "../lib/shape";
 import { editGraph, useDocument } from "../state/document";
 import { useCompiled } from "../state/results";
@@ -85,7 +85,7 @@ export function MappingFields({ tensor, shape, layout }: MappingFieldsProps) {
         <TextField
           label="First tile"
           placeholder="0"
-          value={String(mapping.offset ?? "")}
+          value={fieldText(mapping.offset)}
           parse={optional(integerBetween(0, LAST_TILE))}
           onCommit={(offset?: number) => set({ ...mapping, offset })}
         />
@@ -93,7 +93,7 @@ export function MappingFields({ tensor, shape, layout }: MappingFieldsProps) {
       {mapping?.kind === "tile" && (
         <TextField
           label="On tile"
-          value={String(mapping.tile)}
+          value={fieldText(mapping.tile)}
           parse={integerBetween(0, LAST_TILE)}
           onCommit={(tile) => set({ ...mapping, tile })}
         />

@@ -4,7 +4,7 @@ import { downstreamOf, tensorNames } from "../document/queries";
 import { DTYPES, type OpEntry } from "../document/types";
 import { own } from "../lib/collections";
 import { formatCycles, formatShare, plural } from "../lib/format";
-import { optional, parseInteger, parseIntegers, parseNumber } from "../lib/parse";
+import { fieldText, optional, parseInteger, parseIntegers, parseNumber } from "../lib/parse";
 import { isDerived, wire } from "../state/actions";
 import { editGraph, useGraph } from "../state/document";
 import { useCompiled, useResults, useSchema } from "../state/results";
@@ -32,14 +32,11 @@ const PARSERS: Record<string, (text: string) => unknown> = {
   ints: parseIntegers,
 };
 
-const asText = (value: unknown) =>
-  Array.isArray(value) ? value.join(", ") || "[]" : String(value ?? "");
-
 function AttributeField({ op, attribute }: { op: OpEntry; attribute: Attribute }) {
   const schema = useSchema(op.op);
   const { name, type, help, required } = attribute;
   const value = own(op.attrs, name);
-  const unset = required ? "required" : asText(attribute.default) || "not set";
+  const unset = required ? "required" : fieldText(attribute.default) || "not set";
   const set = (to: unknown) => editGraph((graph) => setAttribute(graph, op.name, schema, name, to));
   const labelled = { label: name, help };
 
@@ -51,7 +48,7 @@ function AttributeField({ op, attribute }: { op: OpEntry; attribute: Attribute }
     return (
       <SelectField
         {...labelled}
-        value={asText(value)}
+        value={fieldText(value)}
         options={options}
         onChange={(to) => set(to || undefined)}
       />
@@ -61,7 +58,7 @@ function AttributeField({ op, attribute }: { op: OpEntry; attribute: Attribute }
   return (
     <TextField
       {...labelled}
-      value={asText(value)}
+      value={fieldText(value)}
       placeholder={unset}
       parse={parse}
       onCommit={set}
@@ -78,7 +75,7 @@ function Operands({ op, operands }: { op: OpEntry; operands: OpSchema["operands"
       key={name}
       label={name}
       help={help}
-      value={asText(own(op.inputs, name))}
+      value={fieldText(own(op.inputs, name))}
       options={[["", mayBeLeft ? "none" : "not wired"], ...choices]}
       onChange={(tensor) => wire(op.name, name, tensor || undefined)}
     />
@@ -130,7 +127,10 @@ function ReadOnlyForm({ op }: { op: OpEntry }) {
     operand,
     <Links key={operand} kind="tensor" names={[tensors].flat()} />,
   ]);
-  const attributes = Object.entries(op.attrs ?? {}).map(([name, value]) => [name, asText(value)]);
+  const attributes = Object.entries(op.attrs ?? {}).map(([name, value]) => [
+    name,
+    fieldText(value),
+  ]);
   return (
     <>
       <Group title="Operands">

@@ -1,5 +1,7 @@
 // Readers of what people type into fields. Each throws an Error that says what it expects.
 
+import { isRecord } from "./collections";
+
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const GROUPED_DIGITS = /^\d{1,3}(,\d{3})+$/;
 const NON_FINITE: [RegExp, string][] = [
@@ -54,4 +56,10 @@ export const parseElements = (text: string): (number | string)[] =>
 /** An empty field means "not set". */
 export function optional<T>(parse: (text: string) => T): (text: string) => T | undefined {
   return (text) => (text.trim() === "" ? undefined : parse(text));
+}
+
+/** The text for a field. A faulty file may hold anything where a number should be. */
+export function fieldText(value: unknown): string {
+  if (Array.isArray(value)) return value.map(fieldText).join(", ") || "[]";
+  return isRecord(value) ? JSON.stringify(value) : String(value ?? "");
 }

@@ -89,6 +89,7 @@ export function wire(op: string, operand: string, tensor: string | undefined) {
 /** One undo step. A gradient takes its type from the forward graph, so that is what changes. */
 export async function computeInFloat32(from: string[]): Promise<void> {
   const graph = currentGraph();
+  const { opened } = useView.getState();
   const known = useResults.getState().validation?.tensors ?? [];
   const halves = new Set(known.flatMap(({ name, dtype }) => (dtype === "float16" ? name : [])));
   const forward = from.flatMap((name) =>
@@ -98,6 +99,7 @@ export async function computeInFloat32(from: string[]): Promise<void> {
   );
   try {
     const changed = await engine("inFloat32", graph, [...new Set(forward)]);
+    if (useView.getState().opened !== opened) return;
     if (currentGraph() !== graph) return computeInFloat32(from);
     editGraph(() => ({ ...graph, ...changed }));
   } catch (error) {

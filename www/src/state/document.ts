@@ -25,6 +25,9 @@ export function setDerived(derived: Derived | undefined) {
   if (derived) useDerived.setState({ derived });
 }
 
+/** Another document may have gradients of a tensor with the same name. */
+export const forgetDerived = () => useDerived.setState({ derived: undefined });
+
 let joined: { graph?: GraphDocument; derived?: Derived; whole: GraphDocument } = {
   whole: EMPTY_DOCUMENT,
 };

@@ -9,7 +9,7 @@ import { asProblem } from "../engine/failure";
 import { own } from "../lib/collections";
 import { download, fileName } from "../lib/download";
 import { showAlert } from "./alerts";
-import { currentGraph, edit } from "./document";
+import { currentGraph, edit, forgetDerived } from "./document";
 import { expectNewGraph } from "./loop";
 import { NOTHING_SELECTED, REPORTS, type ReportName, setView, useView } from "./view";
 
@@ -43,6 +43,7 @@ const TOPICS = { memory: "memory", liveness: "memory", exchange: "traffic" } as 
 export function showDocument(graph: GraphDocument) {
   expectNewGraph();
   showAlert(undefined);
+  forgetDerived();
   edit(() => ({ ...graph }));
   const { show, mode = "mapping", histogram, report = "", tile, step } = graph.ui;
   setView({

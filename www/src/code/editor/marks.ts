@@ -5,6 +5,7 @@ import { type EditorState, MapMode, StateEffect, StateField } from "@codemirror/
 import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
 import type { Subject } from "../../document/types";
 import type { LineLink } from "../../engine/code/writer";
+import { clamp } from "../../lib/collections";
 
 export interface Span {
   from: number;
@@ -19,7 +20,7 @@ export interface Fault {
 /** The word at a column, or else the line without its indent. Both count from 1. */
 export const atLine = (number?: number, column?: number) => (state: EditorState) => {
   if (number === undefined) return undefined;
-  const line = state.doc.line(Math.min(number, state.doc.lines));
+  const line = state.doc.line(clamp(number, 1, state.doc.lines));
   const word = column && column <= line.length && state.wordAt(line.from + column - 1);
   return word || { from: line.to - line.text.trimStart().length, to: line.to };
 };

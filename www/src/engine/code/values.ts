@@ -4,10 +4,11 @@ import { type HostTensorLike, load, Session, writeNpy } from "tilescope";
 import { freshName } from "../../document/queries";
 import { GENERATORS, recipeOf } from "../../document/recipes";
 import type { GraphDocument, SourceEntry } from "../../document/types";
+import { MOST_LISTED_VALUES } from "../../document/weights";
 import { fileName } from "../../lib/download";
 import { braces, literal, propertiesOf, quote } from "../../lib/javascript";
 import { elementCount } from "../../lib/shape";
-import { MOST_LISTED_VALUES, valuesOf } from "../values";
+import { valuesOf } from "../values";
 import type { Writer } from "./writer";
 
 /** A longer list goes to the end of the script, so that the graph can be read. */
