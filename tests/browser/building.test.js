@@ -245,3 +245,12 @@ test("split_random_seed has as many results as n says", async () => {
   await ui.type("n", "1");
   await textOf(ui.problems).toContain("seed_tensor is missing");
 });
+
+test("an element of a tensor that is removed does not pass to another tensor", async () => {
+  const ui = await visit();
+  await ui.type("Element", "1, 2, 3, 4");
+  await ui.button("Deselect [1, 2, 3, 4]").waitFor();
+  await ui.press("Remove x");
+  await textOf(ui.inspector).toContain("Tensor y");
+  expect(await ui.field("Element").inputValue()).toBe("");
+});

@@ -8,9 +8,9 @@ import type { GraphDocument, SourceEntry, Subject } from "../document/types";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { showAlert } from "./alerts";
-import { currentGraph, currentWholeGraph, editGraph } from "./document";
+import { currentGraph, currentWholeGraph, editGraph, useDocument } from "./document";
 import { useResults } from "./results";
-import { select, shownTensor, useView } from "./view";
+import { select, setView, shownTensor, useView } from "./view";
 
 function selectedTensor() {
   const { subject } = useView.getState();
@@ -28,6 +28,14 @@ function refusedAsDerived(subject: Subject): boolean {
   showAlert({ title: `${subject.name} is derived`, details });
   return true;
 }
+
+/** An element or a range is of the shown tensor. When an edit shows another, it must not pass on. */
+export const deselectOnEdit = () =>
+  useDocument.subscribe(({ graph }, previous) => {
+    const { subject } = useView.getState();
+    if (shownTensor(graph, subject) === shownTensor(previous.graph, subject)) return;
+    setView({ element: undefined, valueRange: undefined });
+  });
 
 function selectNew(kind: Subject["kind"], entry: { name: string } | undefined) {
   const subject = entry && { kind, name: entry.name };

@@ -2,6 +2,7 @@ import { engine, type Reply } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { fetchBytes } from "../lib/bytes";
 import { isRecord } from "../lib/collections";
+import { deselectOnEdit } from "./actions";
 import { history, useDocument } from "./document";
 import { openLink } from "./links";
 import { followEdits } from "./loop";
@@ -66,6 +67,7 @@ export async function start() {
   addEventListener("hashchange", followLink);
   keepChanges();
   forgetAddressOnEdit();
+  deselectOnEdit();
   followEdits();
   useResults.setState(catalogue);
 }
