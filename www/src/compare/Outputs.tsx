@@ -1,12 +1,12 @@
 import { Button } from "react-aria-components";
 import type { TensorComparison } from "tilescope";
+import { DataNote } from "../charts/DataNote";
 import { Figure } from "../charts/Figure";
 import type { Column } from "../charts/table";
 import { engine } from "../engine/client";
 import { formatCount } from "../lib/format";
-import { DataNote } from "../precision/DataNote";
-import { formatError, worstOutput } from "../precision/findings";
 import { showValues } from "../state/evidence";
+import { formatError, worstOutput } from "../state/findings";
 import { run } from "../state/loop";
 import { type Pinned, usePinned } from "../state/pinned";
 import { type Compiled, type Precision, useResults } from "../state/results";

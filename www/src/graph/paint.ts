@@ -6,7 +6,7 @@ import { create } from "zustand";
 import { largest } from "../lib/collections";
 import { formatBytes, formatCycles } from "../lib/format";
 import { ALARM_COLOUR, AMOUNT_RAMP, alongRamp, type Colour } from "../lib/palettes";
-import { formatError } from "../precision/findings";
+import { formatError } from "../state/findings";
 import { useCompiled, useResults } from "../state/results";
 import { useAnswer, useInspect } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";

@@ -6,9 +6,9 @@ import type { Column, Table } from "../charts/table";
 import { useZoom } from "../charts/zoom";
 import { clamp, largest, largestBy } from "../lib/collections";
 import { ALARM } from "../lib/palettes";
+import { formatError, LEAST_PERCENTAGE, type Row } from "../state/findings";
 import { cross } from "../ui/canvas";
 import { Term } from "../ui/Term";
-import { formatError, LEAST_PERCENTAGE, type Row } from "./findings";
 
 /** Up to this many tensors are named along the axis. */
 const MOST_NAMED = 12;

@@ -1,12 +1,12 @@
 import { Button } from "react-aria-components";
+import { someOf } from "../charts/DataNote";
 import { computeInFloat32 } from "../state/actions";
 import { showValues } from "../state/evidence";
+import { isGrave } from "../state/findings";
 import { watchTensor } from "../state/loop";
 import { type Origin, type Precision, useResults } from "../state/results";
 import { Icon } from "../ui/Icon";
 import { Term } from "../ui/Term";
-import { someOf } from "./DataNote";
-import { isGrave } from "./findings";
 
 interface ActionsProps {
   tensor: string;

@@ -1,12 +1,12 @@
+import { DataNote } from "../charts/DataNote";
 import { Figure } from "../charts/Figure";
 import type { Column, Table } from "../charts/table";
 import { formatCount, formatValue, plural, shortType } from "../lib/format";
+import { formatError, isGrave, type Row } from "../state/findings";
 import { type Precision, useResults } from "../state/results";
 import { hoverSubject, select, useShownTensorName, useSubject } from "../state/view";
 import { TabContent } from "../ui/Pane";
-import { DataNote } from "./DataNote";
 import { ErrorPlot } from "./ErrorPlot";
-import { formatError, isGrave, type Row } from "./findings";
 import { NotRun } from "./NotRun";
 import { Actions, OriginCard } from "./Origins";
 import "./sections.css";

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
 import type { Profile, ProfileComparison } from "tilescope";
+import { useGenerated } from "../charts/DataNote";
 import { Delta, signed, signedShare } from "../compare/Delta";
 import {
   exactBytes,
@@ -11,9 +12,8 @@ import {
   formatShare,
   plural,
 } from "../lib/format";
-import { useGenerated } from "../precision/DataNote";
-import { type Finding, formatError, verdictOn, worstOutput } from "../precision/findings";
 import { showExchange, showFullestTile, showLongestStep, showOverflow } from "../state/evidence";
+import { type Finding, formatError, verdictOn, worstOutput } from "../state/findings";
 import { useComparison, usePinned } from "../state/pinned";
 import {
   type Compiled,

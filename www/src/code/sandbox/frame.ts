@@ -4,7 +4,7 @@
 // - the script runs in such a worker, which can be ended, and has no document to navigate.
 // The page fetches the library and the engine and hands them over, so no server needs CORS.
 
-import wasmAddress from "../../../../pkg/tilescope_bg.wasm?url";
+import wasmAddress from "tilescope/engine.wasm?url";
 import { fetchBytes } from "../../lib/bytes";
 import { isRecord } from "../../lib/collections";
 import { type Job, LONGEST_TEXT, type LogLine, MOST_LOG_LINES, type Outcome } from "./messages";

@@ -2,7 +2,7 @@
 
 import { largestBy } from "../lib/collections";
 import { formatCount, formatValue, plural } from "../lib/format";
-import type { Origin, Precision } from "../state/results";
+import type { Origin, Precision } from "./results";
 
 export type Row = Precision["tensors"][number];
 
