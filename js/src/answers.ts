@@ -4,6 +4,7 @@ import type {
   Activity,
   ElementReport,
   ExchangeMatrix,
+  Flow,
   Footprint,
   LivenessReport,
   MemoryReport,
@@ -63,6 +64,7 @@ interface Answers {
     variables: (PlacedVariable & { address: number })[];
   };
   exchange: Typed<ExchangeMatrix, "exchange">;
+  flows: Flow[];
   moves: Moves;
   footprint: Footprint;
   precision: Precision;

@@ -143,7 +143,11 @@ export function addOp(
 
   const inputs = Object.entries(operands).map(([name, tensor]) => {
     if (tensor instanceof Tensor) return [name, referTo(tensor, graph)];
-    throw refusal("type_mismatch", `operand ${name} must be a Tensor, found ${show(tensor)}`);
+    const advice = typeof tensor === "number" ? `; write constant(${tensor}, { dtype })` : "";
+    throw refusal(
+      "type_mismatch",
+      `operand ${name} must be a Tensor, found ${show(tensor)}${advice}`,
+    );
   });
   if (options instanceof Tensor) throw refusal("invalid_graph", "it was given too many operands");
   const attrs: Record<string, unknown> = {};

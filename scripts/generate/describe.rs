@@ -6,7 +6,7 @@ use tilescope::format::{ModelDescription, NamedSpec, Validation};
 use tilescope::graph::{OpSchema, TileSet};
 use tilescope::picture::Statistics;
 use tilescope::profile::{
-    Activity, ExchangeMatrix, LivenessReport, MemoryReport, Moves, OpReport, OverflowReport, Precision, Profile,
+    Activity, ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, OverflowReport, Precision, Profile,
     ProfileComparison, Share, StepReport, TensorComparison, TensorReport, TileReport, Timeline, Transfers,
 };
 use tilescope::recipe::Recipe;
@@ -40,7 +40,7 @@ fn main() {
     }
     declare!(ModelDescription, NamedSpec, Validation, OpSchema, TileSet, Mapping, Target, Options, Recipe, Query);
     declare!(Profile, Activity, OverflowReport, Statistics, StepReport, TensorReport, TileReport, Transfers);
-    declare!(ExchangeMatrix, LivenessReport, MemoryReport, Moves, OpReport, Share, Timeline);
+    declare!(ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, Share, Timeline);
     declare!(ElementReport, Footprint, Precision, ProfileComparison, TensorComparison);
     let types: Vec<String> = types.by_name.into_values().collect();
     println!("{}", serde_json::json!({ "types": types, "schemas": tilescope::ops::REGISTRY }));

@@ -154,9 +154,10 @@ impl Lowering {
         let rhs = match rhs.reshape(&rhs_stack.shape).filter(|view| view.placement().as_ref() == Some(&rhs_stack)) {
             Some(in_place) => in_place,
             None => {
-                let stacked = self.builder.variable("stacked rhs", dtype, &rhs_stack);
+                let name = self.builder.tensor_of(&rhs).unwrap_or("rhs").to_owned();
+                let stacked = self.builder.variable(&format!("{name} rearranged"), dtype, &rhs_stack);
                 let flat = unstacked(&stacked)?;
-                self.builder.copy("stack rhs", &rhs, &flat)?;
+                self.builder.copy(&format!("rearrange {name}"), &rhs, &flat)?;
                 stacked
             }
         };

@@ -99,10 +99,13 @@ impl GroupNorm {
 
     pub fn check_per_channel(t: &Spec, name: &str, operand: &Spec) -> Result<()> {
         let (channels, shape) = (t.shape[1], &operand.shape);
+        let suits_last_axis = t.shape.len() > 2 && t.shape.last() == Some(&operand.elements());
+        let advice =
+            if suits_last_axis { ". To normalise the last axis, as PyTorch does, reshape t to two axes" } else { "" };
         ensure!(
             operand.elements() == channels,
             ShapeMismatch,
-            "{name} must hold one value for each of the {channels} channels (axis 1) of t {:?}, found the shape {shape:?}",
+            "{name} must hold one value for each of the {channels} channels (axis 1) of t {:?}, found the shape {shape:?}{advice}",
             t.shape
         );
         checks::same_type(("t", t), (name, operand))

@@ -16,7 +16,7 @@ use crate::tile::View;
 
 pub static MATMUL: OpSchema = OpSchema {
     name: "matmul",
-    summary: "Multiplies matrices, split over the tiles by a planner.",
+    summary: "Multiplies matrices, as in a linear layer, split over the tiles by a planner.",
     category: "Arithmetic",
     operands: &[
         OperandSchema::required("lhs", "[batch…, rows, inner], or a vector [inner]."),

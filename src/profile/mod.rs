@@ -30,7 +30,7 @@ pub use overflows::OverflowReport;
 pub use precision::{Cause, Evidence, Precision, Status};
 pub use steps::{StepKind, StepReport, Timeline};
 pub use tensors::{Share, TensorReport};
-pub use traffic::{Activity, ExchangeMatrix, RecentPairs, Transfers};
+pub use traffic::{Activity, ExchangeMatrix, Flow, RecentPairs, Transfers};
 
 use crate::compile::Compiled;
 use crate::graph::Ir;

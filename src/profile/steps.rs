@@ -174,19 +174,20 @@ impl Inspector<'_> {
         is_written.into_iter().filter(|&written| written).count()
     }
 
-    /// Names variables as a reader knows them: by tensor, or without the op and the component's number.
-    fn names(&self, ids: impl IntoIterator<Item = VariableId>) -> String {
+    /// A variable as a reader knows it: by its tensor, or without its op and its component's number.
+    pub(super) fn short_name(&self, id: VariableId) -> String {
         let program = &self.compiled.program;
-        let name = |id| {
-            let variable = program.variable(id);
-            variable.tensor.clone().unwrap_or_else(|| {
-                let prefix = variable.op.map(|op| format!("{}/", program.ops[op].name)).unwrap_or_default();
-                let name = variable.name.strip_prefix(&prefix).unwrap_or(&variable.name);
-                let is_noise = |word: &&str| *word == "received" || word.parse::<u32>().is_ok();
-                name.split(' ').filter(|word| !is_noise(word)).collect::<Vec<_>>().join(" ")
-            })
-        };
-        listed(&distinct(ids.into_iter().map(name)))
+        let variable = program.variable(id);
+        variable.tensor.clone().unwrap_or_else(|| {
+            let prefix = variable.op.map(|op| format!("{}/", program.ops[op].name)).unwrap_or_default();
+            let name = variable.name.strip_prefix(&prefix).unwrap_or(&variable.name);
+            let is_noise = |word: &&str| *word == "received" || word.parse::<u32>().is_ok();
+            name.split(' ').filter(|word| !is_noise(word)).collect::<Vec<_>>().join(" ")
+        })
+    }
+
+    fn names(&self, ids: impl IntoIterator<Item = VariableId>) -> String {
+        listed(&distinct(ids.into_iter().map(|id| self.short_name(id))))
     }
 
     fn sentence(&self, step: &Step, tiles: u64) -> String {

@@ -6,13 +6,14 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::{Inspector, Scope, clip};
 use crate::error::{Result, ensure};
 use crate::tensor::shape::elements;
 use crate::tile::expand::{self, Site};
-use crate::tile::{Action, Dims, Traffic, Transfer};
+use crate::tile::{Action, Dims, Route, Traffic, Transfer};
 
 const MAX_MATRIX_SIZE: usize = 4096;
 const SCOPES_KEPT: usize = 2;
@@ -52,6 +53,32 @@ pub struct ExchangeMatrix {
     pub sent_bytes: Vec<u64>,
     pub received_bytes: Vec<u64>,
     pub total_bytes: u64,
+}
+
+/// All that one op moves of one tensor or temporary, for one purpose.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(optional_fields)]
+pub struct Flow {
+    pub name: String,
+    pub tensor: Option<String>,
+    pub op: Option<String>,
+    pub purpose: Purpose,
+    pub bytes: u64,
+    /// The first step that moves any of it.
+    pub step: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, TS)]
+#[serde(rename_all = "lowercase")]
+#[ts(rename = "FlowPurpose")]
+pub enum Purpose {
+    /// A tile computes with elements that another holds.
+    Operand,
+    /// Parts of a sum go to the tile that adds them up.
+    Partials,
+    /// A copy in another mapping.
+    Layout,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -94,6 +121,28 @@ impl Inspector<'_> {
             cycles.iter_mut().zip(busy).for_each(|(total, busy)| *total += times * busy);
         }
         Ok(Activity { cycles, sent_bytes, received_bytes })
+    }
+
+    /// What moves in a scope, the most first. It needs no expanded step.
+    pub fn flows(&self, scope: Scope<'_>) -> Result<Vec<Flow>> {
+        let (program, mut flows, mut known) = (&self.compiled.program, Vec::new(), HashMap::new());
+        for (step, transfer, bytes) in self.crossings(&self.executions(scope)?) {
+            let Some(&source) = transfer.route.sources().first() else { continue };
+            let purpose = match transfer.route {
+                Route::Fetch { .. } => Purpose::Operand,
+                Route::Merge { .. } => Purpose::Partials,
+                Route::Copy { .. } => Purpose::Layout,
+            };
+            let (name, tensor, op) =
+                (self.short_name(source), &program.variable(source).tensor, program.steps[step].op);
+            let position = *known.entry((name.clone(), tensor, op, purpose)).or_insert_with(|| {
+                flows.push(Flow { name, tensor: tensor.clone(), op: self.op_name(op), purpose, bytes: 0, step });
+                flows.len() - 1
+            });
+            flows[position].bytes += bytes * transfer.traffic.received.sum();
+        }
+        flows.sort_by_key(|flow| Reverse(flow.bytes));
+        Ok(flows)
     }
 
     /// The pairs of a scope, or those of them that `tile` is part of.

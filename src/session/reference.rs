@@ -12,7 +12,7 @@ use crate::error::{Code, Result, ensure};
 use crate::graph::{Aliases, Graph, Ir, TensorId};
 use crate::profile::Deviation;
 use crate::sim::{Host, MAX_BYTES, MemoryHost};
-use crate::tensor::{BLOCK_ELEMENTS, DType, HostTensor};
+use crate::tensor::{DType, HostTensor};
 use crate::transform;
 
 /// A tensor has the same id in both graphs.
@@ -138,24 +138,13 @@ impl Study {
     }
 }
 
-/// A source as the float64 run takes it: as stored, but as given where float16 lacked the range.
-///
-/// So errors are those of the arithmetic, and of inputs that overflow or underflow on conversion.
+/// A source as the float64 run takes it. A float16 input is as it was given, so its rounding counts.
 fn widen(stored: &HostTensor, input: Option<usize>, host: &mut dyn Host) -> Result<HostTensor> {
-    let dtype = stored.spec().dtype;
-    let Some(format) = dtype.float_format() else { return Ok(stored.clone()) };
-    let is_out_of_range = |value: f64| value.is_infinite() || value.abs() < format.least_normal;
-    let mut given = [0.0; BLOCK_ELEMENTS];
-    stored.convert(DType::Float64, |first, block| {
-        if let Some(input) = input.filter(|_| dtype == DType::Float16 && block.iter().copied().any(is_out_of_range)) {
-            let given = &mut given[..block.len()];
-            given.copy_from_slice(block);
-            host.read_unrounded(input, first, given);
-            block
-                .iter_mut()
-                .zip(given)
-                .filter(|(value, _)| is_out_of_range(**value))
-                .for_each(|(value, given)| *value = *given);
+    match (stored.spec().dtype, input) {
+        (DType::Float16, Some(input)) => {
+            stored.convert(DType::Float64, |first, block| host.read_unrounded(input, first, block))
         }
-    })
+        (dtype, _) if dtype.is_float() => stored.convert(DType::Float64, |_, _| {}),
+        _ => Ok(stored.clone()),
+    }
 }

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use serde_json::json;
 
 use crate::error::{Result, ensure};
-use crate::graph::{Aliases, AttributeType, Fallback, Graph, Handle, Ir, Node, NodeId, OpCall, TensorId};
+use crate::graph::{Aliases, AttributeType, Fallback, Graph, Handle, Ir, Node, NodeId, OpCall, TensorId, TensorKind};
 use crate::ops;
 use crate::tensor::{DType, Spec};
 
 /// The graph with `from`, and all that follows from them, in float32 where they were float16.
 ///
-/// Every name stays. A float16 operand of a widened op is cast, to a tensor `<name>.float32`.
+/// Names stay. A weight that only widened ops read is converted. Any other float16 operand of theirs
+/// is cast to a tensor `<name>.float32`, and such a cast from an earlier call goes once it is idle.
 pub fn to_float32(ir: &Ir, from: &[String]) -> Result<Ir> {
     ensure!(!from.is_empty(), InvalidOption, "from must name at least one tensor");
     let graph = &ir.graph;
@@ -22,6 +23,11 @@ pub fn to_float32(ir: &Ir, from: &[String]) -> Result<Ir> {
     }
     // What an op writes in place must widen with it, and so then must what follows from that.
     while spread(graph, &aliases, &mut is_wide) {}
+    for (id, tensor) in graph.tensors().filter(|(id, _)| !graph.outputs().contains(id)) {
+        let is_weight = matches!(tensor.kind, TensorKind::Variable | TensorKind::Constant);
+        let is_read_wide = tensor.consumers.iter().all(|&node| is_wide[graph.node(node).outputs[0].index()]);
+        is_wide[id.index()] |= is_weight && !tensor.consumers.is_empty() && is_read_wide;
+    }
     Ok(Ir { graph: Widening::new(graph, DType::Float32).rebuild(&is_wide, true)?, ..ir.clone() })
 }
 
@@ -49,7 +55,7 @@ struct Widening<'a> {
     new: Graph,
     /// By old tensor and op.
     tensors: Vec<Handle>,
-    nodes: Vec<NodeId>,
+    nodes: Vec<Option<NodeId>>,
     casts: HashMap<TensorId, Handle>,
 }
 
@@ -78,6 +84,10 @@ impl<'a> Widening<'a> {
         for (id, tensor) in old.tensors() {
             match tensor.producer.map(|node| old.node(node)) {
                 None => self.add_source(id, is_wide[id.index()])?,
+                Some(node) if self.is_idle_cast(node) => {
+                    self.tensors.push(self.tensors[node.inputs[0].index()]);
+                    self.nodes.push(None);
+                }
                 Some(node) if node.outputs[0] == id => self.add_node(node, is_wide[id.index()])?,
                 Some(_) => {}
             }
@@ -87,6 +97,25 @@ impl<'a> Widening<'a> {
         }
         old.outputs().iter().try_for_each(|output| self.new.add_output(self.tensors[output.index()]))?;
         Ok(self.new)
+    }
+
+    /// A cast that widening once added, whose operand is now wide itself.
+    fn is_idle_cast(&self, node: &Node) -> bool {
+        if !std::ptr::eq(node.schema, &ops::CAST) || self.dtype != DType::Float32 {
+            return false;
+        }
+        let (operand, result) = (node.inputs[0], node.outputs[0]);
+        let [before, now, cast] =
+            [self.old.tensor(operand), self.new.tensor(self.tensors[operand.index()].id), self.old.tensor(result)];
+        let is_untouched = [operand, result].iter().all(|&id| self.aliases.writers(id).is_empty());
+        let is_ours = cast.name == self.cast_name(&before.name)
+            && cast.mapping.is_none()
+            && !self.old.outputs().contains(&result);
+        is_ours && is_untouched && now.spec == cast.spec
+    }
+
+    fn cast_name(&self, operand: &str) -> String {
+        format!("{operand}.{}", self.dtype)
     }
 
     fn add_source(&mut self, id: TensorId, is_wide: bool) -> Result<()> {
@@ -109,7 +138,7 @@ impl<'a> Widening<'a> {
             name: Some(node.name.clone()),
             scope: node.scope.clone(),
             location: node.location,
-            after: node.after.iter().map(|earlier| self.nodes[earlier.index()]).collect(),
+            after: node.after.iter().filter_map(|earlier| self.nodes[earlier.index()]).collect(),
             source: node.source.clone(),
         };
         for (position, &operand) in node.inputs.positions() {
@@ -129,7 +158,7 @@ impl<'a> Widening<'a> {
                 call.attributes.insert(attribute.name.to_owned(), json!(self.dtype));
             }
         }
-        self.nodes.push(NodeId::new(self.new.nodes().len()));
+        self.nodes.push(Some(NodeId::new(self.new.nodes().len())));
         self.tensors.extend(self.new.add_op(call)?);
         Ok(())
     }
@@ -139,15 +168,17 @@ impl<'a> Widening<'a> {
             return Ok(cast);
         }
         let tensor = self.old.tensor(operand);
+        let name = self.cast_name(&tensor.name);
         let mut cast = OpCall::new(&ops::CAST, &[self.tensors[operand.index()]], json!({ "data_type": self.dtype }));
-        cast.outputs = vec![self.new.unique_name(None, &format!("{}.{}", tensor.name, self.dtype))];
+        cast.outputs = vec![self.new.unique_name(None, &name)];
         (cast.scope, cast.source) = (call.scope.clone(), call.source.clone());
         cast.location = tensor.location.unwrap_or(call.location);
         // What is written in place is cast for each reader, in that reader's place in the order.
         let is_overwritten = !self.aliases.writers(operand).is_empty();
         if is_overwritten {
             let producers = reader.inputs.present().filter_map(|&input| self.old.tensor(input).producer);
-            cast.after = producers.map(|node| self.nodes[node.index()]).chain(call.after.iter().copied()).collect();
+            cast.after =
+                producers.filter_map(|node| self.nodes[node.index()]).chain(call.after.iter().copied()).collect();
         }
         let result = self.new.add_op(cast)?[0];
         if !is_overwritten {

@@ -33,6 +33,8 @@ pub enum Query {
     #[ts(optional_fields)]
     Activity { step: Option<usize>, op: Option<String> },
     #[ts(optional_fields)]
+    Flows { step: Option<usize>, op: Option<String> },
+    #[ts(optional_fields)]
     Memory { step: Option<usize> },
     #[ts(optional_fields)]
     Tile { tile: u32, step: Option<usize> },
@@ -167,6 +169,7 @@ impl Query {
                 Ok(with_field(with_field(to_js(&timeline)?, "busy", busy), "slowest", slowest))
             }
             Self::Activity { step, op } => to_js(&inspector.activity(Scope::new(step, op.as_deref())?)?),
+            Self::Flows { step, op } => to_js(&inspector.flows(Scope::new(step, op.as_deref())?)?),
             Self::Memory { step } => to_js(&inspector.memory(step)?),
             Self::Tile { tile, step } => to_js(&inspector.tile(tile, step)?),
             Self::Liveness { tile } => to_js(&inspector.liveness(tile)?),

@@ -83,8 +83,14 @@ fn traffic_adds_up_by_op_by_pair_and_by_move() {
         let (ops, total) = (inspector.ops(None).unwrap(), profile.exchange_bytes);
         for (op, summary) in ops.iter().zip(&profile.ops) {
             let by_op = inspector.exchange(Scope::Op(&op.name), 2, None, None).unwrap();
-            let figures = [by_op.total_bytes, by_op.data.iter().sum(), op.exchange_bytes];
-            assert_eq!((figures, op.cycles), ([summary.exchange_bytes; 3], summary.cycles), "{context}");
+            let flows = inspector.flows(Scope::Op(&op.name)).unwrap();
+            let figures = [
+                by_op.total_bytes,
+                by_op.data.iter().sum(),
+                op.exchange_bytes,
+                flows.iter().map(|flow| flow.bytes).sum(),
+            ];
+            assert_eq!((figures, op.cycles), ([summary.exchange_bytes; 4], summary.cycles), "{context}");
         }
         let matrix = inspector.exchange(Scope::Run, 64, None, None).unwrap();
         let moves = inspector.moves(Scope::Run, EVERY_MOVE).unwrap().moves;

@@ -77,6 +77,37 @@ describe("precision", () => {
     }
   });
 
+  test("digits that an input lost on conversion are missed where they matter", () => {
+    const ir = build(() => {
+      output(
+        ops.layerNorm(input([1, 64], "float16", { name: "x" }), filled(1), filled(0), {
+          outputs: ["y"],
+        }),
+      );
+    });
+    const data = Float32Array.from({ length: 64 }, (_, at) => 1000 + at / 200);
+    const originsOf = (graph) => {
+      const session = open(graph);
+      session.run({ x: { ...graph.inputs[0], data } }, { precision: true });
+      return session.inspect({ kind: "precision" }).origins;
+    };
+    expect(originsOf(ir)).toMatchObject([
+      {
+        op: "layer_norm",
+        cause: "digits",
+        summary: expect.stringContaining("float32 must begin at x."),
+      },
+    ]);
+    expect(originsOf(transforms.toFloat32(ir, { from: originsOf(ir)[0].float32From }))).toEqual([]);
+  });
+
+  test("widening converts weights, and takes away a cast that it has made idle", () => {
+    const opsOf = (ir) => ir.toJSON().ops.map(({ outputs }) => outputs[0]);
+    const once = transforms.toFloat32(squareAndNormalise(), { from: ["y"] });
+    expect(opsOf(once)).toEqual(["sq", "sq.float32", "y"]);
+    expect(opsOf(transforms.toFloat32(once, { from: ["sq"] }))).toEqual(["x.float32", "sq", "y"]);
+  });
+
   test("every tensor gets figures, and only watched ones keep their values", () => {
     const session = open(squareAndNormalise());
     const errorsOf = (name) => () =>
@@ -144,7 +175,7 @@ describe("comparisons", () => {
       b: b.cycles.total,
       difference: b.cycles.total - a.cycles.total,
     });
-    expect(found.ops.map((op) => op.in)).toEqual(["both", "both", "a", "a", "a"]);
+    expect(found.ops.map((op) => op.in)).toEqual(["both", "both", "a"]);
     expect(found.bytesByTile).toEqual(
       b.memory.bytesByTile.map((bytes, tile) => bytes - a.memory.bytesByTile[tile]),
     );

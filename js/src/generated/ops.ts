@@ -162,7 +162,7 @@ export function cast(
   return addOp(signature, { t }, options)[0];
 }
 
-/** Multiplies matrices, split over the tiles by a planner. */
+/** Multiplies matrices, as in a linear layer, split over the tiles by a planner. */
 export function matmul(
   lhs: Tensor,
   rhs: Tensor,

@@ -89,6 +89,17 @@ sentBytes: Array<number>, receivedBytes: Array<number>, totalBytes: number, };
 export type Fallback = number | number | boolean | DType;
 
 /**
+ * All that one op moves of one tensor or temporary, for one purpose.
+ */
+export type Flow = { name: string, tensor?: string, op?: string, purpose: FlowPurpose, bytes: number,
+/**
+ * The first step that moves any of it.
+ */
+step: number, };
+
+export type FlowPurpose = "operand" | "partials" | "layout";
+
+/**
  * What a run needs of the memory of the computer that simulates it.
  */
 export type Footprint = {
@@ -363,7 +374,7 @@ bytesByTile?: Array<number>, };
  */
 export type Quantity = "values" | "reference" | "absolute" | "relative" | "ulps";
 
-export type Query = { "kind": "steps", } | { "kind": "ops", tile?: number, } | { "kind": "timeline", maxRows: number, tiles?: [number, number], steps?: [number, number], } | { "kind": "activity", step?: number, op?: string, } | { "kind": "memory", step?: number, } | { "kind": "tile", tile: number, step?: number, } | { "kind": "liveness", tile: number, } | { "kind": "transfers", step?: number, op?: string, tile?: number, limit?: number, } | { "kind": "exchange", step?: number, op?: string, maxSize: number, senders?: [number, number], receivers?: [number, number], } | { "kind": "moves", step?: number, op?: string, tile?: number, tensor?: string, offset?: number, limit?: number, } | { "kind": "tensor", tensor: string, } | { "kind": "share", tensor: string, tile: number, limit?: number, } | { "kind": "footprint", } | { "kind": "overflows", } | { "kind": "overflowsByTile", } | { "kind": "precision", } | { "kind": "statistics", tensor: string, of?: Quantity, bins?: number, } | { "kind": "element", tensor: string, index: Array<number>, } | { "kind": "owners", tensor: string, window: TensorWindow, } | { "kind": "values", tensor: string, window: TensorWindow, of?: Quantity, } | { "kind": "matches", tensor: string, window: TensorWindow, of?: Quantity, low: number, high: number, magnitude?: boolean, } | { "kind": "picture", tensor: string, window: TensorWindow, show: "owners" | "values", of?: Quantity, palette: Uint8Array | Uint8ClampedArray, range?: [number, number], };
+export type Query = { "kind": "steps", } | { "kind": "ops", tile?: number, } | { "kind": "timeline", maxRows: number, tiles?: [number, number], steps?: [number, number], } | { "kind": "activity", step?: number, op?: string, } | { "kind": "flows", step?: number, op?: string, } | { "kind": "memory", step?: number, } | { "kind": "tile", tile: number, step?: number, } | { "kind": "liveness", tile: number, } | { "kind": "transfers", step?: number, op?: string, tile?: number, limit?: number, } | { "kind": "exchange", step?: number, op?: string, maxSize: number, senders?: [number, number], receivers?: [number, number], } | { "kind": "moves", step?: number, op?: string, tile?: number, tensor?: string, offset?: number, limit?: number, } | { "kind": "tensor", tensor: string, } | { "kind": "share", tensor: string, tile: number, limit?: number, } | { "kind": "footprint", } | { "kind": "overflows", } | { "kind": "overflowsByTile", } | { "kind": "precision", } | { "kind": "statistics", tensor: string, of?: Quantity, bins?: number, } | { "kind": "element", tensor: string, index: Array<number>, } | { "kind": "owners", tensor: string, window: TensorWindow, } | { "kind": "values", tensor: string, window: TensorWindow, of?: Quantity, } | { "kind": "matches", tensor: string, window: TensorWindow, of?: Quantity, low: number, high: number, magnitude?: boolean, } | { "kind": "picture", tensor: string, window: TensorWindow, show: "owners" | "values", of?: Quantity, palette: Uint8Array | Uint8ClampedArray, range?: [number, number], };
 
 /**
  * An integer type takes the nearest value that it can hold.

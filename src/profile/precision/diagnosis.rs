@@ -1,6 +1,6 @@
 //! Judges one tensor after another, each in the light of its operands.
 
-use super::sentences::describe;
+use super::sentences::{describe, earlier_start};
 use super::{Cause, Evidence, Origin, Status, TensorPrecision};
 use crate::graph::{Graph, Tensor, TensorId};
 use crate::profile::{Deviation, Inspector};
@@ -168,6 +168,7 @@ impl<'a> Diagnosis<'a> {
             Cause::Underflow | Cause::Digits => (found.underflows, found.worst),
         };
         let is_exact = cause == Cause::NonFinite && self.evidence.notice.is_none() && found.absolute.is_finite();
+        let float32_from = if is_exact { Vec::new() } else { self.float32_from(id, cause) };
         Origin {
             tensor: tensor.name.clone(),
             op: self.op(id),
@@ -175,8 +176,9 @@ impl<'a> Diagnosis<'a> {
             count,
             index: element.map(|element| element.index),
             tile: element.map(|element| self.inspector.compiled.view(id).owner(element.index)),
-            summary: describe(tensor, self.op(id), found, cause, count, element),
-            float32_from: if is_exact { Vec::new() } else { self.float32_from(id, cause) },
+            summary: describe(tensor, self.op(id), found, cause, count, element)
+                + &earlier_start(tensor, &float32_from),
+            float32_from,
         }
     }
 
@@ -185,8 +187,7 @@ impl<'a> Diagnosis<'a> {
         let graph = self.inspector.graph;
         let is_half = |id: TensorId| self.tensor(id).spec.dtype == DType::Float16;
         let contributes = |id: TensorId| {
-            let is_rounded = cause != Cause::Overflow && self.tensor(id).producer.is_some();
-            self.deviation(id).absolute > 0.0 && (is_rounded || self.faults[id.index()].is_some())
+            self.deviation(id).absolute > 0.0 && (cause != Cause::Overflow || self.faults[id.index()].is_some())
         };
         let mut matters = vec![false; graph.tensors().len()];
         matters[id.index()] = true;

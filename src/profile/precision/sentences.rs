@@ -18,7 +18,8 @@ pub fn describe(
     element: Option<Witness>,
 ) -> String {
     let (dtype, who) = (spec.dtype, op.as_ref().unwrap_or(name));
-    let at = element.map_or_else(String::new, |element| format!("{name}{:?}", unflatten(&spec.shape, element.index)));
+    let index = element.filter(|_| !spec.shape.is_empty()).map(|element| unflatten(&spec.shape, element.index));
+    let at = index.map_or_else(|| name.clone(), |index| format!("{name}{index:?}"));
     let exact = element.and_then(|element| element.reference).map(|exact| number(exact, 4));
     let format = dtype.float_format();
     match cause {
@@ -47,6 +48,14 @@ pub fn describe(
             exact.unwrap_or_default()
         ),
     }
+}
+
+/// Why a repair begins before the origin, if it does.
+pub fn earlier_start(origin: &Tensor, float32_from: &[String]) -> String {
+    if float32_from.iter().all(|name| *name == origin.name) {
+        return String::new();
+    }
+    format!(" It magnifies earlier errors, so float32 must begin at {}.", listed(float32_from))
 }
 
 fn non_finite(nans: u64, infinities: u64) -> String {

@@ -89,6 +89,11 @@ impl Builder {
         View::of_variable(id, dtype, Placement { layout, ..placement.clone() })
     }
 
+    /// The user's tensor that a view reads, if it is one.
+    pub fn tensor_of(&self, view: &View) -> Option<&str> {
+        self.program.variable(view.variables().next()?).tensor.as_deref()
+    }
+
     /// Records that the temporaries behind `view` hold one of the user's tensors.
     pub fn name_tensor(&mut self, view: &View, tensor: &str, category: Category) {
         for id in view.variables() {

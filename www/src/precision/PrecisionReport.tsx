@@ -76,7 +76,7 @@ function Findings({ precision }: { precision: Precision }) {
     rows: tensors,
     onSelect: ({ name }) => select({ kind: "tensor", name }),
     onHover: (over) => hoverSubject(over && { kind: "tensor", name: over.name }),
-    isSelected: (one) => one === row,
+    isSelected: ({ name }) => name === (row?.name ?? origin?.tensor),
   };
 
   return (

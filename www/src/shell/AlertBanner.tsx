@@ -6,10 +6,10 @@ import { Icon } from "../ui/Icon";
 export function AlertBanner() {
   const alert = useAlert((state) => state.alert);
   if (!alert) return null;
-  const { title, details, action } = alert;
+  const { title, details, isNotice, action } = alert;
   return (
-    <div className="alert" role="alert">
-      <Icon name="warning" />
+    <div className="alert" role="alert" data-notice={isNotice || undefined}>
+      <Icon name={isNotice ? "check" : "warning"} />
       <div className="grow">
         <b>{title}</b>
         {[...new Set(details)].map((detail) => (

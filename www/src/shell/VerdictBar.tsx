@@ -14,6 +14,7 @@ import {
 } from "../lib/format";
 import { showExchange, showFullestTile, showLongestStep, showOverflow } from "../state/evidence";
 import { type Finding, formatError, verdictOn, worstOutput } from "../state/findings";
+import { reasonToWait } from "../state/loop";
 import { useComparison, usePinned } from "../state/pinned";
 import {
   type Compiled,
@@ -76,7 +77,7 @@ function Memory({ profile: { fits, memory, target } }: { profile: Profile }) {
       detail={
         fits
           ? `fullest tile ${memory.fullestTile}: ${used} of ${limit}`
-          : `needs ${used} of ${limit}, ${memory.verdict === "unbalanced" ? "unbalanced" : "too large for the chip"}`
+          : `needs ${used} of ${limit}, ${memory.verdict === "unbalanced" ? "unbalanced" : "the total is too large"}`
       }
       hint={`${exactBytes(memory.maxTileBytes)} of ${exactBytes(target.bytesPerTile)}: ${margin} ${caveat}`}
       change={useChange("maxTileBytes", inBytes)}
@@ -123,7 +124,13 @@ function Values({ finished: { precision, count } }: { finished: Finished }) {
     ({ pinned }) => pinned?.precision && worstOutput(pinned.precision)?.error,
   );
   const after = worstOutput(precision)?.error;
-  const notes = [detail, count > 1 && `run ${count}`, generated && "generated data"];
+  // Only a graph that writes in place can give other values in a later run.
+  const evolves = useResults(({ compiled, schemas }) =>
+    schemas.some(
+      ({ name, inPlace }) => inPlace && compiled?.profile.ops.some(({ op }) => op === name),
+    ),
+  );
+  const notes = [detail, evolves && count > 1 && `run ${count}`, generated && "generated data"];
   return (
     <Verdict
       {...finding}
@@ -135,7 +142,7 @@ function Values({ finished: { precision, count } }: { finished: Finished }) {
           <Delta of={Number(after > before) - Number(after < before)}>
             {after === before
               ? "same as A"
-              : `A: ${Number.isFinite(before) ? formatError(before) : "not finite"}`}
+              : `error in A: ${Number.isFinite(before) ? formatError(before) : "not finite"}`}
           </Delta>
         )
       }
@@ -155,7 +162,10 @@ function NoValues({ compiled }: { compiled: Compiled }) {
       ]
     : problem
       ? ["Could not run", problem.message]
-      : [busy ? "Running" : "Not run", "values and overflows need a run"];
+      : [
+          busy ? "Running" : "Not run",
+          (!busy && reasonToWait(compiled)) || "values and overflows need a run",
+        ];
   return (
     <Verdict
       {...{ headline, detail }}

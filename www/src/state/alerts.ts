@@ -3,6 +3,8 @@ import { create } from "zustand";
 export interface Alert {
   title: string;
   details: string[];
+  /** Nothing went wrong. */
+  isNotice?: boolean;
   action?: { label: string; perform: () => void };
 }
 

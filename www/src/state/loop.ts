@@ -67,10 +67,13 @@ function settle(change: Partial<Results> = {}) {
   });
 }
 
-const runsByItself = ({ profile, footprint }: Compiled) =>
-  profile.fits &&
-  lastRunMs < LONGEST_AUTOMATIC_RUN_MS &&
-  footprint.bytes < LARGEST_AUTOMATIC_RUN_BYTES;
+/** Why a program waits for Run, if it does. */
+export function reasonToWait({ profile, footprint }: Compiled): string | undefined {
+  if (!profile.fits) return "it does not fit; press Run anyway";
+  if (footprint.bytes >= LARGEST_AUTOMATIC_RUN_BYTES) return "the graph is large; press Run";
+  if (lastRunMs >= LONGEST_AUTOMATIC_RUN_MS) return "the last run was slow; press Run";
+  return undefined;
+}
 
 const tooLarge = ({ footprint }: Compiled): Problem => ({
   code: "too_large",
@@ -110,17 +113,20 @@ async function execute(compiled: Compiled, wanted?: string) {
   await inHand;
 }
 
-async function rebuild({ pause, mustRun }: { pause: boolean; mustRun: boolean }) {
+async function rebuild({ pause = false, mustRun = false, isNew = false }) {
   const graph = currentGraph();
   const mine = ++revision;
   const isLatest = begin("compiling");
   const quiet = pause && delay(QUIET_MS);
+  // The results of another graph altogether must not stand in for those of a faulty one.
+  const fail = (change: Partial<Results> = {}) =>
+    settle(isNew ? { ...change, compiled: undefined } : change);
   try {
     const validation = await engine("check", mine, graph);
     if (!isLatest()) return;
     setDerived(validation.derived);
     update({ validation, problems: validation.problems, runProblem: undefined });
-    if (validation.problems.length > 0) return settle();
+    if (validation.problems.length > 0) return fail();
     if (validation.tensors.length === 0) return settle({ compiled: undefined });
     await quiet;
     if (!isLatest()) return;
@@ -130,17 +136,17 @@ async function rebuild({ pause, mustRun }: { pause: boolean; mustRun: boolean })
     const compiled = { ...(await engine("compile", mine)), graph };
     update({ compiled, outOfDate: false });
     if (!isLatest()) return;
-    if (mustRun || isTooLarge(compiled) || runsByItself(compiled)) await execute(compiled);
+    if (mustRun || isTooLarge(compiled) || !reasonToWait(compiled)) await execute(compiled);
     else settle();
   } catch (error) {
-    if (isLatest()) settle({ problems: [asProblem(error)] });
+    if (isLatest()) fail({ problems: [asProblem(error)] });
   }
 }
 
 /** Runs the document, even one that does not fit. Variables keep what earlier runs left. */
 export function run() {
   const { compiled } = results();
-  if (compiled?.revision !== revision) void rebuild({ pause: false, mustRun: true });
+  if (compiled?.revision !== revision) void rebuild({ mustRun: true });
   else if (isTooLarge(compiled)) openReport("precision");
   else void execute(compiled);
 }
@@ -210,7 +216,7 @@ export function followEdits() {
     const pause = !justOpened;
     justOpened = false;
     if (pause && computesTheSame(currentGraph(), previous)) return;
-    void rebuild({ pause, mustRun: false });
+    void rebuild({ pause, isNew: !pause });
   };
   const stopWaiting = useResults.subscribe(({ compiled, work }) => {
     if (!compiled && work && !work.slow) return;
