@@ -30,12 +30,19 @@ function Readout({ tiles, figures, overLimit, shareOf }: Props & { tiles: number
   const [tile = 0] = tiles;
   const amount = tiles.reduce((sum, one) => sum + (figures.amounts[one] ?? 0), 0);
   const several = tiles.length > 1;
+  const isWhole = figures.colouring === "peakMemory" || figures.colouring === "stepMemory";
   const share = shareOf === undefined ? "" : `, ${formatShare(amount, shareOf)} of the limit`;
   return (
     <>
       <b>{several ? plural(tiles.length, "tile") : `Tile ${tile}`}</b>,{" "}
       {formatAmount(amount, figures)}
-      {several ? " in all" : overLimit.has(tile) ? ", over the limit" : share}
+      {several
+        ? " in all"
+        : overLimit.has(tile)
+          ? isWhole
+            ? ", over the limit"
+            : "; the tile is over its limit"
+          : share}
     </>
   );
 }

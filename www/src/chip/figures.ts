@@ -120,7 +120,7 @@ export function useChipFigures(): ChipFigures | undefined {
           : new Float64Array(profile.target.tiles);
         return {
           ...figures("Overflows", counts, "overflows"),
-          excuse: hasRun ? undefined : "they need a run",
+          excuse: hasRun ? "none in any tile’s arithmetic" : "they need a run",
         };
       }
       if (ofTensor && tensor !== undefined) {

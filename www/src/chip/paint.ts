@@ -115,6 +115,12 @@ function markOverLimit(context: Context, theme: Theme, cell: Box, isLost: boolea
   cross(context, box, "#fff");
 }
 
+/** A small cross in a roomy cell: after its number, and clear of its amount. */
+function crossBesideLabel(context: Context, { x, y, height }: Box, tile: number) {
+  const [left, middle] = [x + 9 + 8 * String(tile).length, y + (height >= 32 ? 11 : height / 2)];
+  cross(context, { x: left, y: middle - 6, width: 12, height: 12 }, "#fff");
+}
+
 function clipToTiles(context: Context, { room, size, camera }: ChipGrid, outset: number) {
   if (camera.zoom === 1) return;
   context.beginPath();
@@ -151,7 +157,8 @@ export function paintChip(context: Context, theme: Theme, scene: ChipScene) {
   paintArrows(context, theme, scene);
 
   for (const { tile, over, colour, box, dim } of cells) {
-    if (over)
+    if (over && grid.labelsCells && hasRoomForAmount(box)) crossBesideLabel(context, box, tile);
+    else if (over)
       markOverLimit(context, theme, box, !grid.labelsCells && overLimit.size <= MOST_CIRCLED);
     if (!grid.labelsCells || (over && !hasRoomForAmount(box))) continue;
     const [amount, ground] = [figures.amounts[tile], dim ? undefined : colour];

@@ -4,7 +4,8 @@ import { tensorNames } from "../document/queries";
 import { largestBy } from "../lib/collections";
 import { exactBytes, formatCount, formatCycles, formatShare, plural } from "../lib/format";
 import { useWholeGraph } from "../state/document";
-import { useShownTensor, useStep } from "../state/results";
+import { remedyFor } from "../state/remedy";
+import { useCompiled, useShownTensor, useStep } from "../state/results";
 import { useInspect } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
 import { selectTile } from "../state/view";
@@ -14,14 +15,6 @@ import { Term } from "../ui/Term";
 import { Group, Link, Section } from "./parts";
 
 const MOST_ROWS = 12;
-
-const CASES = {
-  fits: "",
-  unbalanced:
-    "The graph is unbalanced: the chip has room for all of it, so map the largest variable over more tiles.",
-  tooLarge:
-    "The graph is too large: no mapping of these tensors would fit. Shrink it, or use more tiles.",
-};
 
 const Row = (props: { bytes: number; title?: string; children: ReactNode }) => (
   <tr>
@@ -81,6 +74,7 @@ function Activity({ tiles }: { tiles: number[] }) {
 
 function OneTile({ tile, profile }: { tile: number; profile: Profile }) {
   const step = useStep();
+  const compiled = useCompiled();
   const names = new Set(tensorNames(useWholeGraph()));
   const { answer: held } = useInspect({ kind: "tile", tile, step: step?.index });
   if (!held) return null;
@@ -111,7 +105,7 @@ function OneTile({ tile, profile }: { tile: number; profile: Profile }) {
       </div>
       {over && (
         <p className="problem boxed">
-          {exactBytes(held.bytes - limit)} over. {CASES[profile.memory.verdict]}
+          {exactBytes(held.bytes - limit)} over. {compiled && remedyFor(compiled).advice}
         </p>
       )}
       <ShareGroup tiles={[tile]} />

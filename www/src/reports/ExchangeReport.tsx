@@ -17,7 +17,15 @@ import { ExchangeMatrix, extentOf, type Matrix } from "./ExchangeMatrix";
 import { Report, TextLink, Unanswered } from "./Report";
 import { useFocus } from "./selection";
 import { isHost } from "./steps";
-import { HostTransfers, hostTable, type Scope, totalsTable, useMoves, usePairs } from "./transfers";
+import {
+  HostTransfers,
+  hostTable,
+  type Scope,
+  totalsTable,
+  useFlows,
+  useMoves,
+  usePairs,
+} from "./transfers";
 
 const SCOPES = { step: "Step", op: "Op", run: "Whole run" };
 type ScopeName = keyof typeof SCOPES;
@@ -143,6 +151,13 @@ function Body({ compiled }: { compiled: Compiled }) {
   const [maxSize, setMaxSize] = useState(64);
   const [onlyTensor, setOnlyTensor] = useState(false);
 
+  // One step or one tile has few enough slices to read. A choice holds until that changes.
+  const listKey = `${name} ${tile === undefined}`;
+  const [listed, setListed] = useState<{ key: string; totals: boolean }>();
+  const showsTotals =
+    listed?.key === listKey ? listed.totals : name !== "step" && tile === undefined;
+  const flows = useFlows(scope);
+
   const ranges = { senders: tilesIn(zooms.senders), receivers: tilesIn(zooms.receivers) };
   const { answer, problem } = useAnswer({ scope, ranges, maxSize }, async (inspect) => ({
     scope,
@@ -177,7 +192,7 @@ function Body({ compiled }: { compiled: Compiled }) {
       legend={<Legend matrix={matrix} />}
       table={pairs}
       secondTable={totalsTable(matrix, tiles)}
-      exports={{ ...csvExport(moves.table), ...csvExport(host) }}
+      exports={{ ...csvExport(flows), ...csvExport(moves.table), ...csvExport(host) }}
       zooms={Object.values(zooms)}
     >
       <div className="exchange-parts">
@@ -188,26 +203,31 @@ function Body({ compiled }: { compiled: Compiled }) {
         <div className="report-list">
           <p className="report-caption">
             <span>
-              <b>Transfers</b>
-              {tile !== undefined && (
+              <b>{showsTotals ? "What moves" : "Transfers"}</b>
+              {!showsTotals && tile !== undefined && (
                 <>
                   {` of tile ${tile}. `}
                   <TextLink onPress={() => selectTile(undefined)}>Show all</TextLink>
                 </>
               )}
             </span>
-            {tensor !== undefined && (
-              <label className="legend-option">
-                <input
-                  type="checkbox"
-                  checked={onlyTensor}
-                  onChange={({ target }) => setOnlyTensor(target.checked)}
-                />
-                <span className="legend-name">Only {tensor}</span>
-              </label>
-            )}
+            <TextLink onPress={() => setListed({ key: listKey, totals: !showsTotals })}>
+              {showsTotals ? "List the slices" : "Totals"}
+            </TextLink>
           </p>
-          {moves.isEmpty ? (
+          {!showsTotals && tensor !== undefined && (
+            <label className="legend-option report-caption">
+              <input
+                type="checkbox"
+                checked={onlyTensor}
+                onChange={({ target }) => setOnlyTensor(target.checked)}
+              />
+              <span className="grow clipped">Only {tensor}</span>
+            </label>
+          )}
+          {showsTotals ? (
+            <DataTable key="totals" {...flows} />
+          ) : moves.isEmpty ? (
             <p className="report-none">None in {wordsFor(scope)}.</p>
           ) : (
             <DataTable {...moves.table} />

@@ -1,11 +1,12 @@
 import { useMemo, useState } from "react";
 import { ToggleButton } from "react-aria-components";
-import type { Answer, Profile } from "tilescope";
+import type { Answer } from "tilescope";
 import { DataTable, type Table } from "../charts/DataTable";
 import { csvExport, Figure } from "../charts/Figure";
 import { useZoom } from "../charts/zoom";
 import type { Subject } from "../document/types";
 import { exactBytes, formatShare, sentenceCase } from "../lib/format";
+import { remedyFor } from "../state/remedy";
 import { type Compiled, useStep } from "../state/results";
 import { type Inspect, useAnswer, useInspect } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
@@ -33,7 +34,8 @@ function showMapping(name: string) {
   openReport("tensor", { mode: "mapping", histogram: false });
 }
 
-function Finding({ profile: { memory, target } }: { profile: Profile }) {
+function Finding({ compiled }: { compiled: Compiled }) {
+  const { memory, target } = compiled.profile;
   const limit = target.bytesPerTile;
   const needs = (
     <>
@@ -48,27 +50,31 @@ function Finding({ profile: { memory, target } }: { profile: Profile }) {
       </>
     );
   }
+  const { tensor, advice } = remedyFor(compiled);
+  const remedy =
+    tensor === undefined ? (
+      advice
+    ) : (
+      <TextLink onPress={() => showMapping(tensor)}>Change the mapping of {tensor}</TextLink>
+    );
   if (memory.verdict === "tooLarge") {
     return (
       <>
-        <b>Too large:</b> the tiles need <Bytes count={memory.totalBytes} /> in all and have{" "}
-        <Bytes count={limit * target.tiles} />. Shrink the graph, or use more tiles.
+        <b>Too large{tensor !== undefined && " as mapped"}:</b> the tiles need{" "}
+        <Bytes count={memory.totalBytes} /> in all and have <Bytes count={limit * target.tiles} />.{" "}
+        {remedy}
+        {tensor !== undefined && ", or use more tiles."}
       </>
     );
   }
-  const culprit = memory.largest.find(
-    ({ tensor, category }) => tensor !== undefined && category !== "message",
-  );
-  const tensor = culprit?.tensor;
+  const [largest] = memory.largest;
   return (
     <>
       <b>Unbalanced:</b> tile {memory.fullestTile} needs {needs}, but the total fits.{" "}
-      {culprit &&
-        culprit.bytes > limit &&
-        `By itself ${culprit.name} is ${exactBytes(culprit.bytes - limit)} over. `}
-      {tensor !== undefined && (
-        <TextLink onPress={() => showMapping(tensor)}>Change the mapping of {tensor}</TextLink>
-      )}
+      {largest &&
+        largest.bytes > limit &&
+        `By itself ${largest.name} is ${exactBytes(largest.bytes - limit)} over. `}
+      {remedy}
     </>
   );
 }
@@ -175,7 +181,7 @@ function Body({ compiled }: { compiled: Compiled }) {
     const memory = await inspect({ kind: "memory", step });
     const steps = step === undefined ? memory.peakSteps : memory.bytes.map(() => step);
     return {
-      profile,
+      compiled,
       step,
       memory,
       share: tensor ? await shareOf(inspect, tensor, steps) : undefined,
@@ -191,12 +197,12 @@ function Body({ compiled }: { compiled: Compiled }) {
 
   const { memory } = answer;
   const share = answer.share?.bytes.some(Boolean) ? answer.share : undefined;
-  const limit = answer.profile.target.bytesPerTile;
+  const limit = answer.compiled.profile.target.bytesPerTile;
   const ledger = held && ledgerOf(held, focus);
   const [fullest = 0] = ranked;
   const finding =
     answer.step === undefined ? (
-      <Finding profile={answer.profile} />
+      <Finding compiled={answer.compiled} />
     ) : (
       <>
         <b>
@@ -230,7 +236,7 @@ function Body({ compiled }: { compiled: Compiled }) {
         <MemoryPlot
           {...{ memory, share, limit, zoom, tile, tiles }}
           order={sorted ? ranked : undefined}
-          most={answer.profile.memory.maxTileBytes}
+          most={answer.compiled.profile.memory.maxTileBytes}
         />
       </Figure>
       <div className="memory-detail">

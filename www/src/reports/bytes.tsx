@@ -80,5 +80,7 @@ export function paintLimit(
   for (let at = 0; at < frame.width; at += 8) {
     context.fillRect(frame.x + at, y - 0.5, Math.min(5, frame.width - at), 1.5);
   }
-  note(context, theme, frame, `Limit ${formatBytes(limit)}`, { x, y: y - 8 }, colour);
+  // The marks of tiles that are over the limit stand along the top.
+  const clear = y - frame.y < 24 ? y + 10 : y - 8;
+  note(context, theme, frame, `Limit ${formatBytes(limit)}`, { x, y: clear }, colour);
 }

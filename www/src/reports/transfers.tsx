@@ -5,7 +5,7 @@ import type { Answer } from "tilescope";
 import { DataTable, type Table } from "../charts/DataTable";
 import { plural } from "../lib/format";
 import type { Compiled, Step } from "../state/results";
-import { type Inspect, inspectorOf, useAnswer } from "../state/useAnswer";
+import { type Inspect, inspectorOf, useAnswer, useInspect } from "../state/useAnswer";
 import { hoverTile, select, selectStep, selectTile } from "../state/view";
 import { Bytes, ROWS_PER_PAGE } from "../ui/data";
 import type { Matrix } from "./ExchangeMatrix";
@@ -116,6 +116,40 @@ export function useMoves(compiled: Compiled, filter: Scope & { tile?: number; te
     });
   }
   return { table, isEmpty };
+}
+
+type Flow = Answer<{ kind: "flows" }>[number];
+
+const PURPOSES: Record<Flow["purpose"], [word: string, meaning: string]> = {
+  operand: ["read", "A tile computes with elements that another tile holds"],
+  partials: ["summed", "Parts of a sum go to the tile that adds them up"],
+  layout: ["remapped", "A copy is made in another mapping"],
+};
+
+/** Totals by tensor and op, with the reason. */
+export function useFlows(scope: Scope): Table<Flow> {
+  const focus = useFocus();
+  return {
+    label: "What moves",
+    rows: useInspect({ kind: "flows", ...scope }).answer ?? [],
+    columns: [
+      { heading: "Tensor", value: ({ name }) => name },
+      { heading: "For", value: ({ op }) => op },
+      {
+        heading: "To be",
+        value: ({ purpose }) => PURPOSES[purpose].join(": "),
+        show: ({ purpose }) => PURPOSES[purpose][0],
+      },
+      {
+        heading: "Bytes",
+        unit: "bytes",
+        value: ({ bytes }) => bytes,
+        show: ({ bytes }) => <Bytes count={bytes} />,
+      },
+    ],
+    onSelect: ({ step }) => selectStep(step),
+    isSelected: ({ tensor }) => focus?.kind === "tensor" && focus.name === tensor,
+  };
 }
 
 export const totalsTable = (matrix: Matrix, selected: number[]): Table<number> => ({
