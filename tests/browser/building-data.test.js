@@ -184,3 +184,44 @@ test("a faulty graph does not show the gradients of the graph before it", async 
   await ui.button("Op add").waitFor();
   expect(await ui.button("Tensor y.grad").count()).toBe(0);
 });
+
+test("a weight's packed values outlast a change of its type and of its kind", async () => {
+  const base64 = Buffer.from(Float32Array.of(1.5, -2, 3).buffer).toString("base64");
+  const w = { name: "w", kind: "variable", dtype: "float32", shape: [3], data: { base64 } };
+  const ui = await visit();
+  await ui.open("packed", graphFile({ tensors: [w], ops: [], outputs: ["w"] }));
+  for (const [label, option] of [
+    ["Type", "float16"],
+    ["Kind", "Input"],
+  ]) {
+    await ui.press("Tensor w");
+    await ui.choose(label, option);
+    await textOf(ui.inspector).toContain("w.npy");
+    await textOf(await element(ui, "w", "1")).toMatch(/Value [-−]2 /);
+    await ui.press("Undo");
+  }
+});
+
+test("a layer is built from its input alone, and only its last result is an output", async () => {
+  const ui = await visit();
+  await ui.open("layer", { ...SCALED, tensors: SCALED.tensors.slice(0, 1), ops: [], outputs: [] });
+  await ui.press("Tensor x");
+  for (const [op, ...weights] of [
+    ["matmul", "rhs"],
+    ["layer_norm", "weight", "bias"],
+    ["matmul", "rhs"],
+  ]) {
+    await ui.add(op);
+    for (const operand of weights) await ui.choose(operand, "New variable");
+  }
+  await textOf(ui.verdict).toMatch(/^Fits.*No overflow/);
+  const { tensors, ops, outputs } = JSON.parse(await ui.save());
+  expect(tensors.map(({ dtype, shape }) => `${dtype} ${shape}`).slice(1)).toEqual([
+    "float16 3,3",
+    "float16 3",
+    "float16 3",
+    "float16 3,3",
+  ]);
+  expect(tensors[1].data).not.toEqual(tensors[4].data);
+  expect([ops[1].outputs[0], outputs]).toEqual(["layer_norm_out", [ops[2].outputs[0]]]);
+});

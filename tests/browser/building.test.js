@@ -32,7 +32,7 @@ test("a graph built by the controls has the values, mapping and memory that the 
 
   await ui.add("scaled_add");
   await ui.choose("Y", "x");
-  await ui.choose("X", "group_norm_out");
+  await ui.choose("X", "layer_norm_out");
   const scale = ui.page.getByRole("group", { name: "Attributes" }).getByLabel("b", { exact: true });
   await scale.fill("-0.5");
   await scale.press("Enter");

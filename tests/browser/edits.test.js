@@ -2,6 +2,7 @@
 
 import { init, opSchemas } from "tilescope";
 import { beforeAll, expect, test } from "vitest";
+import * as adding from "../../www/src/document/adding.ts";
 import * as edits from "../../www/src/document/edits.ts";
 import { freshName, opNames, tensorNames } from "../../www/src/document/queries.ts";
 import { DTYPES, EMPTY_DOCUMENT } from "../../www/src/document/types.ts";
@@ -32,8 +33,8 @@ function anyEdit(graph, below) {
   const kind = pick(["input", "variable", "constant"]);
   const free = (names) => freshName(pick(NAMES), new Set(names));
   const choices = [
-    () => edits.addSource(graph, kind, { dtype: "float16", shape: pick(SHAPES) }),
-    () => edits.addOp(graph, pick(opSchemas()), tensor),
+    () => adding.addSource(graph, kind, { dtype: "float16", shape: pick(SHAPES) }),
+    () => adding.addOp(graph, pick(opSchemas()), tensor),
     source && (() => edits.setKind(graph, source, kind)),
     source && (() => edits.setType(graph, source.name, pick(DTYPES))),
     source && (() => edits.setShape(graph, source, pick(SHAPES))),
@@ -74,4 +75,13 @@ test("inputs keep their values when tensors are renamed", () => {
   const renamed = edits.rename(withImage, { kind: "tensor", name: "y" }, "loss");
   const { x, "y.grad": seed } = inputsFor(SQUARE);
   expect(inputsFor(renamed)).toEqual({ image: x, "loss.grad": seed });
+});
+
+test("a new tensor never repeats the seed of one that was renamed", () => {
+  let graph = EMPTY_DOCUMENT;
+  for (const [at, kind] of ["variable", "variable", "input", "input"].entries()) {
+    graph = adding.addSource(graph, kind);
+    graph = edits.rename(graph, { kind: "tensor", name: graph.tensors.at(-1).name }, `t${at}`);
+  }
+  expect(new Set(Object.values(graph.ui.data).map(({ seed }) => seed)).size).toBe(4);
 });

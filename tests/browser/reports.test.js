@@ -187,3 +187,37 @@ test("one tile, a scalar, no op and an awkward name still make five reports", as
   expect(csvLines(await memory.save("Variables on tile 0"))[0]).toMatch(/^"'=<b>""x""",,4,/);
   expect(await ui.violations()).toEqual([]);
 });
+
+test("advice blames only a mapping that was chosen, and traffic is totalled by tensor", async () => {
+  const matrix = (name, shape, mapping) => ({
+    name,
+    kind: "variable",
+    dtype: "float16",
+    shape,
+    mapping,
+  });
+  const product = (tiles, mapping) =>
+    graphFile({
+      tensors: [{ ...matrix("x", [128, 1024]), kind: "input" }, matrix("w", [1024, 2048], mapping)],
+      ops: [{ op: "matmul", inputs: { lhs: "x", rhs: "w" }, outputs: ["y"] }],
+      outputs: ["y"],
+      session: { tiles },
+    });
+  const ui = await visit();
+  const memory = await open(ui, "Memory");
+  await ui.open("chosen", product(12, { kind: "linear" }));
+  await textOf((await open(ui, "Memory")).region).toMatch(
+    /^Too large as mapped: .* Change the mapping of w/,
+  );
+  expect(compile(product(12)).profile().fits).toBe(true);
+  await ui.open("automatic", product(7));
+  await open(ui, "Memory");
+  await textOf(memory.region).toContain("The compiler chose every mapping");
+
+  const exchange = await open(ui, "Exchange");
+  const flows = compile(product(7)).inspect({ kind: "flows" });
+  await eventually(async () =>
+    (await exchange.cells("What moves")).map((row) => row.slice(0, 2)),
+  ).toEqual(flows.map(({ name, op }) => [name, op]));
+  expect(flows[0]).toMatchObject({ tensor: "x", purpose: "operand" });
+});

@@ -175,3 +175,12 @@ test.each([
     expect(extent).toEqual(viewport);
   }
 });
+
+test("a faulty graph never shows the verdict of the one before it", async () => {
+  const ui = await visit();
+  const file = JSON.parse(readExample("group-norm.json"));
+  file.ops[0].attrs.num_groups = 3;
+  await ui.chooseFiles({ "faulty.json": file });
+  await ui.press("Open it to mend it");
+  await textOf(ui.verdict).toBe("The graph has 1 problem.");
+});

@@ -171,3 +171,6 @@ export function paintAxes(
   paintX(context, theme, frame, x);
   context.restore();
 }
+
+/** A limit more than this many times the data would squash it flat, so it stays off the axis. */
+export const FARTHEST_LIMIT = 3;

@@ -115,10 +115,18 @@ function markOverLimit(context: Context, theme: Theme, cell: Box, isLost: boolea
   cross(context, box, "#fff");
 }
 
-/** A small cross in a roomy cell: after its number, and clear of its amount. */
+/** A badge after a roomy cell's number. A bare cross there would read as "times". */
 function crossBesideLabel(context: Context, { x, y, height }: Box, tile: number) {
-  const [left, middle] = [x + 9 + 8 * String(tile).length, y + (height >= 32 ? 11 : height / 2)];
-  cross(context, { x: left, y: middle - 6, width: 12, height: 12 }, "#fff");
+  const middle = y + (height >= 32 ? 11 : height / 2);
+  const badge = snapped({
+    x: x + 10 + 8 * String(tile).length,
+    y: middle - 5.5,
+    width: 11,
+    height: 11,
+  });
+  context.fillStyle = "#fff";
+  context.fillRect(badge.x, badge.y, badge.width, badge.height);
+  cross(context, badge, ALARM);
 }
 
 function clipToTiles(context: Context, { room, size, camera }: ChipGrid, outset: number) {

@@ -9,7 +9,7 @@ import { asProblem } from "../engine/failure";
 import { plural } from "../lib/format";
 import { subjectOf } from "../state/actions";
 import { useApproved } from "../state/approval";
-import { currentGraph, editAsGraph, useGraph } from "../state/document";
+import { currentGraph, editAsGraph, useDocument, useGraph } from "../state/document";
 import { run as runGraph } from "../state/loop";
 import { useResults } from "../state/results";
 import { useView } from "../state/view";
@@ -122,6 +122,7 @@ function Script() {
   useLineLinks(view, links, isBuilt ? text : undefined);
   if (isOwner && isRefusing) setRefusing(false);
 
+  const isEmpty = useDocument(({ graph }) => graph.tensors.length + graph.ops.length === 0);
   const tools = isOwner ? (
     <>
       <div className="row">
@@ -146,10 +147,10 @@ function Script() {
         onPress={() => exportAsCode().then(() => view.current?.focus())}
       >
         <Icon name="code" />
-        Export as code
+        {isEmpty ? "Write a script" : "Export as code"}
       </Button>
       <span className="readout">
-        {isFaulty ? "Mend the graph first" : "to edit it as a script"}
+        {isFaulty ? "Mend the graph first" : !isEmpty && "to edit it as a script"}
       </span>
     </>
   );
@@ -163,7 +164,8 @@ function Script() {
       )}
       {isRefusing && (
         <Notice title="This code only shows the graph">
-          Choose Export as code to make it a script that you can change.
+          Choose {isEmpty ? "Write a script" : "Export as code"} to make it a script that you can
+          change.
         </Notice>
       )}
       {text === undefined ? (

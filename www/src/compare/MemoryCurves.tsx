@@ -1,6 +1,6 @@
 import { useMemo } from "react";
 import type { Profile } from "tilescope";
-import { cssColour, type Frame, viewOf } from "../charts/axes";
+import { cssColour, FARTHEST_LIMIT, type Frame, viewOf } from "../charts/axes";
 import { Figure } from "../charts/Figure";
 import { Swatch } from "../charts/Legend";
 import { columnItems, Plot } from "../charts/Plot";
@@ -11,9 +11,6 @@ import { exactBytes, formatBytes } from "../lib/format";
 import { useTile } from "../state/results";
 import { hoverTile, selectTile, useView } from "../state/view";
 import { signed } from "./Delta";
-
-/** A limit more than this many times the data would flatten the curves. */
-const FARTHEST_LIMIT = 4;
 
 /** A stepped line. A pixel column that covers several tiles shows the fullest. */
 function traceCurve(context: CanvasRenderingContext2D, frame: Frame, view: Span, bytes: number[]) {

@@ -68,37 +68,7 @@ function mapUses(graph: Graph, rename: (tensor: string) => string | undefined): 
 const dropUses = (graph: Graph, gone: string[]) =>
   mapUses(graph, (name) => (gone.includes(name) ? undefined : name));
 
-/** The new tensor is the last of `tensors`. It starts out like `like`, so that the two combine. */
-export function addSource(
-  graph: Graph,
-  kind: SourceEntry["kind"],
-  like?: Pick<SourceEntry, "dtype" | "shape">,
-) {
-  const stem = { input: "x", variable: "w", constant: "c" }[kind];
-  const name = freshName(stem, new Set(tensorNames(graph)));
-  const entry = { name, kind, dtype: like?.dtype ?? "float32", shape: like?.shape ?? [16, 64] };
-  const added: Graph = { ...graph, tensors: [...graph.tensors, entry] };
-  if (kind === "input") return added;
-  const recipe: Recipe = kind === "constant" ? { kind, value: 1 } : defaultRecipe(entry);
-  return setRecipe(added, name, recipe);
-}
-
-/** The new op is the last of `ops`. Its first result becomes an output. */
-export function addOp(graph: Graph, schema: OpSchema, firstOperand?: string): Graph {
-  const name = freshName(schema.name, new Set(opNames(graph)));
-  const taken = new Set(tensorNames(graph));
-  const outputs = schema.outputs.map((output) => freshName(output.name, taken));
-  const operand = schema.operands[0]?.name;
-  const inputs = operand && firstOperand !== undefined ? { [operand]: firstOperand } : {};
-  const added = {
-    ...graph,
-    ops: [...graph.ops, { op: schema.name, name, inputs, outputs }],
-    outputs: [...graph.outputs, ...outputs.slice(0, 1)],
-  };
-  return fitResults(added, name, schema);
-}
-
-function fitResults(graph: Graph, opName: string, schema: OpSchema | undefined): Graph {
+export function fitResults(graph: Graph, opName: string, schema: OpSchema | undefined): Graph {
   const op = findOp(graph, opName);
   const counter = schema?.attributes.find((a) => a.name === own(COUNTING_ATTRIBUTES, schema.name));
   if (!op || !counter) return graph;

@@ -1,12 +1,13 @@
 // The worker's methods for edits that need the engine.
 
-import { load, transforms } from "tilescope";
+import { generateTensor, load, transforms, writeNpy } from "tilescope";
 import { onlyKeys } from "../document/gradients";
 import { tensorNames } from "../document/queries";
 import { withTypesOf } from "../document/retype";
 import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
-import { bytesOf } from "../lib/bytes";
+import { bytesOf, fromBase64 } from "../lib/bytes";
 import { isRecord } from "../lib/collections";
+import { bytesPerElement, elementCount } from "../lib/shape";
 import { EngineFailure } from "./failure";
 import { readDataFile } from "./saved";
 import { rawBytesOf, valuesOf } from "./values";
@@ -24,6 +25,15 @@ export const graphApi = {
       throw new EngineFailure({ code: "invalid_file", message, place: {} });
     });
     return readDataFile(file.name, bytes);
+  },
+
+  /** A weight's packed bytes as a `.npy` file. */
+  unpack({ name, dtype, shape }: SourceEntry, base64: string) {
+    const npy = writeNpy(generateTensor({ dtype, shape }, { kind: "constant", value: 0 }));
+    const bytes = fromBase64(base64);
+    if (bytes.length !== elementCount(shape) * bytesPerElement(dtype)) return undefined;
+    npy.set(bytes, npy.length - bytes.length);
+    return readDataFile(`${name}.npy`, npy);
   },
 
   /** Throws if the tensor's type cannot hold the file's values. */

@@ -5,7 +5,7 @@ import { DTYPES, type OpEntry } from "../document/types";
 import { own } from "../lib/collections";
 import { formatCycles, formatShare, plural } from "../lib/format";
 import { fieldText, optional, parseInteger, parseIntegers, parseNumber } from "../lib/parse";
-import { isDerived, wire } from "../state/actions";
+import { isDerived, wire, wireNewWeight } from "../state/actions";
 import { editGraph, useGraph } from "../state/document";
 import { useCompiled, useResults, useSchema } from "../state/results";
 import { useInspect } from "../state/useAnswer";
@@ -66,6 +66,9 @@ function AttributeField({ op, attribute }: { op: OpEntry; attribute: Attribute }
   );
 }
 
+/** No tensor has this name, as names are trimmed. */
+const NEW_WEIGHT = "\n";
+
 function Operands({ op, operands }: { op: OpEntry; operands: OpSchema["operands"] }) {
   const graph = useGraph();
   const later = downstreamOf(graph, op.name);
@@ -76,8 +79,12 @@ function Operands({ op, operands }: { op: OpEntry; operands: OpSchema["operands"
       label={name}
       help={help}
       value={fieldText(own(op.inputs, name))}
-      options={[["", mayBeLeft ? "none" : "not wired"], ...choices]}
-      onChange={(tensor) => wire(op.name, name, tensor || undefined)}
+      options={[["", mayBeLeft ? "none" : "not wired"], ...choices, [NEW_WEIGHT, "New variable"]]}
+      onChange={(tensor) =>
+        tensor === NEW_WEIGHT
+          ? wireNewWeight(op.name, name)
+          : wire(op.name, name, tensor || undefined)
+      }
     />
   ));
 }

@@ -10,7 +10,7 @@ import { DTYPES, type SourceEntry } from "../document/types";
 import { formatList, plural } from "../lib/format";
 import { parseSizes } from "../lib/parse";
 import { bytesPerElement, elementCount } from "../lib/shape";
-import { isDerived } from "../state/actions";
+import { changeSource, isDerived } from "../state/actions";
 import { editGraph, useGraph, useWholeGraph } from "../state/document";
 import { useResults } from "../state/results";
 import { useInspect } from "../state/useAnswer";
@@ -42,13 +42,13 @@ const SourceFields = ({ source }: { source: SourceEntry }) => (
       label="Kind"
       value={source.kind}
       options={KINDS}
-      onChange={(kind) => editGraph((graph) => setKind(graph, source, kind))}
+      onChange={(kind) => changeSource(source, (graph, entry) => setKind(graph, entry, kind))}
     />
     <SelectField
       label="Type"
       value={source.dtype}
       options={DTYPES}
-      onChange={(dtype) => editGraph((graph) => setType(graph, source.name, dtype))}
+      onChange={(dtype) => changeSource(source, (graph, { name }) => setType(graph, name, dtype))}
     />
     <TextField
       label="Shape"

@@ -1,7 +1,7 @@
 // What Memory and Liveness share: the kinds of memory, and an axis of bytes with a tile's limit.
 
 import type { VariableUse } from "tilescope";
-import { cssColour } from "../charts/axes";
+import { cssColour, FARTHEST_LIMIT } from "../charts/axes";
 import { Swatch } from "../charts/Legend";
 import { note } from "../charts/marks";
 import type { Axis, Frame } from "../charts/Plot";
@@ -49,9 +49,6 @@ export const ShareLegend = ({ tensor }: { tensor: string }) => (
     <span className="legend-name">{tensor}</span>
   </span>
 );
-
-/** A limit further above the data than this would squash it flat. */
-const FARTHEST_LIMIT = 3;
 
 export function bytesAxis(label: string, most: number, limit: number, least = 0): Axis {
   const top = limit - least > FARTHEST_LIMIT * (most - least) ? most : Math.max(most, limit);

@@ -1,12 +1,14 @@
 // What the controls do, where that takes more than one edit or one selection.
 
 import type { OpSchema, Problem } from "tilescope";
+import * as adding from "../document/adding";
 import * as edits from "../document/edits";
 import { forwardTensorsOf } from "../document/gradients";
 import { downstreamOf, findOp, namesOf, producerOf, tensorNames } from "../document/queries";
 import type { GraphDocument, SourceEntry, Subject } from "../document/types";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
+import { isRecord } from "../lib/collections";
 import { showAlert } from "./alerts";
 import { currentGraph, currentWholeGraph, editGraph, useDocument } from "./document";
 import { useResults } from "./results";
@@ -46,14 +48,14 @@ function selectNew(kind: Subject["kind"], entry: { name: string } | undefined) {
 export function addSource(kind: SourceEntry["kind"]) {
   const selected = selectedTensor();
   const like = useResults.getState().validation?.tensors.find(({ name }) => name === selected);
-  const added = editGraph((graph) => edits.addSource(graph, kind, like))?.tensors.at(-1);
+  const added = editGraph((graph) => adding.addSource(graph, kind, like))?.tensors.at(-1);
   return selectNew("tensor", added);
 }
 
 /** The new op reads `operand`, or else the selected tensor. */
 export function addOp(schema: OpSchema, operand = selectedTensor()) {
   const read = tensorNames(currentGraph()).find((name) => name === operand);
-  const added = editGraph((graph) => edits.addOp(graph, schema, read))?.ops.at(-1);
+  const added = editGraph((graph) => adding.addOp(graph, schema, read))?.ops.at(-1);
   return selectNew("op", added);
 }
 
@@ -91,7 +93,30 @@ export function wire(op: string, operand: string, tensor: string | undefined) {
     showAlert({ title: "That wire would make a cycle", details });
     return;
   }
-  editGraph((graph) => edits.wire(graph, op, operand, tensor));
+  editGraph((graph) => edits.wire(adding.beforeReading(graph, tensor), op, operand, tensor));
+}
+
+export function wireNewWeight(op: string, operand: string) {
+  const [first] = Object.values(findOp(currentGraph(), op)?.inputs ?? {});
+  const like = useResults.getState().validation?.tensors.find(({ name }) => name === first);
+  editGraph((graph) => adding.addWeight(graph, op, operand, like));
+}
+
+/** Packed bytes suit one type and no input. So before such a change they become a data file. */
+export async function changeSource(
+  source: SourceEntry,
+  change: (graph: GraphDocument, source: SourceEntry) => GraphDocument,
+) {
+  const base64 = isRecord(source.data) && source.data.base64;
+  if (typeof base64 !== "string") return void editGraph((graph) => change(graph, source));
+  // Bytes that do not suit the tensor stay as they are, as the change may be what mends them.
+  const file = await engine("unpack", source, base64).catch(() => undefined);
+  if (!currentGraph().tensors.includes(source)) return;
+  editGraph((graph) =>
+    file
+      ? change(edits.setRecipe(graph, source.name, file), { ...source, data: undefined })
+      : change(graph, source),
+  );
 }
 
 /** One undo step. A gradient takes its type from the forward graph, so that is what changes. */

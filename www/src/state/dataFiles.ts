@@ -72,11 +72,17 @@ function tensorFor(file: DataFile): SourceEntry | undefined {
   return guesses.find((some) => some.length === 1)?.[0];
 }
 
+const WEIGHTS_AS_STORED =
+  "Precision counts what an input loses by that, but not what a weight does.";
+
 async function give(file: DataFile, tensor: SourceEntry) {
   const title = `Could not load ${file.name} into ${tensor.name}`;
   const mismatch = mismatchOf(file, tensor);
   if (mismatch && !shapeSuits(file, tensor)) {
-    return showAlert({ title, details: [mismatch.message], action: mismatch.action });
+    // The tensor's ops expect its float type, so only the shape is offered.
+    const keepsType = [file, tensor].every(({ dtype }) => dtype?.startsWith("float"));
+    const { action } = mismatchOf(file, tensor, keepsType ? tensor.dtype : file.dtype) ?? {};
+    return showAlert({ title, details: [mismatch.message], action });
   }
   try {
     await engine("checkData", tensor, file);
@@ -87,7 +93,8 @@ async function give(file: DataFile, tensor: SourceEntry) {
   showAlert(
     mismatch && {
       title: `${file.name} was converted to ${tensor.dtype}`,
-      details: [mismatch.message],
+      details: [mismatch.message, ...(tensor.kind === "input" ? [] : [WEIGHTS_AS_STORED])],
+      isNotice: true,
       action: mismatch.action,
     },
   );

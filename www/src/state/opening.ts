@@ -89,7 +89,8 @@ export async function openWith(file: ModelFile, options: LoadOptions) {
     return;
   }
   show();
-  if (notices.length > 0) showAlert({ title: `Notes on ${file.name}`, details: notices });
+  if (notices.length > 0)
+    showAlert({ title: `Notes on ${file.name}`, details: notices, isNotice: true });
 }
 
 async function questionsAbout(file: ModelFile): Promise<Questions> {
