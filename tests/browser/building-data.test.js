@@ -56,7 +56,8 @@ test("a file's values stay through undo, reload, saving and a change to float32"
   await ui.inspector.getByRole("button", { name: "Compute in float32 from here" }).click();
   await textOf(await element(ui, "y", "1, 0")).toContain("Value 90,000");
   const after = await ui.save();
-  expect(JSON.parse(after).tensors).toEqual(JSON.parse(before).tensors);
+  const [input, weight] = JSON.parse(before).tensors;
+  expect(JSON.parse(after).tensors).toEqual([input, { ...weight, dtype: "float32" }]);
   expect(JSON.parse(after).ui).toEqual(JSON.parse(before).ui);
   await ui.press("Undo");
   expect(await ui.save()).toBe(before);

@@ -32,7 +32,7 @@ test("a graph built by the controls has the values, mapping and memory that the 
 
   await ui.add("scaled_add");
   await ui.choose("Y", "x");
-  await ui.choose("X", "layer_norm_out");
+  await ui.choose("X", "group_norm_out");
   const scale = ui.page.getByRole("group", { name: "Attributes" }).getByLabel("b", { exact: true });
   await scale.fill("-0.5");
   await scale.press("Enter");
@@ -126,7 +126,7 @@ test("an op can read a later op, but nothing that is made from its own result", 
   await textOf(ui.problems).toBe("Problems 0");
   await ui.press("Op mul");
   const offered = await ui.field("rhs").locator("option").allInnerTexts();
-  expect(offered).toEqual(["not wired", "x", "weight", "bias"]);
+  expect(offered).toEqual(["not wired", "x", "weight", "bias", "New variable"]);
 });
 
 test("an op is added and wired by keyboard alone, through the inspector", async () => {

@@ -3,7 +3,7 @@
 import { load, transforms } from "tilescope";
 import { expect, test } from "vitest";
 import { changesBetween } from "../../www/src/compare/changes.ts";
-import { formatError, verdictOn } from "../../www/src/precision/findings.ts";
+import { formatError, verdictOn } from "../../www/src/state/findings.ts";
 import { setUpBrowser } from "./support/browser.js";
 import { eventually, textOf } from "./support/playground.js";
 import { compile, figure, graphFile, readExample } from "./support/reference.js";

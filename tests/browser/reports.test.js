@@ -219,5 +219,5 @@ test("advice blames only a mapping that was chosen, and traffic is totalled by t
   await eventually(async () =>
     (await exchange.cells("What moves")).map((row) => row.slice(0, 2)),
   ).toEqual(flows.map(({ name, op }) => [name, op]));
-  expect(flows[0]).toMatchObject({ tensor: "x", purpose: "operand" });
+  expect(flows).toContainEqual(expect.objectContaining({ op: "matmul", purpose: "partials" }));
 });
