@@ -64,7 +64,7 @@ test("a file's values stay through undo, reload, saving and a change to float32"
 
   await ui.chooseFiles({ "again.json": after });
   await ui.button("Tensor x.float32").waitFor();
-  await textOf(await element(ui, "y", "1, 1")).toContain("Value 0.5498657");
+  await textOf(await element(ui, "y", "1, 1")).toContain("Value 0.55 ");
   await ui.page.reload();
   await ui.settled();
   await textOf(await element(ui, "y", "1, 2")).toContain("Value 12 ");

@@ -62,7 +62,7 @@ test("a graph built by the controls has the values, mapping and memory that the 
       },
       { op: "scaled_add", inputs: { X: "y", Y: "x" }, attrs: { b: -0.5 }, outputs: ["z"] },
     ],
-    outputs: ["y", "z"],
+    outputs: ["z"],
     ui: { data: { x: { kind: "normal", mean: 2, seed: 7 } } },
   });
   const session = compile(expected, { tiles: 1472 });

@@ -104,8 +104,7 @@ export function useChipFigures(): ChipFigures | undefined {
       ) => ({ colouring, heading, amounts, unit });
       if (isActivity(colouring)) {
         const { field, heading, unit } = ACTIVITIES[colouring];
-        const when =
-          scope.step === undefined ? (scope.op ?? "the whole run") : `step ${scope.step + 1}`;
+        const when = scope.step === undefined ? (scope.op ?? "the run") : `step ${scope.step + 1}`;
         const activity = await inspect({ kind: "activity", ...scope });
         return figures(`${heading} in ${when}`, activity[field], unit);
       }

@@ -23,13 +23,13 @@ const DIMMED = 0.3;
 
 const hasRoomForAmount = ({ width, height }: Box) => width >= 76 && height >= 20;
 
-/** Under arrows, each text has a halo in its tile's colour. */
+/** `taken` is the width that comes before the amount. Under arrows, texts have a halo. */
 function paintLabel(
   context: Context,
   theme: Theme,
   box: Box,
   [tile, amount]: [string, string],
-  { ink, halo }: { ink: string; halo?: string },
+  { ink, halo, taken }: { ink: string; halo?: string; taken: number },
 ) {
   const write = (text: string, weight: number, align: CanvasTextAlign, x: number, y: number) => {
     context.font = `${weight} 11px ${theme.font}`;
@@ -41,7 +41,7 @@ function paintLabel(
   if (!hasRoomForAmount(box)) return write(tile, 600, "center", box.width / 2, box.height / 2);
   const stacked = box.height >= 32;
   write(tile, 600, "left", 7, stacked ? 11 : box.height / 2);
-  if (!stacked && context.measureText(tile + amount).width > box.width - 14) return;
+  if (!stacked && taken + context.measureText(amount).width > box.width - 14) return;
   write(amount, 400, "right", box.width - 7, stacked ? box.height - 10 : box.height / 2);
 }
 
@@ -171,6 +171,8 @@ export function paintChip(context: Context, theme: Theme, scene: ChipScene) {
     if (!grid.labelsCells || (over && !hasRoomForAmount(box))) continue;
     const [amount, ground] = [figures.amounts[tile], dim ? undefined : colour];
     paintLabel(context, theme, box, [String(tile), amount ? scale.write(amount) : ""], {
+      // The same for every number, so that like amounts are all shown or all left out.
+      taken: 7 * String(grid.tiles - 1).length + (over ? 18 : 0),
       ink: ground ? inkOn(ground) : colour ? theme.text : theme.muted,
       halo: arrows.length === 0 || dim ? undefined : ground ? toCss(ground) : theme.surface,
     });

@@ -216,13 +216,13 @@ function Body({ compiled }: { compiled: Compiled }) {
             </TextLink>
           </p>
           {!showsTotals && tensor !== undefined && (
-            <label className="legend-option report-caption">
+            <label className="legend-option report-filter">
               <input
                 type="checkbox"
                 checked={onlyTensor}
                 onChange={({ target }) => setOnlyTensor(target.checked)}
               />
-              <span className="grow clipped">Only {tensor}</span>
+              <span className="legend-name">Only {tensor}</span>
             </label>
           )}
           {showsTotals ? (

@@ -45,7 +45,7 @@ interface Props {
 export const isLiveAt = ({ steps: [begin, end] }: Lifetime, step: number) =>
   step >= begin && step < end;
 
-export function lifetimeText({ alwaysLive, steps: [begin, end] }: Lifetime) {
+function lifetimeText({ alwaysLive, steps: [begin, end] }: Lifetime) {
   if (alwaysLive) return "always live";
   return end - begin === 1 ? `step ${end}` : `steps ${begin + 1} to ${end}`;
 }

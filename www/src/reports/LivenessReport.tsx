@@ -14,7 +14,6 @@ import {
   type Lifetime,
   LiveBytes,
   type Liveness,
-  lifetimeText,
   variableOf,
 } from "./LivenessPlots";
 import { Report, Unanswered } from "./Report";
@@ -31,7 +30,7 @@ function Finding({ liveness, focus }: { liveness: Liveness; focus?: Subject }) {
       </b>{" "}
       {focus?.kind === "tensor" &&
         (own
-          ? `${focus.name} is ${isLiveAt(own, peakStep) ? "" : "not "}live at the peak. Its lifetime: ${lifetimeText(own)}.`
+          ? `${focus.name} is ${isLiveAt(own, peakStep) ? "" : "not "}live at the peak.`
           : `${focus.name} has no variable of its own on this tile.`)}
     </>
   );

@@ -69,7 +69,8 @@ export function paintLimit(
   const y = snap(frame.yScale(limit));
   const x = busyAt > frame.x + frame.width / 2 ? frame.x : frame.x + frame.width;
   if (y < frame.y - 1 || y > frame.y + frame.height) {
-    const text = `Axis fits the data: limit ${formatBytes(limit)} ${y < frame.y ? "↑" : "↓"}`;
+    const lead = frame.width < 400 ? "Limit" : "Axis fits the data: limit";
+    const text = `${lead} ${formatBytes(limit)} ${y < frame.y ? "↑" : "↓"}`;
     return note(context, theme, frame, text, { x, y: frame.y - 9 }, theme.muted);
   }
   const colour = cssColour(context, "--bad");
