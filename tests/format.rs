@@ -62,7 +62,7 @@ fn a_tensor_file_is_not_believed_about_its_size_or_contents() {
         (npy("[('a', '<f4')]", "False", "(1,)", &[0; 4]), Code::Unsupported),
         (Bytes::from_static(b"\x93NUMPY\x02\x00\xff\xff\xff\xff"), Code::InvalidFile),
         (Bytes::from_static(&[0x08, 0xff, 0xff, 0xff, 0xff, 0x0f, 0x10, 1]), Code::InvalidFile),
-        (Bytes::from_static(b"1.5, 2.5\n"), Code::InvalidFile),
+        (Bytes::from_static(b"1.5, 2.5\n3.5, x\n"), Code::InvalidFile),
     ];
     for (file, code) in cases {
         assert_eq!(format::read_tensor(&file).unwrap_err().code, code, "{file:?}");
