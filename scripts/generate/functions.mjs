@@ -5,6 +5,7 @@ const TYPES = {
   float: "number",
   bool: "boolean",
   dtype: "DType",
+  text: "string",
   ints: "number | readonly number[]",
 };
 

@@ -48,6 +48,11 @@ impl<'a> Attributes<'a> {
         Ok(Self { schema, given })
     }
 
+    /// The same values with another op's defaults, for an op that stands in for that one.
+    pub fn read_as(&self, schema: &'static OpSchema) -> Self {
+        Self { schema, given: self.given }
+    }
+
     /// Whether the call gave this attribute. `null` counts as left out.
     pub fn has(&self, name: &str) -> bool {
         self.given.get(name).is_some_and(|value| !value.is_null())
@@ -80,6 +85,10 @@ impl<'a> Attributes<'a> {
 
     pub fn bool(&self, name: &str) -> Result<bool> {
         self.read(name, "true or false", Value::as_bool)
+    }
+
+    pub fn text(&self, name: &str) -> Result<String> {
+        self.read(name, "text", |value| value.as_str().map(str::to_owned))
     }
 
     pub fn dtype(&self, name: &str) -> Result<DType> {

@@ -5,6 +5,7 @@ use crate::error::{Result, bail};
 use crate::lower::Lowering;
 use crate::tensor::Spec;
 use crate::tile::{Placement, View};
+use crate::vertex::Expr;
 
 /// One entry for each operand of a schema. Indexing is for the required ones.
 #[derive(Debug, Clone)]
@@ -66,7 +67,12 @@ pub trait Op {
 
     /// Whether each element of the result follows from one element of each broadcast operand.
     fn is_elementwise(&self) -> bool {
-        false
+        self.formula().is_some()
+    }
+
+    /// The result in terms of the operands, for an op that is one expression whatever their type.
+    fn formula(&self) -> Option<Expr> {
+        None
     }
 
     /// Adds ops that turn the gradients of the outputs into those of the operands.

@@ -65,6 +65,7 @@ pub enum AttributeType {
     Float,
     Bool,
     Dtype,
+    Text,
     /// A list of integers. A bare integer stands for a list of one.
     Ints,
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::tensor::DType;
 use crate::tensor::shape::elements;
 use crate::tile::{ComputeSet, Placement, Reduced, Spread, Vertex, View};
-use crate::vertex::{Expr, MergeMoments, Moments, Sum};
+use crate::vertex::{Expr, Extreme, MergeMoments, Moments, Sum};
 
 /// With more partials than this for each output, they are first combined in groups.
 const MAX_PARTIALS_PER_OUTPUT: u64 = 64;
@@ -32,6 +32,18 @@ impl Lowering {
         let set = ComputeSet::new("sum", Sum::new(dtype, terms), self.work_for(inputs, shape), inputs);
         let combine = Sum::new(partials, &(0..terms.len()).map(Expr::input).collect::<Vec<_>>());
         self.reduce(set, Rc::new(combine), kept, &components)
+    }
+
+    /// The largest or the least of `view` over the axes where `kept` is 1.
+    pub fn extreme(&mut self, view: &View, kept: &[u64], is_largest: bool) -> Result<View> {
+        let (vertex, inputs) = (Extreme { dtype: view.dtype(), is_largest }, std::slice::from_ref(view));
+        if view.elements() == 0 {
+            let placement = self.linear(vertex.dtype, kept);
+            return self.fill(vertex.identity(), vertex.dtype, &placement);
+        }
+        let name = if is_largest { "max" } else { "min" };
+        let set = ComputeSet::new(name, vertex, self.work_for(inputs, view.shape()), inputs);
+        Ok(self.reduce(set, Rc::new(vertex), kept, &[vertex.dtype])?.remove(0))
     }
 
     /// The mean and variance of `view` over the axes where `kept` is 1, free of cancellation.

@@ -11,14 +11,12 @@ use crate::tensor::Spec;
 use crate::tile::View;
 use crate::vertex::{Expr, Map};
 
-const BINARY: OpSchema = OpSchema {
-    category: "Arithmetic",
-    operands: &[
-        OperandSchema::required("lhs", "The left operand."),
-        OperandSchema::required("rhs", "The right operand, of the same type. The shapes broadcast."),
-    ],
-    ..DIFFERENTIABLE
-};
+pub(super) const ON_PAIR: &[OperandSchema] = &[
+    OperandSchema::required("lhs", "The left operand."),
+    OperandSchema::required("rhs", "The right operand, of the same type. The shapes broadcast."),
+];
+
+const BINARY: OpSchema = OpSchema { category: "Arithmetic", operands: ON_PAIR, ..DIFFERENTIABLE };
 
 pub static ADD: OpSchema = OpSchema {
     name: "add",

@@ -7,11 +7,13 @@ mod group_norm;
 mod group_norm_grad;
 mod lrn;
 mod matmul;
+mod pointwise;
 mod random;
 mod reduce;
 mod scaled_add;
 mod scaled_sum;
 mod slice;
+mod softmax;
 mod variance;
 mod views;
 
@@ -20,10 +22,12 @@ pub use cast::CAST;
 pub use group_norm::{GROUP_NORM, LAYER_NORM};
 pub use lrn::LRN;
 pub use matmul::MATMUL;
+pub use pointwise::*;
 pub use random::{RANDOM_NORMAL, RANDOM_UNIFORM, SPLIT_RANDOM_SEED};
-pub use reduce::{MEAN, SUM};
+pub use reduce::{MAX, MEAN, MIN, SUM};
 pub use scaled_add::{SCALED_ADD, SCALED_ADD_IN_PLACE};
 pub use slice::SLICE;
+pub use softmax::{LOG_SOFTMAX, SOFTMAX};
 pub use variance::{INV_STD_DEV_TO_VARIANCE, VARIANCE_TO_INV_STD_DEV};
 pub use views::{RESHAPE, TRANSPOSE};
 
@@ -45,8 +49,52 @@ pub static REGISTRY: &[&OpSchema] = &[
     &DIV,
     &CAST,
     &MATMUL,
+    &RELU,
+    &LEAKY_RELU,
+    &ELU,
+    &GELU,
+    &GELUERF,
+    &SWISH,
+    &SIGMOID,
+    &TANH,
+    &SOFTPLUS,
+    &HARD_SIGMOID,
+    &HARD_SWISH,
+    &SOFTMAX,
+    &LOG_SOFTMAX,
+    &ABS,
+    &NEGATE,
+    &SIGN,
+    &RECIPROCAL,
+    &SQRT,
+    &EXP,
+    &LOG,
+    &SIN,
+    &COS,
+    &ERF,
+    &FLOOR,
+    &CEIL,
+    &ROUND,
+    &POW,
+    &FMOD,
+    &REMAINDER,
+    &MAXIMUM,
+    &MINIMUM,
+    &CLIP,
+    &EQUAL,
+    &GREATER,
+    &GREATER_EQUAL,
+    &ISNAN,
+    &ISINF,
+    &ISFINITE,
+    &LOGICAL_NOT,
+    &LOGICAL_AND,
+    &LOGICAL_OR,
+    &WHERE,
     &SUM,
     &MEAN,
+    &MAX,
+    &MIN,
     &RESHAPE,
     &TRANSPOSE,
     &SLICE,
@@ -56,6 +104,7 @@ pub static REGISTRY: &[&OpSchema] = &[
     &group_norm_grad::GROUP_NORM_GRAD,
     &group_norm_grad::GROUP_NORM_WEIGHT_GRAD,
     &lrn::LRN_GRAD,
+    &POINTWISE_GRAD,
     &scaled_sum::SCALED_SUM,
     &slice::SLICE_GRAD,
     &variance::VARIANCE_CONVERSION_GRAD,

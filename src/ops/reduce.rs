@@ -1,10 +1,12 @@
-//! Sums and means over any axes.
+//! Sums, means and extremes over any axes.
 
 use std::rc::Rc;
 
+use serde_json::json;
+
 use super::scaled_sum::Share;
 use super::views::reshaped;
-use super::{DIFFERENTIABLE, checks};
+use super::{CAST, DIFFERENTIABLE, EQUAL, checks};
 use crate::error::Result;
 use crate::graph::{
     AttributeSchema, AttributeType, Attributes, Backward, Fallback, Op, OpSchema, OperandSchema, Operands, OutputSchema,
@@ -29,7 +31,7 @@ pub static SUM: OpSchema = OpSchema {
     name: "sum",
     summary: "Adds up elements along some axes.",
     outputs: &[OutputSchema::new("sum_out", "The sums, in t's type.")],
-    build: |attributes| Reduce::build(attributes, false),
+    build: |attributes| Reduce::build(attributes, Kind::Sum),
     ..REDUCTION
 };
 
@@ -37,14 +39,46 @@ pub static MEAN: OpSchema = OpSchema {
     name: "mean",
     summary: "Averages elements along some axes.",
     outputs: &[OutputSchema::new("mean_out", "The means, in t's type.")],
-    build: |attributes| Reduce::build(attributes, true),
+    build: |attributes| Reduce::build(attributes, Kind::Mean),
     ..REDUCTION
 };
+
+const EXTREME: OpSchema = OpSchema { operands: &[OperandSchema::required("t", "A tensor of any type.")], ..REDUCTION };
+
+pub static MAX: OpSchema = OpSchema {
+    name: "max",
+    summary: "Finds the largest element along some axes.",
+    outputs: &[OutputSchema::new(
+        "max_out",
+        "NaN wins, and ties share the gradient. Of no elements, the type's least value.",
+    )],
+    build: |attributes| Reduce::build(attributes, Kind::Max),
+    ..EXTREME
+};
+
+pub static MIN: OpSchema = OpSchema {
+    name: "min",
+    summary: "Finds the least element along some axes.",
+    outputs: &[OutputSchema::new(
+        "min_out",
+        "NaN wins, and ties share the gradient. Of no elements, the type's largest value.",
+    )],
+    build: |attributes| Reduce::build(attributes, Kind::Min),
+    ..EXTREME
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Sum,
+    Mean,
+    Max,
+    Min,
+}
 
 struct Reduce {
     axes: Option<Vec<i64>>,
     keeps_axes: bool,
-    is_mean: bool,
+    kind: Kind,
 }
 
 struct Shapes {
@@ -55,8 +89,12 @@ struct Shapes {
 }
 
 impl Reduce {
-    fn build(attributes: &Attributes<'_>, is_mean: bool) -> Result<Rc<dyn Op>> {
-        Ok(Rc::new(Self { axes: attributes.optional_ints("axis")?, keeps_axes: attributes.bool("keepdims")?, is_mean }))
+    fn build(attributes: &Attributes<'_>, kind: Kind) -> Result<Rc<dyn Op>> {
+        Ok(Rc::new(Self { axes: attributes.optional_ints("axis")?, keeps_axes: attributes.bool("keepdims")?, kind }))
+    }
+
+    fn is_extreme(&self) -> bool {
+        matches!(self.kind, Kind::Max | Kind::Min)
     }
 
     fn shapes(&self, shape: &[u64]) -> Result<Shapes> {
@@ -73,15 +111,22 @@ impl Reduce {
 
 impl Op for Reduce {
     fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
-        checks::numeric("t", &inputs[0])?;
+        if !self.is_extreme() {
+            checks::numeric("t", &inputs[0])?;
+        }
         Ok(vec![Spec::new(inputs[0].dtype, self.shapes(&inputs[0].shape)?.result)])
     }
 
     fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
         let (t, dtype) = (&inputs[0], inputs[0].dtype());
         let Shapes { kept, result, terms } = self.shapes(t.shape())?;
+        if self.is_extreme() {
+            let found = lowering.extreme(t, &kept, self.kind == Kind::Max)?;
+            return Ok(vec![lowering.reshape(&found, &result)?]);
+        }
         // The mean of small integers is in range even where their sum is not.
-        let partials = if self.is_mean && !dtype.is_float() { dtype.arithmetic() } else { lowering.partials(dtype) };
+        let partials =
+            if self.kind == Kind::Mean && !dtype.is_float() { dtype.arithmetic() } else { lowering.partials(dtype) };
         let inputs = std::slice::from_ref(t);
         let sums = lowering.sum(Summation {
             inputs,
@@ -91,7 +136,7 @@ impl Op for Reduce {
             dtype,
             partials,
         })?;
-        let reduced = if self.is_mean {
+        let reduced = if self.kind == Kind::Mean {
             lowering.map_alike(Map::new("divide", partials, &[Expr::input(0) / terms as f64]), &sums, dtype)?
         } else {
             lowering.cast(&sums[0], dtype)?
@@ -102,6 +147,14 @@ impl Op for Reduce {
     fn gradient(&self, backward: &mut Backward<'_>) -> Result<()> {
         let Shapes { kept, terms, .. } = self.shapes(&backward.spec(backward.input(0)).shape)?;
         let dy = reshaped(backward, backward.dy(), &kept)?;
-        Share::of(dy).scaled(if self.is_mean { 1.0 / terms as f64 } else { 1.0 }).give(backward, 0)
+        if self.is_extreme() {
+            let (t, found) = (backward.input(0), reshaped(backward, backward.output(0), &kept)?);
+            let dtype = backward.spec(t).dtype.arithmetic();
+            let is_found = backward.op(&EQUAL, &[t, found], json!({}))?;
+            let marks = backward.op(&CAST, &[is_found], json!({ "data_type": dtype }))?;
+            let ties = Share::of(marks).summed_to(backward, &Spec::new(dtype, kept))?;
+            return Share::of(dy).times(marks).over(ties).give(backward, 0);
+        }
+        Share::of(dy).scaled(if self.kind == Kind::Mean { 1.0 / terms as f64 } else { 1.0 }).give(backward, 0)
     }
 }

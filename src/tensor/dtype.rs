@@ -106,6 +106,17 @@ impl DType {
         }
     }
 
+    /// The least and the greatest value, which for floats are infinite. 64-bit integers round outwards.
+    pub fn range(self) -> [f64; 2] {
+        let count = (1u128 << (8 * self.bytes())) as f64;
+        match self {
+            Self::Bool => [0.0, 1.0],
+            float if float.is_float() => [f64::NEG_INFINITY, f64::INFINITY],
+            signed if signed.is_signed_integer() => [-count / 2.0, count / 2.0 - 1.0],
+            _ => [0.0, count - 1.0],
+        }
+    }
+
     /// The range and the digits of a float type.
     pub fn float_format(self) -> Option<FloatFormat> {
         let (largest, least_normal, epsilon) = match self {

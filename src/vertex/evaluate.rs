@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::chunk::{CHUNK, Chunk};
 use super::formula::{Binary, Formula, Node, Unary};
+use super::function::{raised, remainder};
 use super::number::{Number, convert};
 use crate::tensor::DType;
 use crate::tile::Context;
@@ -73,6 +74,15 @@ impl<'a, T: Number> Evaluator<'a, T> {
                     binary(op, left, right, &mut register[..length]);
                     Held::Register { length }
                 }
+                Node::Select(condition, yes, no) => {
+                    let [condition, yes, no] = [condition, yes, no].map(values);
+                    let length = condition.len().max(yes.len()).max(no.len());
+                    for (position, result) in register[..length].iter_mut().enumerate() {
+                        let at = |values: &[T]| values[position.min(values.len() - 1)];
+                        *result = if at(condition) == T::default() { at(no) } else { at(yes) };
+                    }
+                    Held::Register { length }
+                }
             };
         }
     }
@@ -118,6 +128,7 @@ impl<'a, T: Number> Evaluator<'a, T> {
 fn unary<T: Number>(op: Unary, operand: &[T], result: &mut [T], chunk: &Chunk<'_>, context: &mut Context) {
     match op {
         Unary::Sqrt => convert(operand, result, T::root),
+        Unary::Apply(function) => function.apply(operand, result),
         Unary::Power(exponent) => T::powers(operand, exponent, result),
         Unary::RoundToHalf => {
             let halves = &mut [0; CHUNK][..operand.len()];
@@ -155,7 +166,17 @@ fn binary<T: Number>(op: Binary, left: &[T], right: &[T], result: &mut [T]) {
             _ => combine(left, right, result, op),
         }
     }
+    /// Not unrolled, which keeps the engine small.
+    #[inline(never)]
+    fn apply_plainly<T: Number>(left: &[T], right: &[T], result: &mut [T], op: fn(T, T) -> T) {
+        let operands = left.iter().cycle().zip(right.iter().cycle());
+        result.iter_mut().zip(operands).for_each(|(result, (&left, &right))| *result = op(left, right));
+    }
     match op {
+        Binary::Less => apply_plainly(left, right, result, |left, right| T::from_f64((left < right).into())),
+        Binary::Equal => apply_plainly(left, right, result, |left, right| T::from_f64((left == right).into())),
+        Binary::Pow => apply_plainly(left, right, result, raised),
+        Binary::Remainder => apply_plainly(left, right, result, remainder),
         Binary::Add => apply(left, right, result, T::plus),
         Binary::Sub => apply(left, right, result, T::minus),
         Binary::Mul => apply(left, right, result, T::times),

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use super::function::Function;
 use crate::tensor::DType;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Unary {
     Sqrt,
+    Apply(Function),
     Power(f64),
     RoundToHalf,
     /// Rounds to float16 only where that loses less than this share of the value.
@@ -22,6 +24,11 @@ pub(super) enum Binary {
     /// These two keep a NaN on the left.
     Max,
     Min,
+    /// These two give 1 or 0.
+    Less,
+    Equal,
+    Pow,
+    Remainder,
 }
 
 /// One operation on `Operand`s: subexpressions in a tree, or earlier results in a formula.
@@ -32,6 +39,8 @@ pub(super) enum Node<Operand> {
     Constant(f64),
     Unary(Unary, Operand),
     Binary(Binary, Operand, Operand),
+    /// The second where the first is not zero, and the third elsewhere.
+    Select(Operand, Operand, Operand),
 }
 
 impl Node<usize> {
@@ -44,7 +53,7 @@ impl Node<usize> {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Expr(Rc<Node<Expr>>);
 
 impl From<f64> for Expr {
@@ -101,12 +110,50 @@ impl Expr {
         self.unary(Unary::SnapToHalf(tolerance))
     }
 
-    pub fn at_least(&self, bound: f64) -> Self {
+    pub fn at_least(&self, bound: impl Into<Self>) -> Self {
         self.binary(Binary::Max, bound.into())
     }
 
-    pub fn at_most(&self, bound: f64) -> Self {
+    pub fn at_most(&self, bound: impl Into<Self>) -> Self {
         self.binary(Binary::Min, bound.into())
+    }
+
+    pub fn apply(&self, function: Function) -> Self {
+        self.unary(Unary::Apply(function))
+    }
+
+    pub fn less(&self, other: impl Into<Self>) -> Self {
+        self.binary(Binary::Less, other.into())
+    }
+
+    pub fn equal(&self, other: impl Into<Self>) -> Self {
+        self.binary(Binary::Equal, other.into())
+    }
+
+    pub fn is_positive(&self) -> Self {
+        Self::from(0.0).less(self)
+    }
+
+    pub fn sign(&self) -> Self {
+        self.is_positive() - self.less(0.0)
+    }
+
+    pub fn raised_to(&self, exponent: impl Into<Self>) -> Self {
+        self.binary(Binary::Pow, exponent.into())
+    }
+
+    /// With the sign of this dividend.
+    pub fn remainder(&self, divisor: impl Into<Self>) -> Self {
+        self.binary(Binary::Remainder, divisor.into())
+    }
+
+    /// `yes` where this is not zero. What the other holds there, NaN included, has no effect.
+    pub fn select(&self, yes: impl Into<Self>, no: impl Into<Self>) -> Self {
+        Self(Rc::new(Node::Select(self.clone(), yes.into(), no.into())))
+    }
+
+    pub(super) fn node(&self) -> &Node<Self> {
+        &self.0
     }
 
     /// A product that leaves out a factor of 1.
@@ -173,6 +220,9 @@ impl Formula {
             Node::Constant(value) => Node::Constant(*value),
             Node::Unary(op, operand) => Node::Unary(*op, self.flatten(operand)),
             Node::Binary(op, left, right) => Node::Binary(*op, self.flatten(left), self.flatten(right)),
+            Node::Select(condition, yes, no) => {
+                Node::Select(self.flatten(condition), self.flatten(yes), self.flatten(no))
+            }
         };
         self.steps.iter().position(|known| known.is_same(&step)).unwrap_or_else(|| {
             self.steps.push(step);
@@ -188,9 +238,12 @@ impl Formula {
                 Node::Input(_) | Node::Supplied | Node::Constant(_) => (0.0, 0.0),
                 Node::Unary(Unary::RoundToHalf | Unary::SnapToHalf(_), _) => (0.0, 0.0),
                 Node::Unary(Unary::Sqrt, _) => (5.0, 5.75),
-                Node::Unary(Unary::Power(_), _) => (312.0, 325.0),
+                Node::Unary(Unary::Apply(function), _) => function.cycles(),
+                Node::Unary(Unary::Power(_), _) | Node::Binary(Binary::Pow, ..) => (312.0, 325.0),
+                Node::Binary(Binary::Remainder, ..) => (66.5, 75.0),
+                Node::Binary(Binary::Less | Binary::Equal, ..) => (3.5, 2.25),
                 Node::Binary(Binary::Div, ..) => (5.0, 5.25),
-                Node::Binary(Binary::Max | Binary::Min, ..) => (1.5, 1.0),
+                Node::Binary(Binary::Max | Binary::Min, ..) | Node::Select(..) => (1.5, 1.0),
                 Node::Binary(_, left, right) if left == right || is_constant(left) || is_constant(right) => (1.0, 0.5),
                 Node::Binary(..) => (1.5, 0.75),
             };

@@ -4,8 +4,11 @@
 //! maths library, so that they give the same bits on every host.
 
 mod chunk;
+mod derivative;
 mod evaluate;
+mod extreme;
 mod formula;
+mod function;
 mod map;
 mod math;
 mod matmul;
@@ -17,7 +20,9 @@ mod rate;
 mod sum;
 mod window;
 
+pub use extreme::Extreme;
 pub use formula::{Expr, Formula};
+pub use function::Function;
 pub use map::{Map, PassCopy};
 pub use matmul::MatMul;
 pub use moments::{MergeMoments, Moments};

@@ -26,6 +26,10 @@ impl Rate {
         Self { setup: 11, per_box: 29, per_element }
     }
 
+    pub fn reduction(per_element: f64) -> Self {
+        Self { setup: 20, per_box: 17, per_element }
+    }
+
     pub fn cast(from: DType, to: DType) -> Self {
         let per_element = if from.is_float() && to.is_float() { 0.5 } else { 2.0 };
         Self { setup: 12, per_box: 38, per_element }

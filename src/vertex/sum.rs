@@ -60,7 +60,7 @@ impl Vertex for Sum {
 
     fn cycles(&self, target: &Target, boxes: &[Dims]) -> u64 {
         let adding = self.terms.results.len() as f64 / Rate::vector_width(self.terms.dtype);
-        Rate { setup: 20, per_box: 17, per_element: adding + self.terms.cycles_per_element() }.cycles(target, boxes)
+        Rate::reduction(adding + self.terms.cycles_per_element()).cycles(target, boxes)
     }
 
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {

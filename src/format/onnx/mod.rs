@@ -6,7 +6,9 @@ mod importer;
 mod inputs;
 mod node;
 mod norms;
+mod pointwise;
 mod proto;
+mod reductions;
 mod tensor;
 mod translate;
 
@@ -37,7 +39,9 @@ fn is_default_domain(domain: &str) -> bool {
 impl NodeProto {
     /// The input whose values decide a shape, and which is therefore read when importing.
     fn shape_input(&self) -> Option<&str> {
-        self.input.get(1).filter(|_| self.op_type == "Reshape").map(String::as_str)
+        let has_one =
+            matches!(&*self.op_type, "Reshape" | "Squeeze" | "Unsqueeze") || self.op_type.starts_with("Reduce");
+        self.input.get(1).filter(|name| has_one && !name.is_empty()).map(String::as_str)
     }
 
     /// The inputs that are read when the graph runs.

@@ -86,6 +86,14 @@ impl<'i, 'a> Node<'i, 'a> {
         self.importer.sizes(name)
     }
 
+    /// The `axes` of a node, which later opsets give as its second input.
+    pub fn axes(&mut self, as_input: bool) -> Result<Option<Vec<i64>>> {
+        if !as_input {
+            return Ok(self.ints("axes")?.map(<[i64]>::to_vec));
+        }
+        self.input_name(1).map(|name| self.importer.sizes(name)).transpose()
+    }
+
     /// The name of an output, if the model wants that output.
     pub fn output(&self, index: usize) -> Option<&'a str> {
         self.proto.output.get(index).map(String::as_str).filter(|name| !name.is_empty())
@@ -172,6 +180,21 @@ impl<'i, 'a> Node<'i, 'a> {
         call.scope = Some(self.scope().to_owned());
         call.outputs.extend(result.map(str::to_owned));
         Ok(self.importer.graph.add_op(call)?[0])
+    }
+
+    /// A helper op with no attributes.
+    pub fn step(&mut self, schema: &'static OpSchema, operands: &[Handle]) -> Result<Handle> {
+        self.helper_op(schema, operands, Value::Null, None)
+    }
+
+    /// Makes a tensor the node's one output, in the given type.
+    pub fn give_as(&mut self, tensor: Handle, dtype: DType) -> Result<()> {
+        let tensor = self.cast(tensor, dtype)?;
+        self.only_op(&ops::RESHAPE, &[tensor], json!({ "shape": self.spec(tensor).shape }))
+    }
+
+    pub fn scalar(&mut self, name: &str, dtype: DType, value: f64) -> Result<Handle> {
+        self.helper_constant(name, HostTensor::from_f64(Spec::new(dtype, []), &[value])?)
     }
 
     /// Adds nothing if the tensor has this shape and needs no name.

@@ -1,10 +1,10 @@
-//! The supported ONNX ops, and the translations of all but the norms.
+//! The supported ONNX ops, and the translations of those that need no file of their own.
 
 use serde_json::{Value, json};
 
 use super::node::{Node, required};
-use super::norms;
 use super::tensor::{dtype_of_code, dtype_of_name};
+use super::{norms, pointwise, reductions};
 use crate::error::{Result, bail, ensure, refusal};
 use crate::graph::{OpSchema, TensorKind};
 use crate::ops;
@@ -12,54 +12,92 @@ use crate::tensor::{HostTensor, shape};
 
 type Translation = fn(&mut Node<'_, '_>) -> Result<()>;
 
+/// These concern only the float8 types, which are refused.
+const FLOAT8_ATTRIBUTES: &[&str] = &["saturate", "round_mode"];
+
 pub fn find(op_type: &str) -> Option<Translation> {
     Some(match op_type {
-        "Add" => |node| arithmetic(node, &ops::ADD),
+        "Abs" => |node| pointwise::unary(node, &ops::ABS, &[]),
+        "Add" => |node| pointwise::binary(node, &ops::ADD),
+        "And" => |node| pointwise::binary(node, &ops::LOGICAL_AND),
         "Cast" => cast,
+        "CastLike" => cast_like,
+        "Ceil" => |node| pointwise::unary(node, &ops::CEIL, &[]),
+        "Clip" => pointwise::clip,
         "Constant" => constant,
-        "Div" => |node| arithmetic(node, &ops::DIV),
+        "Cos" => |node| pointwise::unary(node, &ops::COS, &[]),
+        "Div" => |node| pointwise::binary(node, &ops::DIV),
+        "Elu" => |node| pointwise::unary(node, &ops::ELU, &[("alpha", 1.0)]),
+        "Equal" => |node| pointwise::binary(node, &ops::EQUAL),
+        "Erf" => |node| pointwise::unary(node, &ops::ERF, &[]),
+        "Exp" => |node| pointwise::unary(node, &ops::EXP, &[]),
+        "Flatten" => flatten,
+        "Floor" => |node| pointwise::unary(node, &ops::FLOOR, &[]),
+        "Gelu" => pointwise::gelu,
+        "Gemm" => gemm,
+        "GlobalAveragePool" => |node| reductions::global_pool(node, &ops::MEAN),
+        "GlobalMaxPool" => |node| reductions::global_pool(node, &ops::MAX),
+        "Greater" => |node| pointwise::binary(node, &ops::GREATER),
+        "GreaterOrEqual" => |node| pointwise::binary(node, &ops::GREATER_EQUAL),
         "GroupNormalization" => norms::group,
+        "HardSigmoid" => |node| pointwise::unary(node, &ops::HARD_SIGMOID, &[("alpha", 0.2), ("beta", 0.5)]),
+        "HardSwish" => |node| pointwise::unary(node, &ops::HARD_SWISH, &[]),
         "Identity" => identity,
         "InstanceNormalization" => norms::instance,
+        "IsInf" => pointwise::is_inf,
+        "IsNaN" => |node| pointwise::unary(node, &ops::ISNAN, &[]),
         "LayerNormalization" => norms::layer,
+        "LeakyRelu" => |node| pointwise::unary(node, &ops::LEAKY_RELU, &[("alpha", 0.01)]),
+        "Less" => |node| pointwise::swapped(node, &ops::GREATER),
+        "LessOrEqual" => |node| pointwise::swapped(node, &ops::GREATER_EQUAL),
+        "Log" => |node| pointwise::unary(node, &ops::LOG, &[]),
+        "LogSoftmax" => |node| reductions::softmax(node, &ops::LOG_SOFTMAX),
         "LRN" => norms::local_response,
         "MatMul" => matmul,
-        "Mul" => |node| arithmetic(node, &ops::MUL),
+        "Max" => |node| pointwise::fold(node, &ops::MAXIMUM, false),
+        "Mean" => |node| pointwise::fold(node, &ops::ADD, true),
+        "Min" => |node| pointwise::fold(node, &ops::MINIMUM, false),
+        "Mish" => pointwise::mish,
+        "Mod" => pointwise::modulo,
+        "Mul" => |node| pointwise::binary(node, &ops::MUL),
+        "Neg" => |node| pointwise::unary(node, &ops::NEGATE, &[]),
+        "Not" => |node| pointwise::unary(node, &ops::LOGICAL_NOT, &[]),
+        "Or" => |node| pointwise::binary(node, &ops::LOGICAL_OR),
+        "Pow" => pointwise::pow,
+        "PRelu" => pointwise::prelu,
         "RandomNormal" => |node| random(node, &ops::RANDOM_NORMAL, [("mean", "mean"), ("scale", "std")]),
         "RandomUniform" => |node| random(node, &ops::RANDOM_UNIFORM, [("low", "low"), ("high", "high")]),
+        "Reciprocal" => |node| pointwise::unary(node, &ops::RECIPROCAL, &[]),
+        "ReduceL1" => |node| reductions::composed(node, Some(&ops::ABS), None),
+        "ReduceL2" => |node| reductions::composed(node, Some(&ops::MUL), Some(&ops::SQRT)),
+        "ReduceLogSum" => |node| reductions::composed(node, None, Some(&ops::LOG)),
+        "ReduceLogSumExp" => reductions::log_sum_exp,
+        "ReduceMax" => |node| reductions::plain(node, &ops::MAX),
+        "ReduceMean" => |node| reductions::plain(node, &ops::MEAN),
+        "ReduceMin" => |node| reductions::plain(node, &ops::MIN),
+        "ReduceSum" => |node| reductions::plain(node, &ops::SUM),
+        "ReduceSumSquare" => |node| reductions::composed(node, Some(&ops::MUL), None),
+        "Relu" => |node| pointwise::unary(node, &ops::RELU, &[]),
         "Reshape" => reshape,
-        "Sub" => |node| arithmetic(node, &ops::SUB),
+        "Round" => |node| pointwise::unary(node, &ops::ROUND, &[]),
+        "Selu" => pointwise::selu,
+        "Sigmoid" => |node| pointwise::unary(node, &ops::SIGMOID, &[]),
+        "Sign" => |node| pointwise::unary(node, &ops::SIGN, &[]),
+        "Sin" => |node| pointwise::unary(node, &ops::SIN, &[]),
+        "Softmax" => |node| reductions::softmax(node, &ops::SOFTMAX),
+        "Softplus" => |node| pointwise::unary(node, &ops::SOFTPLUS, &[]),
+        "Sqrt" => |node| pointwise::unary(node, &ops::SQRT, &[]),
+        "Squeeze" => squeeze,
+        "Sub" => |node| pointwise::binary(node, &ops::SUB),
+        "Sum" => |node| pointwise::fold(node, &ops::ADD, false),
+        "Swish" => |node| pointwise::unary(node, &ops::SWISH, &[("alpha", 1.0)]),
+        "Tanh" => |node| pointwise::unary(node, &ops::TANH, &[]),
         "Transpose" => transpose,
+        "Unsqueeze" => unsqueeze,
+        "Where" => pointwise::choose,
+        "Xor" => pointwise::xor,
         _ => return None,
     })
-}
-
-fn arithmetic(node: &mut Node<'_, '_>, schema: &'static OpSchema) -> Result<()> {
-    let (lhs, mut rhs) = (node.input(0)?, node.input(1)?);
-    // Before opset 7 only the second operand broadcast, on request, and from a chosen axis.
-    if node.opset() < 7 {
-        node.ignore(&["consumed_inputs"]);
-        let (whole, mut part) = (node.spec(lhs).shape, node.spec(rhs).shape);
-        let (broadcasts, axis) = (node.int("broadcast")?.unwrap_or(0) != 0, node.int("axis")?);
-        ensure!(
-            broadcasts || whole == part,
-            ShapeMismatch,
-            "the shapes {whole:?} and {part:?} differ, and broadcast is 0"
-        );
-        if let Some(axis) = axis.filter(|_| broadcasts) {
-            let axis = shape::resolve_axes("axis", &[axis], whole.len())?[0];
-            ensure!(
-                axis + part.len() <= whole.len(),
-                ShapeMismatch,
-                "{part:?} does not fit {whole:?} from axis {axis}"
-            );
-            part.resize(whole.len() - axis, 1);
-            rhs = node.reshape(rhs, &part, None)?;
-        }
-        let fits = shape::broadcast(&whole, &part).is_some_and(|result| result == whole);
-        ensure!(fits, ShapeMismatch, "the shape {part:?} does not broadcast to {whole:?}");
-    }
-    node.only_op(schema, &[lhs, rhs], json!({}))
 }
 
 fn matmul(node: &mut Node<'_, '_>) -> Result<()> {
@@ -67,9 +105,85 @@ fn matmul(node: &mut Node<'_, '_>) -> Result<()> {
     node.only_op(&ops::MATMUL, &operands, json!({}))
 }
 
+fn gemm(node: &mut Node<'_, '_>) -> Result<()> {
+    // Before opset 7 this had to be set for C to broadcast, which it otherwise has no need to.
+    node.ignore(&["broadcast"]);
+    let mut matrix = |index: usize, flag: &str| {
+        let t = node.input(index)?;
+        let spec = node.spec(t);
+        ensure!(spec.rank() == 2, ShapeMismatch, "input {index} must be a matrix, found {spec}");
+        if node.int(flag)?.unwrap_or(0) == 0 { Ok(t) } else { node.step(&ops::TRANSPOSE, &[t]) }
+    };
+    let operands = [matrix(0, "transA")?, matrix(1, "transB")?];
+    let [alpha, beta] = [node.float("alpha")?, node.float("beta")?].map(|scale| scale.map_or(1.0, f64::from));
+    let addend = node.optional_input(2)?.filter(|_| beta != 0.0);
+    if addend.is_none() && alpha == 1.0 {
+        return node.only_op(&ops::MATMUL, &operands, json!({}));
+    }
+    let product = node.main_op(&ops::MATMUL, &operands, json!({}), None)?[0];
+    let spec = node.spec(product);
+    let is_exact = spec.dtype.is_float() || (alpha.fract() == 0.0 && beta.fract() == 0.0);
+    ensure!(is_exact, Unsupported, "alpha and beta must be whole numbers for {}", spec.dtype);
+    let mut scaled = |t, name, scale: f64| {
+        if scale == 1.0 {
+            return Ok(t);
+        }
+        let scale = node.scalar(name, spec.dtype, scale)?;
+        node.step(&ops::MUL, &[t, scale])
+    };
+    let product = scaled(product, "alpha", alpha)?;
+    let Some(addend) = addend else { return node.give_as(product, spec.dtype) };
+    let addend = scaled(addend, "beta", beta)?;
+    let sum = node.helper_op(&ops::ADD, &[product, addend], json!({}), node.output(0))?;
+    ensure!(node.spec(sum) == spec, ShapeMismatch, "C must broadcast to the product's shape {:?}", spec.shape);
+    Ok(())
+}
+
+fn cast_like(node: &mut Node<'_, '_>) -> Result<()> {
+    node.ignore(FLOAT8_ATTRIBUTES);
+    let (t, model) = (node.input(0)?, node.input(1)?);
+    node.only_op(&ops::CAST, &[t], json!({ "data_type": node.spec(model).dtype }))
+}
+
+fn flatten(node: &mut Node<'_, '_>) -> Result<()> {
+    let (t, axis) = (node.input(0)?, node.int("axis")?.unwrap_or(1));
+    let sizes = node.spec(t).shape;
+    let cut =
+        if axis == sizes.len() as i64 { sizes.len() } else { shape::resolve_axes("axis", &[axis], sizes.len())?[0] };
+    node.only_op(
+        &ops::RESHAPE,
+        &[t],
+        json!({ "shape": [shape::elements(&sizes[..cut]), shape::elements(&sizes[cut..])] }),
+    )
+}
+
+fn squeeze(node: &mut Node<'_, '_>) -> Result<()> {
+    let t = node.input(0)?;
+    let sizes = node.spec(t).shape;
+    let axes = match node.axes(node.opset() >= 13)? {
+        Some(axes) => shape::resolve_axes("axes", &axes, sizes.len())?,
+        None => (0..sizes.len()).filter(|&axis| sizes[axis] == 1).collect(),
+    };
+    ensure!(
+        axes.iter().all(|&axis| sizes[axis] == 1),
+        ShapeMismatch,
+        "the axes {axes:?} of {sizes:?} must have size 1"
+    );
+    let kept: Vec<u64> = (0..sizes.len()).filter(|axis| !axes.contains(axis)).map(|axis| sizes[axis]).collect();
+    node.only_op(&ops::RESHAPE, &[t], json!({ "shape": kept }))
+}
+
+fn unsqueeze(node: &mut Node<'_, '_>) -> Result<()> {
+    let (t, axes) = (node.input(0)?, required("axes", node.axes(node.opset() >= 13)?)?);
+    let mut sizes = node.spec(t).shape;
+    let mut axes = shape::resolve_axes("axes", &axes, sizes.len() + axes.len())?;
+    axes.sort_unstable();
+    axes.into_iter().for_each(|axis| sizes.insert(axis, 1));
+    node.only_op(&ops::RESHAPE, &[t], json!({ "shape": sizes }))
+}
+
 fn cast(node: &mut Node<'_, '_>) -> Result<()> {
-    // These concern only the float8 types, which are refused.
-    node.ignore(&["saturate", "round_mode"]);
+    node.ignore(FLOAT8_ATTRIBUTES);
     let dtype = if node.opset() < 6 {
         dtype_of_name(&required("to", node.string("to")?)?)?
     } else {
