@@ -126,6 +126,8 @@ export interface Signature {
   callee: (...args: never[]) => unknown;
   /** Each option's name in the op's schema. A Tensor is given as an operand, all else as attributes. */
   options: Record<string, string>;
+  /** The operand that is a list of tensors. */
+  variadic?: string;
 }
 
 /** @internal */
@@ -141,7 +143,12 @@ export function addOp(
   const refusal = (code: ErrorCode, fault: string) =>
     new TilescopeError(code, `${subject}: ${fault}`, { op, source });
 
-  const inputs = Object.entries(operands).map(([name, tensor]) => {
+  const listed = Object.entries(operands).flatMap(([name, given]): [string, unknown][] =>
+    name === signature.variadic && Array.isArray(given)
+      ? given.map((tensor) => [name, tensor])
+      : [[name, given]],
+  );
+  const inputs = listed.map(([name, tensor]) => {
     if (tensor instanceof Tensor) return [name, referTo(tensor, graph)];
     const advice = typeof tensor === "number" ? `; write constant(${tensor}, { dtype })` : "";
     throw refusal(

@@ -43,5 +43,5 @@ fn main() {
     declare!(ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, Share, Timeline);
     declare!(ElementReport, Footprint, Precision, ProfileComparison, TensorComparison);
     let types: Vec<String> = types.by_name.into_values().collect();
-    println!("{}", serde_json::json!({ "types": types, "schemas": tilescope::ops::REGISTRY }));
+    println!("{}", serde_json::json!({ "types": types, "schemas": tilescope::ops::registry().collect::<Vec<_>>() }));
 }

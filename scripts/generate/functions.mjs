@@ -7,10 +7,11 @@ const TYPES = {
   dtype: "DType",
   text: "string",
   ints: "number | readonly number[]",
+  floats: "number | readonly number[]",
 };
 
 /** As in PopXL, these return all of their outputs. Every other op returns its first. */
-const RETURNS_ALL = new Set(["split_random_seed"]);
+const RETURNS_ALL = new Set(["split_random_seed", "split", "topk", "lstm", "gru"]);
 /** In these lists, null leaves an entry open. */
 const OPEN_LISTS = new Set(["slice.start", "slice.stop", "slice.step"]);
 
@@ -21,11 +22,11 @@ const comment = (text) => `/** ${text.replaceAll("*/", "* /")} */`;
 
 function optionsOf({ name: op, operands, attributes }) {
   const optional = operands.filter((operand) => operand.optional);
-  const options = attributes.map(({ name, type, required, default: fallback, help }) => {
+  const options = attributes.map(({ name, type, required, default: fallback, choices, help }) => {
     const operand = optional.find((operand) => operand.name === name);
     const own = OPEN_LISTS.has(`${op}.${name}`)
       ? "number | readonly (number | null)[]"
-      : TYPES[type];
+      : choices.map((choice) => `"${choice}"`).join(" | ") || TYPES[type];
     const notes = [
       help,
       operand && "It may be a tensor.",
@@ -60,14 +61,17 @@ function opFunction(schema) {
   const given = renamed(operands, (name) =>
     name === camelCase(name) ? name : `${name}: ${camelCase(name)}`,
   );
+  const variadic = schema.operands.find((operand) => operand.variadic)?.name;
+  const typeOf = (operand) => (operand === variadic ? "readonly Tensor[]" : "Tensor");
+  const listed = variadic ? `, variadic: "${variadic}"` : "";
   const returnsAll = RETURNS_ALL.has(schema.name);
   return [
     comment(schema.summary),
     `export function ${name}(`,
-    ...operands.map((operand) => `  ${camelCase(operand)}: Tensor,`),
+    ...operands.map((operand) => `  ${camelCase(operand)}: ${typeOf(operand)},`),
     `  options: ${optionsType}${isRequired ? "" : " = {}"},`,
     `): ${returnsAll ? "[Tensor, ...Tensor[]]" : "Tensor"} {`,
-    `  const signature = { op: "${schema.name}", callee: ${name}, options: ${optionNames} };`,
+    `  const signature = { op: "${schema.name}", callee: ${name}, options: ${optionNames}${listed} };`,
     `  return addOp(signature, ${given}, options)${returnsAll ? "" : "[0]"};`,
     "}\n",
   ].join("\n");

@@ -26,16 +26,17 @@ function overviewRow({ name, category, differentiable }) {
   return [`[${code(name)}](#${name})`, call, category, differentiable ? "yes" : "no"];
 }
 
-function attributeRow({ name, type, required, default: fallback, help }) {
+function attributeRow({ name, type, required, default: fallback, choices, help }) {
   const absent = fallback === null ? "optional" : code(fallback);
-  return [code(name), `attribute (${type})`, required ? "required" : absent, help];
+  const kind = choices.map(code).join(", ") || type;
+  return [code(name), `attribute (${kind})`, required ? "required" : absent, help];
 }
 
 function section({ name, summary, operands, attributes, outputs }) {
   const rows = [
-    ...operands.map(({ name, optional, help }) => [
+    ...operands.map(({ name, optional, variadic, help }) => [
       code(name),
-      "operand",
+      variadic ? "operands (a list)" : "operand",
       optional ? "optional" : "required",
       help,
     ]),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::place;
 use crate::error::{Result, refusal};
-use crate::graph::{Aliases, Graph, Node, Operands, TensorId, TensorKind};
+use crate::graph::{Aliases, Graph, Node, TensorId, TensorKind};
 use crate::lower::{Lowering, Plan, Settings};
 use crate::tile::{Category, OpLabel, Program, Target, VariableId, View};
 
@@ -88,9 +88,7 @@ impl GraphLowering<'_> {
     }
 
     fn lower_node(&mut self, node: &Node) -> Result<()> {
-        let operands =
-            (0..node.schema.operands.len()).map(|position| self.views[node.inputs.get(position)?.index()].clone());
-        let inputs = Operands::new(operands.collect());
+        let inputs = node.inputs.try_map(|&operand| self.view(operand))?;
         self.lowering.builder.begin_op(Some(OpLabel { name: node.name.clone(), kind: node.schema.name }));
         self.lowering.op_name.clone_from(&node.name);
         let mapped = node.outputs.iter().map(|&id| place::explicit(self.graph, &self.lowering, id));

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::OpSchema;
+use super::{AttributeSchema, OpSchema};
 use crate::error::{Result, bail, ensure, refusal};
 use crate::tensor::DType;
 
@@ -91,6 +91,18 @@ impl<'a> Attributes<'a> {
         self.read(name, "text", |value| value.as_str().map(str::to_owned))
     }
 
+    /// One of the schema's choices.
+    pub fn choice(&self, name: &str) -> Result<&'static str> {
+        let choices = self.schema_of(name).map_or(&[][..], |attribute| attribute.choices);
+        let expected = format!("one of {}", choices.join(", "));
+        self.read(name, &expected, |value| choices.iter().copied().find(|&choice| value == choice))
+    }
+
+    /// A list of finite numbers.
+    pub fn floats(&self, name: &str) -> Result<Vec<f64>> {
+        self.list(name, "a list of finite numbers", Value::as_f64)
+    }
+
     pub fn dtype(&self, name: &str) -> Result<DType> {
         let expected = format!("one of {}", DType::ALL.map(DType::name).join(", "));
         self.read(name, &expected, |value| DType::from_name(value.as_str()?))
@@ -114,6 +126,10 @@ impl<'a> Attributes<'a> {
         self.list(name, "a list of sizes of at least 0", |value| u64::try_from(as_int(value)?).ok())
     }
 
+    fn schema_of(&self, name: &str) -> Option<&'static AttributeSchema> {
+        self.schema.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
     fn list<T>(&self, name: &str, expected: &str, entry: impl Fn(&Value) -> Option<T>) -> Result<Vec<T>> {
         self.read(name, expected, |value| match value {
             Value::Array(entries) => entries.iter().map(&entry).collect(),
@@ -126,8 +142,7 @@ impl<'a> Attributes<'a> {
         let value = if self.has(name) {
             &self.given[name]
         } else {
-            let schema = self.schema.attributes.iter().find(|attribute| attribute.name == name);
-            default = serde_json::json!(schema.and_then(|attribute| attribute.default));
+            default = serde_json::json!(self.schema_of(name).and_then(|attribute| attribute.default));
             &default
         };
         ensure!(!value.is_null(), InvalidAttribute, "attribute {name} is missing; it must be {expected}");

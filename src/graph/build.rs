@@ -13,7 +13,7 @@ use crate::tile::Mapping;
 #[derive(Clone)]
 pub struct OpCall {
     pub schema: &'static OpSchema,
-    /// Operands by their names in the schema.
+    /// Operands by their names in the schema. A variadic one is named once for each tensor.
     pub inputs: Vec<(String, Handle)>,
     pub attributes: Map<String, Value>,
     /// Exact names for the leading outputs. The others, and empty ones, get PopXL's ids.
@@ -28,14 +28,11 @@ pub struct OpCall {
 impl OpCall {
     /// A call with its operands in the schema's order, and `attributes` as a JSON object.
     pub fn new(schema: &'static OpSchema, operands: &[Handle], attributes: Value) -> Self {
+        let further = schema.operands.last().filter(|operand| operand.variadic).into_iter().cycle();
+        let names = schema.operands.iter().chain(further).map(|operand| operand.name.to_owned());
         Self {
             schema,
-            inputs: schema
-                .operands
-                .iter()
-                .map(|operand| operand.name.to_owned())
-                .zip(operands.iter().copied())
-                .collect(),
+            inputs: names.zip(operands.iter().copied()).collect(),
             attributes: match attributes {
                 Value::Object(attributes) => attributes,
                 _ => Map::new(),
@@ -191,7 +188,13 @@ impl Graph {
                 let known: Vec<&str> = operands.iter().map(|operand| operand.name).collect();
                 refusal!(InvalidGraph, "unknown operand \"{name}\"; the operands are: {}", known.join(", "))
             })?;
-            inputs[position] = Some(self.check_in_graph(&format!("operand {name}"), *tensor)?);
+            let tensor = Some(self.check_in_graph(&format!("operand {name}"), *tensor)?);
+            if inputs[position].is_none() {
+                inputs[position] = tensor;
+            } else {
+                ensure!(operands[position].variadic, InvalidGraph, "operand {name} takes one tensor, found several");
+                inputs.push(tensor);
+            }
         }
         for (operand, input) in operands.iter().zip(&inputs) {
             ensure!(operand.optional || input.is_some(), InvalidGraph, "operand {} is missing", operand.name);
@@ -201,8 +204,8 @@ impl Graph {
 
     /// PopXL's `check_tensor_ipu_and_tile_set`. Tensors with no place yet are skipped.
     fn check_same_location(&self, schema: &OpSchema, inputs: &Operands<TensorId>) -> Result<()> {
-        let mut placed = schema.operands.iter().enumerate().filter_map(|(position, operand)| {
-            let tensor = self.tensor(*inputs.get(position)?);
+        let mut placed = inputs.positions().filter_map(|(position, &input)| {
+            let (operand, tensor) = (schema.operand(position), self.tensor(input));
             Some((format!("{} (\"{}\")", operand.name, tensor.name), tensor.location?))
         });
         let Some((first, here)) = placed.next() else { return Ok(()) };

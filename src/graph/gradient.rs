@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Graph, Handle, Node, OpCall, OpSchema, TensorId};
+use super::{Graph, Handle, Node, OpCall, OpSchema, Operands, TensorId, TensorKind};
 use crate::error::Result;
-use crate::tensor::Spec;
+use crate::tensor::{HostTensor, Spec};
 
 /// Adds a call to a graph, and gives its first output.
 pub type AddOp = fn(&mut Graph, OpCall) -> Result<Handle>;
@@ -42,6 +42,15 @@ impl<'a> Backward<'a> {
         self.forward.inputs.get(position).map(|&id| self.graph.handle(id))
     }
 
+    pub fn inputs(&self) -> Operands<Handle> {
+        self.forward.inputs.map(|&id| self.graph.handle(id))
+    }
+
+    /// Whether an operand was given, and its gradient is needed.
+    pub fn wants(&self, position: usize) -> bool {
+        self.forward.inputs.get(position).is_some_and(|input| self.wanted[input.index()])
+    }
+
     pub fn output(&self, position: usize) -> Handle {
         self.graph.handle(self.forward.outputs[position])
     }
@@ -67,9 +76,9 @@ impl<'a> Backward<'a> {
 
     /// Passes a gradient to an operand. `make` runs only if that gradient is needed.
     pub fn give(&mut self, position: usize, make: impl FnOnce(&mut Self) -> Result<Handle>) -> Result<()> {
-        if let Some(&input) = self.forward.inputs.get(position).filter(|input| self.wanted[input.index()]) {
+        if self.wants(position) {
             let gradient = make(self)?;
-            self.contributions.push((input, gradient));
+            self.contributions.push((self.forward.inputs[position], gradient));
         }
         Ok(())
     }
@@ -80,8 +89,39 @@ impl<'a> Backward<'a> {
 
     /// Adds an op that takes its scope, place and source line from the forward op.
     pub fn add(&mut self, call: OpCall) -> Result<Handle> {
-        let scope = Some(format!("{}.grad", self.forward.name));
+        let scope = Some(self.scope());
         let call = OpCall { scope, location: self.forward.location, source: self.forward.source.clone(), ..call };
         (self.add_op)(self.graph, call)
+    }
+
+    /// As [`Self::add`], but gives all of the op's outputs.
+    pub fn add_all(&mut self, call: OpCall) -> Result<Vec<Handle>> {
+        let first = self.add(call)?;
+        let producer = self.graph.tensor(first.id).producer;
+        Ok(producer.iter().flat_map(|&node| &self.graph.node(node).outputs).map(|&id| self.graph.handle(id)).collect())
+    }
+
+    pub fn constant(&mut self, value: HostTensor) -> Result<Handle> {
+        let name = self.graph.unique_name(Some(&self.scope()), "constant");
+        self.graph.add_tensor(&name, TensorKind::Constant, value.spec().clone(), Some(value))
+    }
+
+    fn scope(&self) -> String {
+        format!("{}.grad", self.forward.name)
+    }
+}
+
+impl Graph {
+    /// By tensor: whether it is one of `sources`, or follows from one through floats alone.
+    pub fn float_dependents(&self, sources: &[TensorId]) -> Vec<bool> {
+        let mut depends = vec![false; self.tensors().len()];
+        sources.iter().for_each(|source| depends[source.index()] = true);
+        for (_, node) in self.nodes() {
+            let follows = node.inputs.present().any(|input| depends[input.index()]);
+            for &output in &node.outputs {
+                depends[output.index()] |= follows && self.tensor(output).spec.dtype.is_float();
+            }
+        }
+        depends
     }
 }

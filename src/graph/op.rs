@@ -7,7 +7,9 @@ use crate::tensor::Spec;
 use crate::tile::{Placement, View};
 use crate::vertex::Expr;
 
-/// One entry for each operand of a schema. Indexing is for the required ones.
+/// One entry for each operand of a schema, and for each further tensor of a variadic one.
+///
+/// Indexing is for the required ones.
 #[derive(Debug, Clone)]
 pub struct Operands<T>(Vec<Option<T>>);
 
@@ -24,6 +26,11 @@ impl<T> Operands<T> {
         self.0.iter().flatten()
     }
 
+    /// The tensors of the variadic operand at this position.
+    pub fn list(&self, position: usize) -> impl Iterator<Item = &T> {
+        self.0[position..].iter().flatten()
+    }
+
     /// The operands that were given, each with its position in the schema.
     pub fn positions(&self) -> impl Iterator<Item = (usize, &T)> {
         self.0.iter().enumerate().filter_map(|(position, operand)| Some((position, operand.as_ref()?)))
@@ -31,6 +38,10 @@ impl<T> Operands<T> {
 
     pub fn map<U>(&self, mut convert: impl FnMut(&T) -> U) -> Operands<U> {
         Operands(self.0.iter().map(|operand| operand.as_ref().map(&mut convert)).collect())
+    }
+
+    pub fn try_map<U>(&self, mut convert: impl FnMut(&T) -> Result<U>) -> Result<Operands<U>> {
+        self.0.iter().map(|operand| operand.as_ref().map(&mut convert).transpose()).collect::<Result<_>>().map(Operands)
     }
 }
 

@@ -28,20 +28,33 @@ pub struct OpSchema {
     pub build: fn(&Attributes<'_>) -> Result<Rc<dyn Op>>,
 }
 
+impl OpSchema {
+    /// The operand at a position among a call's tensors. A variadic one takes all from its own on.
+    pub fn operand(&self, position: usize) -> &'static OperandSchema {
+        &self.operands[position.min(self.operands.len() - 1)]
+    }
+}
+
 #[derive(Debug, Serialize, TS)]
 pub struct OperandSchema {
     pub name: &'static str,
     pub optional: bool,
+    /// It is a list of tensors. Only the last operand may be.
+    pub variadic: bool,
     pub help: &'static str,
 }
 
 impl OperandSchema {
     pub const fn required(name: &'static str, help: &'static str) -> Self {
-        Self { name, optional: false, help }
+        Self { name, optional: false, variadic: false, help }
     }
 
     pub const fn optional(name: &'static str, help: &'static str) -> Self {
-        Self { name, optional: true, help }
+        Self { name, optional: true, variadic: false, help }
+    }
+
+    pub const fn variadic(self) -> Self {
+        Self { variadic: true, ..self }
     }
 }
 
@@ -68,6 +81,8 @@ pub enum AttributeType {
     Text,
     /// A list of integers. A bare integer stands for a list of one.
     Ints,
+    /// A list of numbers, likewise.
+    Floats,
 }
 
 /// The value of an attribute that is left out.
@@ -78,6 +93,7 @@ pub enum Fallback {
     Float(f64),
     Bool(bool),
     Dtype(DType),
+    Text(&'static str),
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -87,16 +103,18 @@ pub struct AttributeSchema {
     pub kind: AttributeType,
     pub required: bool,
     pub default: Option<Fallback>,
+    /// The values that a text may have, unless it is free.
+    pub choices: &'static [&'static str],
     pub help: &'static str,
 }
 
 impl AttributeSchema {
     pub const fn required(name: &'static str, kind: AttributeType, help: &'static str) -> Self {
-        Self { name, kind, required: true, default: None, help }
+        Self { name, kind, required: true, default: None, choices: &[], help }
     }
 
     pub const fn optional(name: &'static str, kind: AttributeType, help: &'static str) -> Self {
-        Self { name, kind, required: false, default: None, help }
+        Self { name, kind, required: false, default: None, choices: &[], help }
     }
 
     pub const fn with_default(name: &'static str, default: Fallback, help: &'static str) -> Self {
@@ -105,8 +123,22 @@ impl AttributeSchema {
             Fallback::Float(_) => AttributeType::Float,
             Fallback::Bool(_) => AttributeType::Bool,
             Fallback::Dtype(_) => AttributeType::Dtype,
+            Fallback::Text(_) => AttributeType::Text,
         };
-        Self { name, kind, required: false, default: Some(default), help }
+        Self { name, kind, required: false, default: Some(default), choices: &[], help }
+    }
+
+    /// One of some words, the first by default.
+    pub const fn choice(name: &'static str, choices: &'static [&'static str], help: &'static str) -> Self {
+        Self { choices, ..Self::with_default(name, Fallback::Text(choices[0]), help) }
+    }
+
+    pub const fn int(name: &'static str, default: i32, help: &'static str) -> Self {
+        Self::with_default(name, Fallback::Int(default), help)
+    }
+
+    pub const fn flag(name: &'static str, default: bool, help: &'static str) -> Self {
+        Self::with_default(name, Fallback::Bool(default), help)
     }
 
     pub const fn float(name: &'static str, default: f64, help: &'static str) -> Self {

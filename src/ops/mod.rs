@@ -3,17 +3,22 @@
 mod binary;
 mod cast;
 mod checks;
+mod composite;
 mod group_norm;
 mod group_norm_grad;
+pub mod indexing;
+pub mod layers;
 mod lrn;
 mod matmul;
 mod pointwise;
+pub mod programs;
 mod random;
 mod reduce;
 mod scaled_add;
 mod scaled_sum;
 mod slice;
 mod softmax;
+pub mod spatial;
 mod variance;
 mod views;
 
@@ -34,8 +39,7 @@ pub use views::{RESHAPE, TRANSPOSE};
 use crate::error::{Result, bail, refusal};
 use crate::graph::OpSchema;
 
-/// Every op, in the order of the palette and the reference.
-pub static REGISTRY: &[&OpSchema] = &[
+static CORE: &[&OpSchema] = &[
     &GROUP_NORM,
     &LAYER_NORM,
     &LRN,
@@ -49,70 +53,29 @@ pub static REGISTRY: &[&OpSchema] = &[
     &DIV,
     &CAST,
     &MATMUL,
-    &RELU,
-    &LEAKY_RELU,
-    &ELU,
-    &GELU,
-    &GELUERF,
-    &SWISH,
-    &SIGMOID,
-    &TANH,
-    &SOFTPLUS,
-    &HARD_SIGMOID,
-    &HARD_SWISH,
     &SOFTMAX,
     &LOG_SOFTMAX,
-    &ABS,
-    &NEGATE,
-    &SIGN,
-    &RECIPROCAL,
-    &SQRT,
-    &EXP,
-    &LOG,
-    &SIN,
-    &COS,
-    &ERF,
-    &FLOOR,
-    &CEIL,
-    &ROUND,
-    &POW,
-    &FMOD,
-    &REMAINDER,
-    &MAXIMUM,
-    &MINIMUM,
-    &CLIP,
-    &EQUAL,
-    &GREATER,
-    &GREATER_EQUAL,
-    &ISNAN,
-    &ISINF,
-    &ISFINITE,
-    &LOGICAL_NOT,
-    &LOGICAL_AND,
-    &LOGICAL_OR,
-    &WHERE,
-    &SUM,
-    &MEAN,
-    &MAX,
-    &MIN,
-    &RESHAPE,
-    &TRANSPOSE,
-    &SLICE,
     &RANDOM_UNIFORM,
     &RANDOM_NORMAL,
     &SPLIT_RANDOM_SEED,
     &group_norm_grad::GROUP_NORM_GRAD,
     &group_norm_grad::GROUP_NORM_WEIGHT_GRAD,
     &lrn::LRN_GRAD,
-    &POINTWISE_GRAD,
     &scaled_sum::SCALED_SUM,
-    &slice::SLICE_GRAD,
     &variance::VARIANCE_CONVERSION_GRAD,
 ];
 
+/// Every op, in the order of the palette and the reference.
+pub fn registry() -> impl Iterator<Item = &'static OpSchema> {
+    [CORE, pointwise::FAMILY, spatial::FAMILY, layers::FAMILY, indexing::FAMILY, programs::FAMILY]
+        .into_iter()
+        .flatten()
+        .copied()
+}
+
 pub fn find(name: &str) -> Result<&'static OpSchema> {
-    REGISTRY.iter().copied().find(|schema| schema.name == name).ok_or_else(|| {
-        let known: Vec<&str> = REGISTRY.iter().filter(|schema| !schema.internal).map(|schema| schema.name).collect();
+    registry().find(|schema| schema.name == name).ok_or_else(|| {
+        let known: Vec<&str> = registry().filter(|schema| !schema.internal).map(|schema| schema.name).collect();
         refusal!(UnknownOp, "unknown op \"{name}\"; the ops are: {}", known.join(", "))
     })
 }

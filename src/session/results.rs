@@ -150,7 +150,7 @@ impl Session {
             // The tiles no longer hold what was read from a tensor that is written in place.
             let is_known = aliases.writers(operand).is_empty();
             let value = self.one(&tensor, Quantity::Values, flat_index(&shape, &at)?)?.filter(|_| is_known);
-            Ok(OperandElement { operand: node.schema.operands[position].name, tensor, index: at, value })
+            Ok(OperandElement { operand: node.schema.operand(position).name, tensor, index: at, value })
         };
         node.inputs.positions().map(element).collect::<Result<_>>().map(Some)
     }

@@ -25,7 +25,7 @@ pub fn with_gradients(ir: &Ir, of: &str, wrt: Option<&[String]>) -> Result<Ir> {
     let mut graph = forward.clone();
     graph.reserve_names(sources.iter().map(|&id| name_of(id)), []);
     let seed = graph.add_tensor(&name_of(result), TensorKind::Input, forward.tensor(result).spec.clone(), None)?;
-    let gradients = propagate(forward, &mut graph, (result, seed), &dependents(forward, &sources))?;
+    let gradients = propagate(forward, &mut graph, (result, seed), &forward.float_dependents(&sources))?;
 
     let outputs_before = graph.outputs().len();
     for (position, &source) in sources.iter().enumerate() {
@@ -62,19 +62,6 @@ fn find_float(graph: &Graph, name: &str) -> Result<TensorId> {
         dtype if dtype.is_float() => Ok(id),
         dtype => Err(refusal!(NoGradient, "only floats have gradients, found {dtype}").in_tensor(name)),
     }
-}
-
-/// By tensor: whether it is one of `sources`, or follows from one through floats alone.
-fn dependents(graph: &Graph, sources: &[TensorId]) -> Vec<bool> {
-    let mut depends = vec![false; graph.tensors().len()];
-    sources.iter().for_each(|source| depends[source.index()] = true);
-    for (_, node) in graph.nodes() {
-        let follows = node.inputs.present().any(|input| depends[input.index()]);
-        for &output in &node.outputs {
-            depends[output.index()] |= follows && graph.tensor(output).spec.dtype.is_float();
-        }
-    }
-    depends
 }
 
 /// Walks the forward ops backwards, and gives each forward tensor's gradient.

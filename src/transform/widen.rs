@@ -147,7 +147,7 @@ impl<'a> Widening<'a> {
             if needs_cast && self.is_narrow(self.new.tensor(handle.id).spec.dtype) {
                 handle = self.cast(operand, node, &call)?;
             }
-            call.inputs.push((node.schema.operands[position].name.to_owned(), handle));
+            call.inputs.push((node.schema.operand(position).name.to_owned(), handle));
         }
         for attribute in
             node.schema.attributes.iter().filter(|attribute| is_wide && attribute.kind == AttributeType::Dtype)

@@ -53,7 +53,7 @@ pub fn validate(source: &JsValue) -> Result<JsValue> {
 
 #[wasm_bindgen(js_name = opSchemas)]
 pub fn op_schemas() -> Result<JsValue> {
-    to_js(&ops::REGISTRY)
+    to_js(&ops::registry().collect::<Vec<_>>())
 }
 
 #[wasm_bindgen]

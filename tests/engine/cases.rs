@@ -14,12 +14,14 @@ use crate::reference;
 
 type Reference = Box<dyn Fn(&[Array]) -> Vec<Array>>;
 
-pub const FAMILIES: [fn(&mut Rng, DType) -> Case; 9] =
-    [group_norm, scaled_add, lrn, variance, binary, reduce, matmul, slice, reshape];
+pub type Family = fn(&mut Rng, DType) -> Case;
+
+pub const FAMILIES: &[Family] = &[group_norm, scaled_add, lrn, variance, binary, reduce, matmul, slice, reshape];
 
 pub struct Case {
     pub op: &'static str,
     pub attributes: Value,
+    /// `indices:int32` has a type of its own, and `ts#1` is one tensor of a variadic operand.
     pub operands: Vec<(&'static str, Array)>,
     pub reference: Reference,
 }
@@ -34,7 +36,7 @@ pub struct Built {
 }
 
 impl Case {
-    fn new(
+    pub fn new(
         op: &'static str,
         attributes: Value,
         operands: Vec<(&'static str, Array)>,
@@ -47,9 +49,11 @@ impl Case {
         let mut model = Model::default();
         let mut call = OpCall::new(ops::find(self.op).unwrap(), &[], self.attributes.clone());
         let (mut values, mut operands) = (Vec::new(), Vec::new());
-        for (name, array) in &self.operands {
-            let operand = disguised_input(&mut model, rng, name, dtype, array);
-            call = call.with(name, Some(operand));
+        for (label, array) in &self.operands {
+            let (input, dtype) =
+                label.split_once(':').map_or((*label, dtype), |(input, own)| (input, DType::from_name(own).unwrap()));
+            let operand = disguised_input(&mut model, rng, input, dtype, array);
+            call = call.with(input.split('#').next().unwrap(), Some(operand));
             values.push(tensor(dtype, array).to_array().unwrap());
             operands.push(model.name(operand));
         }
@@ -89,7 +93,7 @@ fn disguised_input(model: &mut Model, rng: &mut Rng, name: &str, dtype: DType, v
 }
 
 /// Mostly small sizes, and now and then one axis longer than a chunk of the kernels.
-fn any_shape(rng: &mut Rng, ranks: std::ops::RangeInclusive<usize>) -> Vec<usize> {
+pub fn any_shape(rng: &mut Rng, ranks: std::ops::RangeInclusive<usize>) -> Vec<usize> {
     let mut shape: Vec<usize> = (0..rng.random_range(ranks)).map(|_| rng.random_range(1..=7)).collect();
     if !shape.is_empty() && rng.random_bool(0.4) {
         let (axis, others) = (rng.random_range(0..shape.len()), shape.iter().product::<usize>());
@@ -167,7 +171,7 @@ fn variance(rng: &mut Rng, dtype: DType) -> Case {
 }
 
 /// A shape that broadcasts to `shape`.
-fn shrunk(rng: &mut Rng, shape: &[usize]) -> Vec<usize> {
+pub fn shrunk(rng: &mut Rng, shape: &[usize]) -> Vec<usize> {
     let first = if rng.random_bool(0.3) { rng.random_range(0..=shape.len()) } else { 0 };
     shape[first..].iter().map(|&size| if rng.random_bool(0.25) { 1 } else { size }).collect()
 }

@@ -7,30 +7,35 @@ use tilescope::tensor::DType;
 use tilescope::transform::with_gradients;
 use tilescope::{Code, ops};
 
-use crate::cases::FAMILIES;
+use crate::cases::{FAMILIES, Family};
 use crate::harness::*;
-use crate::values::{TILE_COUNTS, seeds};
+use crate::values::{FLOATS, TILE_COUNTS, seeds};
 
 const STEP: f64 = 1e-6;
 /// What a central difference of that step loses to rounding in float64.
 const DIFFERENCE_ERROR: f64 = 1e-6;
 
-fn check_families(numerics: &str, dtypes: &[DType]) {
-    for seed in seeds(450) {
+/// Checks the gradients of the float operands of `count` random cases.
+pub fn check_gradients(families: &[Family], count: u64, numerics: &str, dtypes: &[DType]) {
+    for seed in seeds(count) {
         let rng = &mut rng(seed + (1 << 32));
         let (dtype, tiles) = (pick(rng, dtypes), pick(rng, &TILE_COUNTS));
-        let case = FAMILIES[seed as usize % FAMILIES.len()](rng, dtype);
+        let case = families[seed as usize % families.len()](rng, dtype);
         if numerics == "popart" && case.op == "lrn" {
             continue;
         }
         let built = case.build(rng, dtype);
-        let output = rng.random_range(0..built.outputs.len());
+        let graph = &built.model.ir.graph;
+        let is_float = |name: &String| graph.tensor(graph.find(name).unwrap().id).spec.dtype.is_float();
+        let floats: Vec<usize> = (0..built.outputs.len()).filter(|&output| is_float(&built.outputs[output])).collect();
+        let output = pick(rng, &floats);
         // The statistics of a norm depend on its first operand alone.
-        let operands = if output == 0 { &built.operands[..] } else { &built.operands[..1] };
+        let count = if output > 0 && case.op.ends_with("_norm") { 1 } else { built.operands.len() };
+        let operands: Vec<String> = built.operands[..count].iter().filter(|name| is_float(name)).cloned().collect();
         let context = format!("seed {seed}: output {output} of {} in {dtype} on {tiles} tiles", case.describe());
 
         let mut model = built.model.clone();
-        model.ir = with_gradients(&model.ir, &built.outputs[output], Some(operands)).expect(&context);
+        model.ir = with_gradients(&model.ir, &built.outputs[output], Some(&operands)).expect(&context);
         let dy = tensor(dtype, &uniform(rng, (case.reference)(&built.values)[output].shape(), -1.0, 1.0));
         model.inputs.insert(format!("{}.grad", built.outputs[output]), dy.clone());
         model.map_at_random(rng, tiles);
@@ -38,11 +43,11 @@ fn check_families(numerics: &str, dtypes: &[DType]) {
         let found = arrays(session.and_then(|mut session| session.run(&model.inputs)).expect(&context));
 
         let dy = dy.to_array().unwrap();
-        for (operand, name) in operands.iter().enumerate() {
+        for (operand, name) in built.operands.iter().enumerate().filter(|(_, name)| operands.contains(name)) {
             let gradient = &found[&format!("{name}.grad")];
             assert_eq!(gradient.shape(), built.values[operand].shape(), "{context}");
             let scale = gradient.iter().fold(1.0, |scale, value| value.abs().max(scale));
-            for _ in 0..3 {
+            for _ in 0..gradient.len().min(3) {
                 let element = rng.random_range(0..gradient.len());
                 let result_at = |step: f64| {
                     let mut values = built.values.clone();
@@ -65,12 +70,12 @@ fn check_families(numerics: &str, dtypes: &[DType]) {
 
 #[test]
 fn accurate_gradients_match_finite_differences() {
-    check_families("accurate", &[DType::Float16, DType::Float32, DType::Float64]);
+    check_gradients(FAMILIES, 450, "accurate", FLOATS);
 }
 
 #[test]
 fn popart_gradients_match_too_but_for_lrn() {
-    check_families("popart", &[DType::Float64]);
+    check_gradients(FAMILIES, 450, "popart", &[DType::Float64]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use tilescope::session::RunOptions;
 use tilescope::tensor::{DType, HostTensor};
 use tilescope::transform::with_gradients;
 
-use crate::cases::{Built, FAMILIES};
+use crate::cases::{Built, FAMILIES, Family};
 use crate::harness::*;
 use crate::reference;
 
@@ -17,11 +17,14 @@ pub fn seeds(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("TILESCOPE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
 }
 
-fn check_families(numerics: &str, dtypes: &[DType], slack: f64) {
-    for seed in seeds(900) {
+pub const FLOATS: &[DType] = &[DType::Float16, DType::Float32, DType::Float64];
+
+/// Runs `count` random cases on random tile counts and mappings. `slack` multiplies the tolerance.
+pub fn check_values(families: &[Family], count: u64, numerics: &str, dtypes: &[DType], slack: f64) {
+    for seed in seeds(count) {
         let rng = &mut rng(seed);
         let (dtype, tiles) = (pick(rng, dtypes), pick(rng, &TILE_COUNTS));
-        let case = FAMILIES[seed as usize % FAMILIES.len()](rng, dtype);
+        let case = families[seed as usize % families.len()](rng, dtype);
         let mut built = case.build(rng, dtype);
         if rng.random_bool(0.8) {
             built.model.map_at_random(rng, tiles);
@@ -38,13 +41,13 @@ fn check_families(numerics: &str, dtypes: &[DType], slack: f64) {
 
 #[test]
 fn accurate_results_do_not_depend_on_tiles_or_mappings() {
-    check_families("accurate", &[DType::Float16, DType::Float32, DType::Float64], 1.0);
+    check_values(FAMILIES, 900, "accurate", FLOATS, 1.0);
 }
 
 /// The one-pass variance cancels up to three digits of these inputs: a mean of 3 over an eps of 0.01.
 #[test]
 fn popart_results_agree_where_the_type_is_wide_enough() {
-    check_families("popart", &[DType::Float64], 1e3);
+    check_values(FAMILIES, 900, "popart", &[DType::Float64], 1e3);
 }
 
 /// A whole run goes tile by tile where it can; single steps never do.

@@ -87,10 +87,14 @@ fn attempt<'a>(graph: &mut Graph, entry: &'a OpEntry, name: &str) -> Result<Atte
     let schema = ops::find(&entry.op)?;
     let mut inputs = Vec::with_capacity(entry.inputs.len());
     for (operand, value) in entry.inputs.iter().filter(|(_, value)| !value.is_null()) {
-        let not_a_name = || refusal!(InvalidGraph, "operand {operand} must be the name of one tensor, found {value}");
-        let name = value.as_str().ok_or_else(not_a_name)?;
-        let Ok(tensor) = graph.find(name) else { return Ok(Attempt::Waits(Need::Tensor { name })) };
-        inputs.push((operand.clone(), tensor));
+        let is_variadic = schema.operands.last().is_some_and(|last| last.variadic && last.name == operand);
+        let expected = if is_variadic { "a list of tensors' names" } else { "the name of one tensor" };
+        for name in value.as_array().filter(|_| is_variadic).map_or(std::slice::from_ref(value), Vec::as_slice) {
+            let not_a_name = || refusal!(InvalidGraph, "operand {operand} must be {expected}, found {value}");
+            let name = name.as_str().ok_or_else(not_a_name)?;
+            let Ok(tensor) = graph.find(name) else { return Ok(Attempt::Waits(Need::Tensor { name })) };
+            inputs.push((operand.clone(), tensor));
+        }
     }
     let mut after = Vec::with_capacity(entry.after.len());
     for name in &entry.after {

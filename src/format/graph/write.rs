@@ -51,13 +51,16 @@ fn tensor_entry(tensor: &Tensor) -> TensorEntry {
 }
 
 fn op_entry(graph: &Graph, node: &Node) -> OpEntry {
-    let operand = |(position, &id): (usize, &TensorId)| {
-        (node.schema.operands[position].name.to_owned(), json!(graph.tensor(id).name))
+    let name = |&id: &TensorId| json!(graph.tensor(id).name);
+    let operand = |(position, id): (usize, &TensorId)| {
+        let operand = node.schema.operands.get(position)?;
+        let value = if operand.variadic { node.inputs.list(position).map(name).collect() } else { name(id) };
+        Some((operand.name.to_owned(), value))
     };
     OpEntry {
         op: node.schema.name.to_owned(),
         name: Some(node.name.clone()),
-        inputs: node.inputs.positions().map(operand).collect(),
+        inputs: node.inputs.positions().filter_map(operand).collect(),
         attrs: node.attributes.clone(),
         outputs: names(graph, &node.outputs),
         scope: node.scope.clone(),

@@ -3,12 +3,15 @@
 //! An attribute that a translation does not read is refused, so none can be silently ignored.
 
 mod importer;
+mod indexing;
 mod inputs;
+mod layers;
 mod node;
 mod norms;
 mod pointwise;
 mod proto;
 mod reductions;
+mod spatial;
 mod tensor;
 mod translate;
 

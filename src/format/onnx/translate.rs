@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use super::node::{Node, required};
 use super::tensor::{dtype_of_code, dtype_of_name};
-use super::{norms, pointwise, reductions};
+use super::{indexing, layers, norms, pointwise, reductions, spatial};
 use crate::error::{Result, bail, ensure, refusal};
 use crate::graph::{OpSchema, TensorKind};
 use crate::ops;
 use crate::tensor::{HostTensor, shape};
 
-type Translation = fn(&mut Node<'_, '_>) -> Result<()>;
+pub type Translation = fn(&mut Node<'_, '_>) -> Result<()>;
 
 /// These concern only the float8 types, which are refused.
 const FLOAT8_ATTRIBUTES: &[&str] = &["saturate", "round_mode"];
@@ -96,7 +96,7 @@ pub fn find(op_type: &str) -> Option<Translation> {
         "Unsqueeze" => unsqueeze,
         "Where" => pointwise::choose,
         "Xor" => pointwise::xor,
-        _ => return None,
+        _ => return [indexing::find, layers::find, spatial::find].into_iter().find_map(|find| find(op_type)),
     })
 }
 

@@ -21,6 +21,50 @@ use crate::tensor::{DType, Spec};
 use crate::tile::View;
 use crate::vertex::{Expr, Map};
 
+pub(super) static FAMILY: &[&OpSchema] = &[
+    &RELU,
+    &LEAKY_RELU,
+    &ELU,
+    &GELU,
+    &GELUERF,
+    &SWISH,
+    &SIGMOID,
+    &TANH,
+    &SOFTPLUS,
+    &HARD_SIGMOID,
+    &HARD_SWISH,
+    &ABS,
+    &NEGATE,
+    &SIGN,
+    &RECIPROCAL,
+    &SQRT,
+    &EXP,
+    &LOG,
+    &SIN,
+    &COS,
+    &ERF,
+    &FLOOR,
+    &CEIL,
+    &ROUND,
+    &POW,
+    &FMOD,
+    &REMAINDER,
+    &MAXIMUM,
+    &MINIMUM,
+    &CLIP,
+    &EQUAL,
+    &GREATER,
+    &GREATER_EQUAL,
+    &ISNAN,
+    &ISINF,
+    &ISFINITE,
+    &LOGICAL_NOT,
+    &LOGICAL_AND,
+    &LOGICAL_OR,
+    &WHERE,
+    &POINTWISE_GRAD,
+];
+
 /// The types that an op takes. Its operands must agree, but for a leading condition.
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {

@@ -108,12 +108,12 @@ impl Builder {
 
     /// A constant of the current op, such as a scale.
     pub fn constant(&mut self, name: &str, data: HostTensor, tile: u32) -> View {
-        let spec = data.spec().clone();
-        let view = self.variable(
-            name,
-            spec.dtype,
-            &Placement::dense(&spec.shape, Layout::from_runs([(spec.elements(), tile)])),
-        );
+        let placement = Placement::dense(&data.spec().shape, Layout::from_runs([(data.spec().elements(), tile)]));
+        self.constant_at(name, data, &placement)
+    }
+
+    pub fn constant_at(&mut self, name: &str, data: HostTensor, placement: &Placement) -> View {
+        let view = self.variable(name, data.spec().dtype, placement);
         view.variables().for_each(|id| self.program.variables[id.index()].category = Category::Constant);
         self.upload(name, &view, Some(data));
         view

@@ -1,0 +1,7 @@
+//! Translations of attention, recurrent layers and their like.
+
+use super::translate::Translation;
+
+pub fn find(_op_type: &str) -> Option<Translation> {
+    None
+}
