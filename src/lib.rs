@@ -6,6 +6,8 @@ pub mod error;
 
 mod json;
 
+mod words;
+
 pub mod tensor;
 
 pub mod tile;

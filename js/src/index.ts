@@ -1,6 +1,6 @@
 // The package's public surface. docs/api.md describes it.
 
-import { toFloat32, withGradients } from "./transforms.js";
+import { toFloat16, toFloat32, withGradients } from "./transforms.js";
 
 export type { Answer } from "./answers.js";
 export type { OpOptions, TensorOptions, ValueOptions, Values } from "./build.js";
@@ -17,6 +17,7 @@ export type {
   DType,
   ErrorCode,
   Mapping,
+  Misfit,
   ModelDescription,
   NamedSpec,
   OpSchema,
@@ -44,4 +45,4 @@ export { Tensor } from "./tensor.js";
 export { withGradients };
 
 /** Functions from a graph to a new graph. */
-export const transforms = Object.freeze({ toFloat32, withGradients });
+export const transforms = Object.freeze({ toFloat16, toFloat32, withGradients });

@@ -17,7 +17,7 @@ const resident = new Map<StoredGraph, number>();
 /** @internal */
 export class StoredGraph {
   readonly #graph: EngineIr;
-  #parked: Uint8Array[] | undefined;
+  #parked: Uint8Array[][] | undefined;
   #bytes: number;
 
   constructor(graph: EngineIr) {

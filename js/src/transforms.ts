@@ -1,4 +1,5 @@
 import { toJson } from "./arguments.js";
+import type { Misfit } from "./generated/types.js";
 import { Ir, storedGraphOf } from "./ir.js";
 import type { Tensor } from "./tensor.js";
 
@@ -22,4 +23,19 @@ export function withGradients(
 export function toFloat32(ir: Ir, options: { from: readonly (Tensor | string)[] }): Ir {
   const request = toJson(options, "invalid_option", "the options of toFloat32");
   return storedGraphOf(ir, "toFloat32").withWeights((graph) => Ir.adopt(graph.toFloat32(request)));
+}
+
+/**
+ * A new Ir in float16 where it was float32, but for its inputs and for the ops that `keepFloat32`
+ * gives by name, kind or scope. Names stay. `misfits` has the values that float16 cannot hold.
+ */
+export function toFloat16(
+  ir: Ir,
+  options: { keepFloat32?: readonly string[] } = {},
+): Ir & { readonly misfits: Misfit[] } {
+  const request = toJson(options, "invalid_option", "the options of toFloat16");
+  const misfits: Misfit[] = [];
+  const stored = storedGraphOf(ir, "toFloat16");
+  const converted = stored.withWeights((graph) => Ir.adopt(graph.toFloat16(request, misfits)));
+  return Object.assign(converted, { misfits });
 }

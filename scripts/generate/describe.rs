@@ -12,6 +12,7 @@ use tilescope::profile::{
 use tilescope::recipe::Recipe;
 use tilescope::session::{ElementReport, Footprint, Options};
 use tilescope::tile::{Mapping, Target};
+use tilescope::transform::Misfit;
 use tilescope::wasm::Query;
 use ts_rs::{Config, TS, TypeVisitor};
 
@@ -41,7 +42,7 @@ fn main() {
     declare!(ModelDescription, NamedSpec, Validation, OpSchema, TileSet, Mapping, Target, Options, Recipe, Query);
     declare!(Profile, Activity, OverflowReport, Statistics, StepReport, TensorReport, TileReport, Transfers);
     declare!(ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, Share, Timeline);
-    declare!(ElementReport, Footprint, Precision, ProfileComparison, TensorComparison);
+    declare!(ElementReport, Footprint, Misfit, Precision, ProfileComparison, TensorComparison);
     let types: Vec<String> = types.by_name.into_values().collect();
     println!("{}", serde_json::json!({ "types": types, "schemas": tilescope::ops::registry().collect::<Vec<_>>() }));
 }

@@ -13,7 +13,6 @@ mod steps;
 mod summary;
 mod tensors;
 mod traffic;
-mod words;
 
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -36,6 +35,7 @@ use crate::compile::Compiled;
 use crate::graph::Ir;
 use crate::lower::Plan;
 use crate::tile::{Cycles, Target};
+use crate::words;
 
 const FORMAT: &str = "tilescope-profile";
 const VERSION: u32 = 1;

@@ -101,7 +101,8 @@ impl Study {
         let input = self.inputs.iter().position(|&(input, _)| input == id);
         let is_updated = input.is_none() && !self.aliases.writers(id).is_empty();
         let (Ok(twin), true) = (&mut self.twin, input.is_some() || is_updated) else {
-            self.deviations[id.index()] = Deviation::of(&value, Some(&value));
+            let unrounded = graph.tensor(id).data.as_ref().and_then(HostTensor::unrounded).filter(|_| !is_updated);
+            self.deviations[id.index()] = Deviation::of(&value, Some(unrounded.as_ref().unwrap_or(&value)));
             return Ok(());
         };
         let reference = widen(&value, input, host)?;

@@ -14,6 +14,8 @@ pub const BLOCK_ELEMENTS: usize = 4096;
 pub struct HostTensor {
     spec: Spec,
     bytes: Bytes,
+    /// The float32 values that these were rounded from, which errors are measured against.
+    unrounded: Option<Bytes>,
 }
 
 /// An empty buffer with room for `bytes`, if there is any. A failed allocation would end in a trap.
@@ -49,7 +51,18 @@ impl HostTensor {
         let bytes = bytes.into();
         let (expected, found) = (spec.bytes(), bytes.len() as u64);
         ensure!(found == expected, ShapeMismatch, "{spec} takes {expected} bytes, found {found}");
-        Ok(Self { spec, bytes })
+        Ok(Self { spec, bytes, unrounded: None })
+    }
+
+    /// Remembers the float32 tensor that this one is a rounding of.
+    pub fn rounded_from(self, original: &Self) -> Self {
+        debug_assert_eq!(original.spec, Spec::new(DType::Float32, self.spec.shape.clone()));
+        Self { unrounded: Some(original.bytes.clone()), ..self }
+    }
+
+    pub fn unrounded(&self) -> Option<Self> {
+        let bytes = self.unrounded.clone()?;
+        Some(Self { spec: Spec::new(DType::Float32, self.spec.shape.clone()), bytes, unrounded: None })
     }
 
     pub fn from_elements<T: Element>(shape: &[u64], elements: &[T]) -> Result<Self> {

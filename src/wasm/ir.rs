@@ -56,6 +56,13 @@ struct WideningRequest {
     from: Vec<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct NarrowingRequest {
+    #[serde(default)]
+    keep_float32: Vec<String>,
+}
+
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct EngineIr {
@@ -99,6 +106,17 @@ impl EngineIr {
     pub fn to_float32(&self, request: &str) -> Result<Self> {
         let WideningRequest { from } = json::parse(request.as_bytes(), Code::InvalidOption, "toFloat32")?;
         Ok(Self { ir: transform::to_float32(&self.ir, &from)?, parked: Vec::new() })
+    }
+
+    /// Adds what did not fit to `misfits`.
+    #[wasm_bindgen(js_name = toFloat16)]
+    pub fn to_float16(&self, request: &str, misfits: &Array) -> Result<Self> {
+        let NarrowingRequest { keep_float32 } = json::parse(request.as_bytes(), Code::InvalidOption, "toFloat16")?;
+        let (ir, found) = transform::to_float16(&self.ir, &keep_float32)?;
+        for misfit in &found {
+            misfits.push(&to_js(misfit)?);
+        }
+        Ok(Self { ir, ..Self::default() })
     }
 
     /// Adds an input, variable or constant under an id made from its name, and describes it.
@@ -180,13 +198,14 @@ impl EngineIr {
 
     #[wasm_bindgen(js_name = weightBytes)]
     pub fn weight_bytes(&self) -> f64 {
-        self.weights().map(|(_, data)| data.bytes().len() as f64).sum()
+        self.weights().flat_map(|(_, data)| versions(data)).map(|data| data.bytes().len() as f64).sum()
     }
 
     /// Moves the values of variables and constants out, into memory that is garbage-collected.
     #[wasm_bindgen(js_name = takeWeights)]
     pub fn take_weights(&mut self) -> Array {
-        let copies = self.weights().map(|(_, data)| Uint8Array::from(&data.bytes()[..])).collect();
+        let copy = |data| versions(data).map(|data| Uint8Array::from(&data.bytes()[..])).collect::<Array>();
+        let copies = self.weights().map(|(_, data)| copy(data)).collect();
         self.parked = self.weights().map(|(id, _)| id).collect();
         for &id in &self.parked {
             self.ir.graph.replace_data(id, None);
@@ -195,13 +214,26 @@ impl EngineIr {
     }
 
     #[wasm_bindgen(js_name = restoreWeights)]
-    pub fn restore_weights(&mut self, weights: Vec<Uint8Array>) -> Result<()> {
-        for (&id, bytes) in self.parked.iter().zip(&weights) {
-            let data = HostTensor::new(self.ir.graph.tensor(id).spec.clone(), copy_in(bytes)?)?;
+    pub fn restore_weights(&mut self, weights: Vec<Array>) -> Result<()> {
+        for (&id, versions) in self.parked.iter().zip(&weights) {
+            let data = from_versions(&self.ir.graph.tensor(id).spec, versions)?;
             self.ir.graph.replace_data(id, Some(data));
         }
         Ok(())
     }
+}
+
+/// A weight's values, and then those that they were rounded from, if any.
+fn versions(data: &HostTensor) -> impl Iterator<Item = HostTensor> + use<> {
+    [data.clone()].into_iter().chain(data.unrounded())
+}
+
+fn from_versions(spec: &Spec, versions: &Array) -> Result<HostTensor> {
+    let read = |dtype, version| {
+        HostTensor::new(Spec::new(dtype, spec.shape.clone()), copy_in(versions.get(version).unchecked_ref())?)
+    };
+    let data = read(spec.dtype, 0)?;
+    Ok(if versions.length() > 1 { data.rounded_from(&read(DType::Float32, 1)?) } else { data })
 }
 
 impl EngineIr {

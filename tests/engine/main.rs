@@ -9,6 +9,7 @@ mod gradients;
 mod graph;
 mod harness;
 mod machine;
+mod narrowing;
 mod planner;
 mod popart;
 mod precision;

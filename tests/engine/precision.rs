@@ -14,18 +14,18 @@ use crate::values::seeds;
 
 const PRECISELY: RunOptions = RunOptions { watch: Watch::All, precision: true };
 
-fn study(model: &Model, options: Value) -> (Session, Precision) {
+pub fn study(model: &Model, options: Value) -> (Session, Precision) {
     let mut session = model.session(options);
     session.run_with(&model.inputs, &PRECISELY).unwrap();
     let report = session.precision().unwrap();
     (session, report)
 }
 
-fn origins(report: &Precision) -> Vec<(&str, Cause)> {
+pub fn origins(report: &Precision) -> Vec<(&str, Cause)> {
     report.origins.iter().map(|origin| (origin.tensor.as_str(), origin.cause)).collect()
 }
 
-fn named(model: &mut Model, name: &str, op: &str, operands: &[Handle], attributes: Value) -> Handle {
+pub fn named(model: &mut Model, name: &str, op: &str, operands: &[Handle], attributes: Value) -> Handle {
     let call = OpCall::new(ops::find(op).unwrap(), operands, attributes);
     model.ir.graph.add_op(OpCall { outputs: vec![name.to_owned()], ..call }).unwrap()[0]
 }

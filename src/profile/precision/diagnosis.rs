@@ -1,8 +1,8 @@
 //! Judges one tensor after another, each in the light of its operands.
 
-use super::sentences::{describe, earlier_start};
+use super::sentences::{describe, earlier_start, noun, turn_to_nan};
 use super::{Cause, Evidence, Origin, Status, TensorPrecision};
-use crate::graph::{Graph, Tensor, TensorId};
+use crate::graph::{Graph, NodeId, Tensor, TensorId, TensorKind};
 use crate::profile::{Deviation, Inspector};
 use crate::tensor::float16::Overflow;
 use crate::tensor::{DType, FloatFormat};
@@ -31,13 +31,20 @@ pub struct Diagnosis<'a> {
 ///
 /// The mean of centred values has no correct digit, for one, and yet spoils nothing.
 fn does_harm(graph: &Graph, deviations: &[Deviation]) -> Vec<bool> {
+    let is_off = |id: TensorId| deviations[id.index()].error() > TOLERATED_ERROR;
     let mut harms = vec![false; deviations.len()];
     for (id, tensor) in graph.tensors().rev() {
         let is_last =
             tensor.consumers.is_empty() && tensor.producer.is_some_and(|node| graph.node(node).outputs[0] == id);
-        let mut results = tensor.consumers.iter().flat_map(|&node| &graph.node(node).outputs);
-        harms[id.index()] = deviations[id.index()].error() > TOLERATED_ERROR
-            && (is_last || graph.outputs().contains(&id) || results.any(|result| harms[result.index()]));
+        let is_weight = matches!(tensor.kind, TensorKind::Variable | TensorKind::Constant);
+        let spoils = |&node: &NodeId| {
+            let node = graph.node(node);
+            // An epsilon that became 0 is not to blame for a sum whose other term is off.
+            let is_excused = is_weight && node.inputs.present().any(|&other| other != id && is_off(other));
+            !is_excused && node.outputs.iter().any(|result| harms[result.index()])
+        };
+        harms[id.index()] =
+            is_off(id) && (is_last || graph.outputs().contains(&id) || tensor.consumers.iter().any(spoils));
     }
     harms
 }
@@ -71,6 +78,7 @@ impl<'a> Diagnosis<'a> {
             Judgement::Sound => Status::Ok,
             Judgement::Inherits(fault) => {
                 self.faults[id.index()] = Some(fault);
+                self.note_first_nan(id, fault);
                 Status::Inherits
             }
             Judgement::Begins(cause) => {
@@ -99,6 +107,26 @@ impl<'a> Diagnosis<'a> {
             status,
             origin: self.faults[id.index()].map(|fault| self.origins[fault].tensor.clone()),
         }
+    }
+
+    /// An infinity may be harmless until some op makes NaN of it, so the origin names that op too.
+    fn note_first_nan(&mut self, id: TensorId, fault: usize) {
+        let (graph, operands) = (self.inspector.graph, self.operands(id));
+        let is_new = self.deviation(id).nans > 0 && operands.iter().all(|&operand| self.deviation(operand).nans == 0);
+        let infinite = operands.iter().find_map(|&operand| self.deviation(operand).first_non_finite);
+        let origin = &mut self.origins[fault];
+        if let (true, None, Some(node), Some(infinite)) =
+            (is_new, &origin.first_nan, graph.tensor(id).producer, infinite)
+        {
+            origin.first_nan = Some(graph.tensor(id).name.clone());
+            origin.summary += &turn_to_nan(graph.node(node), infinite.value);
+        }
+    }
+
+    /// The input or weight that a tensor is a cast of.
+    fn cast_source(&self, id: TensorId) -> Option<&Tensor> {
+        let node = self.inspector.graph.node(self.tensor(id).producer?);
+        Some(self.tensor(*node.inputs.get(0)?)).filter(|source| node.schema.name == "cast" && source.producer.is_none())
     }
 
     /// An op's overflows go to the first of its results that shows any, or else to its first.
@@ -169,6 +197,10 @@ impl<'a> Diagnosis<'a> {
         };
         let is_exact = cause == Cause::NonFinite && self.evidence.notice.is_none() && found.absolute.is_finite();
         let float32_from = if is_exact { Vec::new() } else { self.float32_from(id, cause) };
+        let who = match self.cast_source(id).filter(|_| cause != Cause::NonFinite) {
+            Some(source) => Some(format!("The {} {}", noun(source.kind), source.name)),
+            None => self.op(id),
+        };
         Origin {
             tensor: tensor.name.clone(),
             op: self.op(id),
@@ -176,8 +208,8 @@ impl<'a> Diagnosis<'a> {
             count,
             index: element.map(|element| element.index),
             tile: element.map(|element| self.inspector.compiled.view(id).owner(element.index)),
-            summary: describe(tensor, self.op(id), found, cause, count, element)
-                + &earlier_start(tensor, &float32_from),
+            first_nan: None,
+            summary: describe(tensor, who, found, cause, count, element) + &earlier_start(tensor, &float32_from),
             float32_from,
         }
     }

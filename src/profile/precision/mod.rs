@@ -50,6 +50,8 @@ pub struct Origin {
     /// The flat index and the tile of the first such element, or else of the worst.
     pub index: Option<u64>,
     pub tile: Option<u32>,
+    /// The later tensor in which its infinity first became NaN.
+    pub first_nan: Option<String>,
     pub summary: String,
     /// What to give `toFloat32`. It is empty if float32 cannot help.
     pub float32_from: Vec<String>,

@@ -1,10 +1,10 @@
 //! The precision report's findings in words.
 
 use super::{Cause, Origin, TensorPrecision};
-use crate::graph::Tensor;
+use crate::graph::{Node, Tensor, TensorKind};
 use crate::profile::deviation::{Deviation, Witness};
-use crate::profile::words::{grouped, listed, number, percent, plural};
 use crate::tensor::shape::unflatten;
+use crate::words::{grouped, listed, number, percent, plural};
 
 /// A smaller share reads badly as a percentage.
 const LEAST_ERROR_QUOTED: f64 = 1e-6;
@@ -48,6 +48,25 @@ pub fn describe(
             exact.unwrap_or_default()
         ),
     }
+}
+
+pub fn noun(kind: TensorKind) -> &'static str {
+    match kind {
+        TensorKind::Input => "input",
+        TensorKind::Variable => "weight",
+        _ => "constant",
+    }
+}
+
+pub fn turn_to_nan(node: &Node, infinity: f64) -> String {
+    let infinity = if infinity < 0.0 { "-∞" } else { "∞" };
+    let how = match node.schema.name {
+        "mul" => format!(": 0 × {infinity}"),
+        "div" => ": ∞ / ∞".to_owned(),
+        "add" | "sub" => ": ∞ - ∞".to_owned(),
+        _ => String::new(),
+    };
+    format!(" {} then makes NaN of the {infinity}{how}.", node.name)
 }
 
 /// Why a repair begins before the origin, if it does.

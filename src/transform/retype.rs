@@ -1,0 +1,175 @@
+//! Rebuilds a graph with other float types, under the same names, with casts where two types meet.
+
+use std::collections::HashMap;
+
+use serde_json::json;
+
+use crate::error::Result;
+use crate::graph::{Aliases, AttributeType, Fallback, Graph, Handle, Node, NodeId, OpCall, TensorId};
+use crate::ops;
+use crate::tensor::{DType, HostTensor, Spec};
+
+pub(super) struct Plan<'a> {
+    /// The types that change.
+    pub from: &'a [DType],
+    /// By tensor: the type to store a source in, or for the op that makes it to work in.
+    pub targets: Vec<Option<DType>>,
+    /// Values that are in their new type already. Other values are widened.
+    pub converted: HashMap<TensorId, HostTensor>,
+    pub keeps_mappings: bool,
+}
+
+impl Plan<'_> {
+    pub fn apply(&self, old: &Graph) -> Result<Graph> {
+        let mut new = Graph::default();
+        let names = old.tensors().map(|(_, tensor)| tensor.name.clone());
+        new.reserve_names(names, old.nodes().map(|(_, node)| node.name.clone()));
+        let (tensors, nodes, casts) = Default::default();
+        Retyping { plan: self, old, aliases: Aliases::of(old), new, tensors, nodes, casts }.rebuild()
+    }
+
+    /// What `dtype` becomes in a source, or in the op that makes a result, if it changes there.
+    fn target(&self, at: TensorId, dtype: DType) -> Option<DType> {
+        self.targets[at.index()].filter(|_| self.from.contains(&dtype))
+    }
+}
+
+pub(super) fn is_cast(node: &Node) -> bool {
+    std::ptr::eq(node.schema, &ops::CAST)
+}
+
+fn cast_name(operand: &str, dtype: DType) -> String {
+    format!("{operand}.{dtype}")
+}
+
+struct Retyping<'a> {
+    plan: &'a Plan<'a>,
+    old: &'a Graph,
+    aliases: Aliases,
+    new: Graph,
+    /// By old tensor and op.
+    tensors: Vec<Handle>,
+    nodes: Vec<Option<NodeId>>,
+    casts: HashMap<(TensorId, DType), Handle>,
+}
+
+impl Retyping<'_> {
+    fn rebuild(mut self) -> Result<Graph> {
+        let old = self.old;
+        for (id, tensor) in old.tensors() {
+            match tensor.producer.map(|node| old.node(node)) {
+                None => self.add_source(id)?,
+                Some(node) if self.is_idle_cast(node) => {
+                    self.tensors.push(self.tensors[node.inputs[0].index()]);
+                    self.nodes.push(None);
+                }
+                Some(node) if node.outputs[0] == id => self.add_node(node)?,
+                Some(_) => {}
+            }
+            if let Some(mapping) = tensor.mapping.clone().filter(|_| self.plan.keeps_mappings) {
+                self.new.set_mapping(self.tensors[id.index()], mapping)?;
+            }
+        }
+        old.outputs().iter().try_for_each(|output| self.new.add_output(self.tensors[output.index()]))?;
+        Ok(self.new)
+    }
+
+    fn new_dtype(&self, id: TensorId) -> DType {
+        self.new.tensor(self.tensors[id.index()].id).spec.dtype
+    }
+
+    /// A cast that an earlier change of types added, and that would now convert nothing.
+    ///
+    /// The float64 graph keeps even those, so that its tensors have the same ids.
+    fn is_idle_cast(&self, node: &Node) -> bool {
+        let result = node.outputs[0];
+        if !is_cast(node) || self.plan.targets[result.index()] == Some(DType::Float64) {
+            return false;
+        }
+        let (operand, cast) = (node.inputs[0], self.old.tensor(result));
+        let is_untouched = [operand, result].iter().all(|&id| self.aliases.writers(id).is_empty());
+        let is_ours = cast.name == cast_name(&self.old.tensor(operand).name, cast.spec.dtype)
+            && cast.mapping.is_none()
+            && !self.old.outputs().contains(&result);
+        let dtype = self.plan.target(result, cast.spec.dtype).unwrap_or(cast.spec.dtype);
+        is_ours && is_untouched && self.new_dtype(operand) == dtype
+    }
+
+    fn add_source(&mut self, id: TensorId) -> Result<()> {
+        let tensor = self.old.tensor(id);
+        let dtype = self.plan.target(id, tensor.spec.dtype).unwrap_or(tensor.spec.dtype);
+        let data = match (&tensor.data, self.plan.converted.get(&id)) {
+            (Some(data), None) if dtype != tensor.spec.dtype => Some(widen(data, dtype)?),
+            (data, converted) => converted.or(data.as_ref()).cloned(),
+        };
+        let spec = Spec::new(dtype, tensor.spec.shape.clone());
+        self.tensors.push(self.new.add_tensor(&tensor.name, tensor.kind, spec, data)?);
+        Ok(())
+    }
+
+    fn add_node(&mut self, node: &Node) -> Result<()> {
+        let target = |dtype| self.plan.target(node.outputs[0], dtype);
+        let mut call = OpCall {
+            schema: node.schema,
+            inputs: Vec::new(),
+            attributes: node.attributes.clone(),
+            outputs: node.outputs.iter().map(|&output| self.old.tensor(output).name.clone()).collect(),
+            name: Some(node.name.clone()),
+            scope: node.scope.clone(),
+            location: node.location,
+            after: node.after.iter().filter_map(|earlier| self.nodes[earlier.index()]).collect(),
+            source: node.source.clone(),
+        };
+        for attribute in node.schema.attributes.iter().filter(|attribute| attribute.kind == AttributeType::Dtype) {
+            let given = node.attributes.get(attribute.name).and_then(|value| DType::from_name(value.as_str()?));
+            let default = if let Some(Fallback::Dtype(dtype)) = attribute.default { Some(dtype) } else { None };
+            // Accumulators never get narrower.
+            let may_be = |dtype: &DType| *dtype != DType::Float16 || !attribute.name.starts_with("partials");
+            if let Some(dtype) = given.or(default).and_then(target).filter(may_be) {
+                call.attributes.insert(attribute.name.to_owned(), json!(dtype));
+            }
+        }
+        for (position, &operand) in node.inputs.positions() {
+            let wanted = self.plan.target(node.outputs[0], self.old.tensor(operand).spec.dtype);
+            let handle = match wanted.filter(|&dtype| dtype != self.new_dtype(operand) && !is_cast(node)) {
+                Some(dtype) => self.cast(operand, dtype, node, &call)?,
+                None => self.tensors[operand.index()],
+            };
+            call.inputs.push((node.schema.operand(position).name.to_owned(), handle));
+        }
+        self.nodes.push(Some(NodeId::new(self.new.nodes().len())));
+        self.tensors.extend(self.new.add_op(call)?);
+        Ok(())
+    }
+
+    fn cast(&mut self, operand: TensorId, dtype: DType, reader: &Node, call: &OpCall) -> Result<Handle> {
+        if let Some(&cast) = self.casts.get(&(operand, dtype)) {
+            return Ok(cast);
+        }
+        let tensor = self.old.tensor(operand);
+        let mut cast = OpCall::new(&ops::CAST, &[self.tensors[operand.index()]], json!({ "data_type": dtype }));
+        cast.outputs = vec![self.new.unique_name(None, &cast_name(&tensor.name, dtype))];
+        (cast.scope, cast.source) = (call.scope.clone(), call.source.clone());
+        cast.location = tensor.location.unwrap_or(call.location);
+        // What is written in place is cast for each reader, in that reader's place in the order.
+        let is_overwritten = !self.aliases.writers(operand).is_empty();
+        if is_overwritten {
+            let producers = reader.inputs.present().filter_map(|&input| self.old.tensor(input).producer);
+            cast.after =
+                producers.filter_map(|node| self.nodes[node.index()]).chain(call.after.iter().copied()).collect();
+        }
+        let result = self.new.add_op(cast)?[0];
+        if !is_overwritten {
+            self.casts.insert((operand, dtype), result);
+        }
+        Ok(result)
+    }
+}
+
+/// A weight that was rounded to float16 gets its own digits back.
+fn widen(data: &HostTensor, dtype: DType) -> Result<HostTensor> {
+    match data.unrounded() {
+        Some(original) if original.spec().dtype == dtype => Ok(original),
+        original => original.as_ref().unwrap_or(data).convert(dtype, |_, _| {}),
+    }
+}
