@@ -10,6 +10,7 @@ pub mod indexing;
 pub mod layers;
 mod lrn;
 mod matmul;
+mod opaque;
 mod pointwise;
 pub mod programs;
 mod random;
@@ -27,6 +28,7 @@ pub use cast::CAST;
 pub use group_norm::{GROUP_NORM, LAYER_NORM};
 pub use lrn::LRN;
 pub use matmul::MATMUL;
+pub use opaque::OPAQUE;
 pub use pointwise::*;
 pub use random::{RANDOM_NORMAL, RANDOM_UNIFORM, SPLIT_RANDOM_SEED};
 pub use reduce::{MAX, MEAN, MIN, SUM};
@@ -58,6 +60,7 @@ static CORE: &[&OpSchema] = &[
     &RANDOM_UNIFORM,
     &RANDOM_NORMAL,
     &SPLIT_RANDOM_SEED,
+    &OPAQUE,
     &group_norm_grad::GROUP_NORM_GRAD,
     &group_norm_grad::GROUP_NORM_WEIGHT_GRAD,
     &lrn::LRN_GRAD,

@@ -13,6 +13,7 @@ mod steps;
 mod summary;
 mod tensors;
 mod traffic;
+mod unsupported;
 
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -30,6 +31,7 @@ pub use precision::{Cause, Evidence, Precision, Status};
 pub use steps::{StepKind, StepReport, Timeline};
 pub use tensors::{Share, TensorReport};
 pub use traffic::{Activity, ExchangeMatrix, Flow, RecentPairs, Transfers};
+pub use unsupported::UnsupportedOp;
 
 use crate::compile::Compiled;
 use crate::graph::Ir;
@@ -51,6 +53,9 @@ pub struct Profile {
     pub target: Target,
     /// Whether the fullest tile is within its memory, under this mapping.
     pub fits: bool,
+    /// Placeholders stand in for unsupported ops, so memory and cycles are at least what is stated.
+    pub lower_bound: bool,
+    pub unsupported: Vec<UnsupportedOp>,
     /// The verdict in words.
     pub summary: String,
     pub notices: Vec<String>,
@@ -100,6 +105,9 @@ pub struct MemoryProfile {
 pub struct OpProfile {
     pub name: String,
     pub op: &'static str,
+    pub scope: Option<String>,
+    /// The line of the user's program that made the op, as `file:line`.
+    pub source: Option<String>,
     pub cycles: u64,
     pub exchange_bytes: u64,
     pub plan: Option<Plan>,
@@ -108,9 +116,12 @@ pub struct OpProfile {
 impl Profile {
     pub fn new(ir: &Ir, compiled: &Compiled) -> Self {
         let program = &compiled.program;
+        let node = |name: &str| ir.graph.find_node(name).map(|id| ir.graph.node(id));
         let idle = |op: &crate::tile::OpLabel| OpProfile {
             name: op.name.clone(),
             op: op.kind,
+            scope: node(&op.name).and_then(|node| node.scope.clone()),
+            source: node(&op.name).and_then(|node| node.source.clone()),
             cycles: 0,
             exchange_bytes: 0,
             plan: compiled.plans.get(&op.name).copied(),
@@ -125,12 +136,15 @@ impl Profile {
             }
         }
         let memory = MemoryProfile::new(&Inspector::new(&ir.graph, compiled, &RecentPairs::default()));
+        let unsupported = unsupported::find(&ir.graph);
         Self {
             format: FORMAT,
             version: VERSION,
             target: program.target.clone(),
             fits: memory.verdict == Verdict::Fits,
-            summary: summary::verdict(program, &memory),
+            summary: summary::verdict(program, &memory, &ops, &unsupported),
+            lower_bound: !unsupported.is_empty(),
+            unsupported,
             notices: summary::notices(ir, program),
             cycles,
             memory,

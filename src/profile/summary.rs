@@ -1,22 +1,42 @@
 //! A profile's findings in words.
 
 use super::words::grouped;
-use super::{MemoryProfile, Verdict};
+use super::{MemoryProfile, OpProfile, UnsupportedOp, Verdict, unsupported};
 use crate::graph::{Ir, Location};
 use crate::tensor::DType;
 use crate::tile::Program;
 
 const LARGEST_NAMED: usize = 3;
 
-pub(super) fn verdict(program: &Program, memory: &MemoryProfile) -> String {
+pub(super) fn verdict(
+    program: &Program,
+    memory: &MemoryProfile,
+    ops: &[OpProfile],
+    missing: &[UnsupportedOp],
+) -> String {
+    if missing.is_empty() {
+        return fit(program, memory, ops, "Fits");
+    }
+    let (fit, list) = (fit(program, memory, ops, "May fit"), unsupported::listing(missing));
+    format!("{fit} This is a lower bound, and the graph cannot run: placeholders stand in for {list}.")
+}
+
+/// An op's name, with the user's module unless the name says it, and the user's line.
+fn located(op: &OpProfile) -> String {
+    let scope = op.scope.as_ref().filter(|scope| !op.name.contains(*scope)).map(|scope| format!(" in {scope}"));
+    let source = op.source.as_ref().map(|source| format!(" at {source}"));
+    format!("{}{}{}", op.name, scope.unwrap_or_default(), source.unwrap_or_default())
+}
+
+fn fit(program: &Program, memory: &MemoryProfile, ops: &[OpProfile], if_it_fits: &str) -> String {
     let (tile, bytes, capacity) =
         (memory.fullest_tile, grouped(memory.max_tile_bytes), grouped(program.target.bytes_per_tile));
     if memory.verdict == Verdict::Fits {
-        return format!("Fits: the fullest tile, tile {tile}, needs {bytes} of its {capacity} bytes.");
+        return format!("{if_it_fits}: the fullest tile, tile {tile}, needs {bytes} of its {capacity} bytes.");
     }
     let mut text = format!("Does not fit: tile {tile} needs {bytes} bytes and has {capacity}");
     if let Some(step) = program.steps.get(memory.peak_step) {
-        let op = step.op.map(|op| format!("{}: ", program.ops[op].name)).unwrap_or_default();
+        let op = step.op.map(|op| format!("{}: ", located(&ops[op]))).unwrap_or_default();
         text += &format!(", at step {} ({op}{})", memory.peak_step, step.name);
     }
     let largest = memory.largest.iter().take(LARGEST_NAMED);

@@ -96,6 +96,7 @@ impl Session {
 
     /// Refuses to run a graph that does not fit, unless the options allow it.
     pub fn check_fit(&self) -> Result<()> {
+        self.profile.check_runnable()?;
         ensure!(self.profile.fits || self.allow_out_of_memory, OutOfMemory, "{}", self.profile.summary);
         Ok(())
     }

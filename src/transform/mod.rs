@@ -3,10 +3,14 @@
 mod autodiff;
 mod misfits;
 mod narrow;
+mod patterns;
 mod retype;
+mod rewrite;
 mod widen;
 
 pub use autodiff::with_gradients;
 pub use misfits::Misfit;
 pub use narrow::to_float16;
+pub(crate) use patterns::fuse_norms;
+pub(crate) use rewrite::{Change, Rewrite, call_like};
 pub use widen::{to_float32, to_float64};

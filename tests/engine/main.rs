@@ -10,6 +10,7 @@ mod graph;
 mod harness;
 mod machine;
 mod narrowing;
+mod onnx_cases;
 mod planner;
 mod popart;
 mod precision;

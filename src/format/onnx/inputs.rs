@@ -3,14 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use super::Model;
+use super::model::Model;
 use super::proto::{DimensionProto, ValueInfo};
 use super::tensor::dtype_of_code;
+use super::unsupported::with_missing_ops;
 use crate::error::{Result, ensure, refusal};
 use crate::format::{Dimension, LoadOptions};
 use crate::tensor::{DType, Spec};
 
 const UNNAMED: &str = "?";
+
+/// Sizes by symbol.
+pub type Symbols = BTreeMap<String, u64>;
 
 pub fn unnamed_size() -> Dimension {
     Dimension::Symbol(UNNAMED.to_owned())
@@ -45,14 +49,14 @@ impl Declared {
     }
 
     /// Each named size, with its axis.
-    fn symbols(&self) -> impl Iterator<Item = (usize, &str)> {
+    pub fn symbols(&self) -> impl Iterator<Item = (usize, &str)> {
         self.shape.iter().flatten().enumerate().filter_map(|(axis, dimension)| match dimension {
             Dimension::Symbol(symbol) if symbol != UNNAMED => Some((axis, symbol.as_str())),
             _ => None,
         })
     }
 
-    fn resolve(&self, sizes: &BTreeMap<&str, u64>) -> Option<Vec<u64>> {
+    pub fn resolve(&self, sizes: &Symbols) -> Option<Vec<u64>> {
         let size = |dimension: &Dimension| match dimension {
             Dimension::Fixed(size) => Some(*size),
             Dimension::Symbol(symbol) => sizes.get(symbol.as_str()).copied(),
@@ -72,16 +76,25 @@ impl fmt::Display for Declared {
     }
 }
 
+pub fn declared(model: &Model) -> Result<Vec<(&str, Declared)>> {
+    let inputs = model.inputs().map(|input| Ok((input.name.as_str(), Declared::of(input)?)));
+    inputs.collect::<Result<_>>().map_err(|error| with_missing_ops(model, error))
+}
+
 /// The type and shape of each input, in order. A shape given for one input fixes its symbols for all.
-pub fn resolve<'a>(model: &'a Model, options: &LoadOptions) -> Result<Vec<(&'a str, Spec)>> {
-    let inputs: Vec<(&str, Declared)> =
-        model.inputs().map(|input| Ok((input.name.as_str(), Declared::of(input)?))).collect::<Result<_>>()?;
+pub fn resolve<'a>(model: &'a Model, options: &LoadOptions) -> Result<(Vec<(&'a str, Spec)>, Symbols)> {
+    let inputs = declared(model)?;
     let symbols: BTreeSet<&str> = inputs.iter().flat_map(|(_, input)| input.symbols()).map(|(_, name)| name).collect();
-    let names: Vec<&str> = inputs.iter().map(|(name, _)| *name).collect();
+    let mut names: Vec<&str> = inputs.iter().map(|(name, _)| *name).collect();
+    // An initializer that is listed as an input is a default, which a constant may replace.
+    let listed = model.graph.input.iter().map(|input| input.name.as_str());
+    names.extend(
+        listed.filter(|name| options.constants.contains_key(*name) && inputs.iter().all(|(input, _)| input != name)),
+    );
     options.check_names(&names, &Vec::from_iter(symbols))?;
 
     let given = |name: &str| options.shapes.get(name).or_else(|| Some(&options.constants.get(name)?.spec().shape));
-    let mut sizes: BTreeMap<&str, u64> = options.dims.iter().map(|(symbol, &size)| (symbol.as_str(), size)).collect();
+    let mut sizes = options.dims.clone();
     for (name, declared) in &inputs {
         let Some(shape) = given(name) else { continue };
         let mismatch = |fault: String| {
@@ -92,7 +105,7 @@ pub fn resolve<'a>(model: &'a Model, options: &LoadOptions) -> Result<Vec<(&'a s
             return Err(mismatch(String::new()));
         }
         for (axis, symbol) in declared.symbols() {
-            let size = *sizes.entry(symbol).or_insert(shape[axis]);
+            let size = *sizes.entry(symbol.to_owned()).or_insert(shape[axis]);
             if size != shape[axis] {
                 return Err(mismatch(format!(" with {symbol} = {size}")));
             }
@@ -108,5 +121,5 @@ pub fn resolve<'a>(model: &'a Model, options: &LoadOptions) -> Result<Vec<(&'a s
     }
     let advice = "fix them with the option shapes or dims (--shape or --dim on the command line)";
     ensure!(open.is_empty(), InvalidOption, "the model's inputs have open sizes: {}; {advice}", open.join(", "));
-    Ok(specs)
+    Ok((specs, sizes))
 }

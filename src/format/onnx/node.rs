@@ -1,33 +1,25 @@
-//! One node as a translation sees it: its inputs and attributes, and a way to add ops.
+//! One node as a translation sees it: its inputs and outputs, and a way to add ops.
 
 use serde_json::{Value, json};
 
+use super::fold::Origin;
 use super::importer::Importer;
-use super::proto::{AttributeProto, NodeProto, TensorProto};
+use super::proto::{AttributeProto, NodeProto};
 use crate::error::{Error, Result, bail, ensure, refusal};
-use crate::graph::{Handle, OpCall, OpSchema, TensorKind, float_to_json};
+use crate::graph::{Handle, OpCall, OpSchema, TensorKind};
 use crate::ops;
+use crate::tensor::shape::MAX_RANK;
 use crate::tensor::{DType, HostTensor, Spec};
-
-/// `AttributeProto.AttributeType`.
-#[derive(Debug, Clone, Copy)]
-enum Kind {
-    Float = 1,
-    Int = 2,
-    String = 3,
-    Tensor = 4,
-    Floats = 6,
-    Ints = 7,
-}
 
 /// Restates an error in terms of the model, whose author never saw our ops.
 pub fn blame(node: &NodeProto, index: usize, mut error: Error) -> Error {
     if error.place.path.is_some() {
         return error;
     }
-    let name = if node.name.is_empty() { index.to_string() } else { format!("\"{}\"", node.name) };
-    error.message = format!("{} node {name}: {}", node.op_type, error.message);
-    error.place.op = Some(if node.name.is_empty() { &node.op_type } else { &node.name }.clone());
+    error.place.source = node.source();
+    let at = error.place.source.as_ref().map(|source| format!(" at {source}")).filter(|at| !error.message.contains(at));
+    error.message = format!("{}{}: {}", node.title(index), at.unwrap_or_default(), error.message);
+    error.place.op = Some(node.label().to_owned());
     error.place.op_index = Some(index);
     error.at_path(format!("graph.node[{index}]"))
 }
@@ -35,24 +27,30 @@ pub fn blame(node: &NodeProto, index: usize, mut error: Error) -> Error {
 pub struct Node<'i, 'a> {
     pub importer: &'i mut Importer<'a>,
     pub proto: &'a NodeProto,
-    unread: Vec<&'a AttributeProto>,
+    pub(super) unread: Vec<&'a AttributeProto>,
     inputs_read: usize,
+    scope: Option<String>,
+    source: Option<String>,
 }
 
 impl<'i, 'a> Node<'i, 'a> {
     pub fn new(importer: &'i mut Importer<'a>, proto: &'a NodeProto) -> Self {
-        Self { importer, proto, unread: proto.attribute.iter().collect(), inputs_read: 0 }
+        let unread = proto.attribute.iter().collect();
+        Self { importer, proto, unread, inputs_read: 0, scope: proto.scope(), source: proto.source() }
     }
 
     /// Refuses whatever the translation did not deal with.
-    pub fn finish(&self) -> Result<()> {
-        if let Some(attribute) = self.unread.first() {
-            bail!(Unsupported, "attribute {} is not supported at opset {}", attribute.name, self.opset());
+    pub fn finish(&self, needed_outputs: &[&str]) -> Result<()> {
+        let unread: Vec<&str> = self.unread.iter().map(|attribute| attribute.name.as_str()).collect();
+        match unread[..] {
+            [] => {}
+            [name] => bail!(Unsupported, "attribute {name} is not supported at opset {}", self.opset()),
+            _ => bail!(Unsupported, "attributes {} are not supported at opset {}", unread.join(", "), self.opset()),
         }
-        let (expected, found) = (self.inputs_read, self.proto.input.len());
-        ensure!(found <= expected, InvalidGraph, "expected at most {expected} inputs, found {found}");
-        let is_made = |name: &&String| name.is_empty() || self.importer.graph.find(name).is_ok();
-        match self.proto.output.iter().find(|name| !is_made(name)) {
+        let given = self.proto.input.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let expected = self.inputs_read;
+        ensure!(given <= expected, InvalidGraph, "expected at most {expected} inputs, found {given}");
+        match needed_outputs.iter().find(|name| self.importer.graph.find(name).is_err()) {
             Some(name) => bail!(InvalidGraph, "the op has no output to give the name \"{name}\""),
             None => Ok(()),
         }
@@ -62,36 +60,60 @@ impl<'i, 'a> Node<'i, 'a> {
         self.importer.model.opset
     }
 
-    fn input_name(&mut self, index: usize) -> Option<&'a str> {
-        self.inputs_read = self.inputs_read.max(index + 1);
-        self.proto.input.get(index).map(String::as_str).filter(|name| !name.is_empty())
-    }
-
-    fn required_input_name(&mut self, index: usize) -> Result<&'a str> {
-        self.input_name(index).ok_or_else(|| refusal!(InvalidGraph, "input {index} is missing"))
-    }
-
     pub fn input(&mut self, index: usize) -> Result<Handle> {
-        let name = self.required_input_name(index)?;
-        self.importer.tensor(name)
+        self.optional_input(index)?.ok_or_else(|| missing_input(index))
     }
 
     pub fn optional_input(&mut self, index: usize) -> Result<Option<Handle>> {
-        self.input_name(index).map(|name| self.importer.tensor(name)).transpose()
+        self.inputs_read = self.inputs_read.max(index + 1);
+        let name = self.proto.input.get(index).filter(|name| !name.is_empty());
+        name.map(|name| self.importer.tensor(name)).transpose()
     }
 
-    /// The values of an input that decides a shape.
+    /// All of its inputs, of which there must be at least one.
+    pub fn inputs(&mut self) -> Result<Vec<Handle>> {
+        (0..self.proto.input.len().max(1)).map(|index| self.input(index)).collect()
+    }
+
+    /// The values of an optional input that decides a shape. [`super::deciding`] must list it.
+    pub fn known(&mut self, index: usize) -> Result<Option<HostTensor>> {
+        let op_type = &self.proto.op_type;
+        debug_assert!(super::deciding::positions(op_type).contains(&index), "{op_type} lacks {index} in deciding.rs");
+        let tensor = self.optional_input(index)?;
+        tensor.map(|tensor| self.importer.folder.value(&self.importer.graph, tensor.id)).transpose()
+    }
+
+    pub fn known_ints(&mut self, index: usize) -> Result<Option<Vec<i64>>> {
+        let Some(value) = self.known(index)? else { return Ok(None) };
+        let spec = value.spec();
+        ensure!(!spec.dtype.is_float(), TypeMismatch, "input {index} must hold integers, found {spec}");
+        Ok(Some(match spec.dtype {
+            DType::Int64 => value.bytes().chunks_exact(8).map(bytemuck::pod_read_unaligned).collect(),
+            _ => value.values().map(|value| value as i64).collect(),
+        }))
+    }
+
+    pub fn known_floats(&mut self, index: usize) -> Result<Option<Vec<f64>>> {
+        Ok(self.known(index)?.map(|value| value.values().collect()))
+    }
+
+    /// The values of an input that is small and follows from constants and sizes alone.
+    pub fn constant(&mut self, index: usize) -> Result<Option<HostTensor>> {
+        let tensor = self.optional_input(index)?;
+        Ok(tensor.and_then(|tensor| self.importer.folder.cheap_value(&self.importer.graph, tensor.id, Origin::Shapes)))
+    }
+
+    /// [`Self::known_ints`] of an input that must be there.
     pub fn sizes(&mut self, index: usize) -> Result<Vec<i64>> {
-        let name = self.required_input_name(index)?;
-        self.importer.sizes(name)
+        self.known_ints(index)?.ok_or_else(|| missing_input(index))
     }
 
     /// The `axes` of a node, which later opsets give as its second input.
     pub fn axes(&mut self, as_input: bool) -> Result<Option<Vec<i64>>> {
-        if !as_input {
-            return Ok(self.ints("axes")?.map(<[i64]>::to_vec));
-        }
-        self.input_name(1).map(|name| self.importer.sizes(name)).transpose()
+        let axes = if as_input { self.known_ints(1)? } else { self.ints("axes")?.map(<[i64]>::to_vec) };
+        let count = axes.as_ref().map_or(0, Vec::len);
+        ensure!(count <= MAX_RANK, TooLarge, "a tensor may have {MAX_RANK} axes, found {count}");
+        Ok(axes)
     }
 
     /// The name of an output, if the model wants that output.
@@ -103,53 +125,39 @@ impl<'i, 'a> Node<'i, 'a> {
         self.importer.graph.tensor(tensor.id).spec.clone()
     }
 
-    fn attribute(&mut self, name: &str, kind: Kind) -> Result<Option<&'a AttributeProto>> {
-        let Some(position) = self.unread.iter().position(|attribute| attribute.name == name) else { return Ok(None) };
-        let attribute = self.unread.remove(position);
-        ensure!(attribute.kind == kind as i32, InvalidAttribute, "attribute {name} must be of type {kind:?}");
-        Ok(Some(attribute))
-    }
-
-    /// Accepts attributes that cannot affect the result.
-    pub fn ignore(&mut self, names: &[&str]) {
-        self.unread.retain(|attribute| !names.contains(&attribute.name.as_str()));
-    }
-
-    pub fn int(&mut self, name: &str) -> Result<Option<i64>> {
-        Ok(self.attribute(name, Kind::Int)?.map(|attribute| attribute.i))
-    }
-
-    pub fn ints(&mut self, name: &str) -> Result<Option<&'a [i64]>> {
-        Ok(self.attribute(name, Kind::Ints)?.map(|attribute| &attribute.ints[..]))
-    }
-
-    pub fn float(&mut self, name: &str) -> Result<Option<f32>> {
-        Ok(self.attribute(name, Kind::Float)?.map(|attribute| attribute.f))
-    }
-
-    pub fn floats(&mut self, name: &str) -> Result<Option<&'a [f32]>> {
-        Ok(self.attribute(name, Kind::Floats)?.map(|attribute| &attribute.floats[..]))
-    }
-
-    pub fn string(&mut self, name: &str) -> Result<Option<String>> {
-        Ok(self.attribute(name, Kind::String)?.map(|attribute| String::from_utf8_lossy(&attribute.s).into_owned()))
-    }
-
-    pub fn stored_tensor(&mut self, name: &str) -> Result<Option<&'a TensorProto>> {
-        Ok(self.attribute(name, Kind::Tensor)?.and_then(|attribute| attribute.t.as_deref()))
-    }
-
-    /// A float attribute as an op takes it.
-    pub fn number(&mut self, name: &str, default: f64) -> Result<Value> {
-        Ok(float_to_json(self.float(name)?.map_or(default, f64::from)))
-    }
-
     /// Helper ops and tensors are named under the node, so a profile shows where they came from.
-    fn scope(&self) -> &'a str {
+    fn prefix(&self) -> &'a str {
         if self.proto.name.is_empty() { self.output(0).unwrap_or_default() } else { &self.proto.name }
     }
 
-    /// Adds the op that does the node's work, under the node's name. `result` names its first output.
+    fn add(&mut self, mut call: OpCall) -> Result<Vec<Handle>> {
+        (call.scope, call.source) = (self.scope.clone(), self.source.clone());
+        if call.outputs.is_empty() {
+            let prefix = self.prefix();
+            call.outputs.push(self.importer.graph.unique_name(Some(prefix), call.schema.outputs[0].name));
+        }
+        self.importer.graph.add_op(call)
+    }
+
+    /// Adds the op that does the node's work, under the node's name.
+    pub fn main_call(&mut self, mut call: OpCall) -> Result<Vec<Handle>> {
+        let name = &self.proto.name;
+        if self.importer.graph.find_node(name).is_some() {
+            return self.helper_call(call);
+        }
+        call.name = Some(name.clone()).filter(|name| !name.is_empty());
+        self.add(call)
+    }
+
+    pub fn helper_call(&mut self, mut call: OpCall) -> Result<Vec<Handle>> {
+        let prefix = self.prefix();
+        let Importer { graph, node_names, helper_names, .. } = &mut *self.importer;
+        let is_taken = |name: &str| graph.find_node(name).is_some() || node_names.contains(name);
+        call.name = Some(helper_names.first_free(Some(prefix), call.schema.name, is_taken));
+        self.add(call)
+    }
+
+    /// [`Self::main_call`], where `result` names the first output.
     pub fn main_op(
         &mut self,
         schema: &'static OpSchema,
@@ -157,11 +165,17 @@ impl<'i, 'a> Node<'i, 'a> {
         attributes: Value,
         result: Option<&str>,
     ) -> Result<Vec<Handle>> {
-        let (graph, name) = (&mut self.importer.graph, &self.proto.name);
         let mut call = OpCall::new(schema, operands, attributes);
-        call.name = Some(name.clone()).filter(|name| !name.is_empty() && graph.find_node(name).is_none());
         call.outputs.extend(result.map(str::to_owned));
-        graph.add_op(call)
+        self.main_call(call)
+    }
+
+    /// Adds the one op of a node, whose outputs are the node's in the same order.
+    pub fn all_outputs(&mut self, schema: &'static OpSchema, operands: &[Handle], attributes: Value) -> Result<()> {
+        let mut call = OpCall::new(schema, operands, attributes);
+        call.outputs.clone_from(&self.proto.output);
+        while call.outputs.pop_if(|name| name.is_empty()).is_some() {}
+        self.main_call(call).map(drop)
     }
 
     /// Adds the one op of a node with one output.
@@ -177,9 +191,8 @@ impl<'i, 'a> Node<'i, 'a> {
         result: Option<&str>,
     ) -> Result<Handle> {
         let mut call = OpCall::new(schema, operands, attributes);
-        call.scope = Some(self.scope().to_owned());
         call.outputs.extend(result.map(str::to_owned));
-        Ok(self.importer.graph.add_op(call)?[0])
+        Ok(self.helper_call(call)?[0])
     }
 
     /// A helper op with no attributes.
@@ -190,7 +203,13 @@ impl<'i, 'a> Node<'i, 'a> {
     /// Makes a tensor the node's one output, in the given type.
     pub fn give_as(&mut self, tensor: Handle, dtype: DType) -> Result<()> {
         let tensor = self.cast(tensor, dtype)?;
-        self.only_op(&ops::RESHAPE, &[tensor], json!({ "shape": self.spec(tensor).shape }))
+        self.give(0, tensor)
+    }
+
+    /// Makes a tensor one of the node's outputs, if the model wants that. It costs nothing.
+    pub fn give(&mut self, index: usize, tensor: Handle) -> Result<()> {
+        let Some(name) = self.output(index) else { return Ok(()) };
+        self.main_op(&ops::RESHAPE, &[tensor], json!({ "shape": self.spec(tensor).shape }), Some(name)).map(drop)
     }
 
     pub fn scalar(&mut self, name: &str, dtype: DType, value: f64) -> Result<Handle> {
@@ -214,12 +233,16 @@ impl<'i, 'a> Node<'i, 'a> {
     }
 
     pub fn helper_constant(&mut self, name: &str, value: HostTensor) -> Result<Handle> {
-        let scope = self.scope();
-        let name = self.importer.graph.unique_name(Some(scope), name);
+        let prefix = self.prefix();
+        let name = self.importer.graph.unique_name(Some(prefix), name);
         self.importer.graph.add_tensor(&name, TensorKind::Constant, value.spec().clone(), Some(value))
     }
 }
 
 pub fn required<T>(name: &str, value: Option<T>) -> Result<T> {
     value.ok_or_else(|| refusal!(InvalidAttribute, "attribute {name} is missing"))
+}
+
+fn missing_input(index: usize) -> Error {
+    refusal!(InvalidGraph, "input {index} is missing")
 }

@@ -6,7 +6,7 @@ use prost::Message;
 use super::proto::TensorProto;
 use crate::error::{Error, Result, bail, ensure, refusal};
 use crate::format::options::{LoadOptions, raw_tensor};
-use crate::tensor::{DType, HostTensor, Spec};
+use crate::tensor::{DType, HostTensor, Spec, try_buffer};
 
 /// `TensorProto.DataType`, from code 1 on.
 const TYPES: [(&str, Option<DType>); 16] = [
@@ -25,8 +25,9 @@ const TYPES: [(&str, Option<DType>); 16] = [
     ("UINT64", Some(DType::Uint64)),
     ("COMPLEX64", None),
     ("COMPLEX128", None),
-    ("BFLOAT16", None),
+    ("BFLOAT16", Some(DType::Float32)),
 ];
+pub const BFLOAT16: i32 = 16;
 const LOCATION_EXTERNAL: i32 = 1;
 
 pub fn dtype_of_code(code: i64) -> Result<DType> {
@@ -77,6 +78,20 @@ impl TensorProto {
     /// The values, or `None` if they lie in a file that was not given.
     pub fn values(&self, options: &LoadOptions) -> Result<Option<HostTensor>> {
         let spec = self.spec()?;
+        if self.data_type != BFLOAT16 {
+            return self.stored_values(spec, options);
+        }
+        let Some(halves) = self.stored_values(Spec::new(DType::Uint16, spec.shape.clone()), options)? else {
+            return Ok(None);
+        };
+        let mut bytes = try_buffer(spec.bytes())
+            .ok_or_else(|| refusal!(TooLarge, "there is no room for the {} bytes of {spec}", spec.bytes()))?;
+        // A bfloat16 is the upper half of a float32.
+        halves.bytes().as_chunks().0.iter().for_each(|&[low, high]| bytes.extend([0, 0, low, high]));
+        HostTensor::new(spec, bytes).map(Some)
+    }
+
+    fn stored_values(&self, spec: Spec, options: &LoadOptions) -> Result<Option<HostTensor>> {
         if let Some(file) = self.external_file() {
             let (expected, length) = (spec.bytes(), self.external_number("length")?.unwrap_or(spec.bytes()));
             ensure!(

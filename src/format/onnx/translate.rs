@@ -1,21 +1,28 @@
 //! The supported ONNX ops, and the translations of those that need no file of their own.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::fold::Origin;
+use super::model::is_default_domain;
 use super::node::{Node, required};
+use super::proto::NodeProto;
 use super::tensor::{dtype_of_code, dtype_of_name};
-use super::{indexing, layers, norms, pointwise, reductions, spatial};
-use crate::error::{Result, bail, ensure, refusal};
-use crate::graph::{OpSchema, TensorKind};
+use super::{indexing, layers, norms, pointwise, random, reductions, shapes, spatial};
+use crate::error::{Result, bail, ensure};
+use crate::graph::TensorKind;
 use crate::ops;
-use crate::tensor::{HostTensor, shape};
+use crate::tensor::HostTensor;
 
 pub type Translation = fn(&mut Node<'_, '_>) -> Result<()>;
 
 /// These concern only the float8 types, which are refused.
 const FLOAT8_ATTRIBUTES: &[&str] = &["saturate", "round_mode"];
 
-pub fn find(op_type: &str) -> Option<Translation> {
+pub fn of(node: &NodeProto) -> Option<Translation> {
+    is_default_domain(&node.domain).then(|| find(&node.op_type))?
+}
+
+fn find(op_type: &str) -> Option<Translation> {
     Some(match op_type {
         "Abs" => |node| pointwise::unary(node, &ops::ABS, &[]),
         "Add" => |node| pointwise::binary(node, &ops::ADD),
@@ -31,7 +38,7 @@ pub fn find(op_type: &str) -> Option<Translation> {
         "Equal" => |node| pointwise::binary(node, &ops::EQUAL),
         "Erf" => |node| pointwise::unary(node, &ops::ERF, &[]),
         "Exp" => |node| pointwise::unary(node, &ops::EXP, &[]),
-        "Flatten" => flatten,
+        "Flatten" => shapes::flatten,
         "Floor" => |node| pointwise::unary(node, &ops::FLOOR, &[]),
         "Gelu" => pointwise::gelu,
         "Gemm" => gemm,
@@ -42,7 +49,8 @@ pub fn find(op_type: &str) -> Option<Translation> {
         "GroupNormalization" => norms::group,
         "HardSigmoid" => |node| pointwise::unary(node, &ops::HARD_SIGMOID, &[("alpha", 0.2), ("beta", 0.5)]),
         "HardSwish" => |node| pointwise::unary(node, &ops::HARD_SWISH, &[]),
-        "Identity" => identity,
+        "Identity" => |node| node.input(0).and_then(|t| node.give(0, t)),
+        "If" => branch,
         "InstanceNormalization" => norms::instance,
         "IsInf" => pointwise::is_inf,
         "IsNaN" => |node| pointwise::unary(node, &ops::ISNAN, &[]),
@@ -65,8 +73,8 @@ pub fn find(op_type: &str) -> Option<Translation> {
         "Or" => |node| pointwise::binary(node, &ops::LOGICAL_OR),
         "Pow" => pointwise::pow,
         "PRelu" => pointwise::prelu,
-        "RandomNormal" => |node| random(node, &ops::RANDOM_NORMAL, [("mean", "mean"), ("scale", "std")]),
-        "RandomUniform" => |node| random(node, &ops::RANDOM_UNIFORM, [("low", "low"), ("high", "high")]),
+        "RandomNormal" | "RandomNormalLike" => random::normal,
+        "RandomUniform" | "RandomUniformLike" => random::uniform,
         "Reciprocal" => |node| pointwise::unary(node, &ops::RECIPROCAL, &[]),
         "ReduceL1" => |node| reductions::composed(node, Some(&ops::ABS), None),
         "ReduceL2" => |node| reductions::composed(node, Some(&ops::MUL), Some(&ops::SQRT)),
@@ -78,22 +86,24 @@ pub fn find(op_type: &str) -> Option<Translation> {
         "ReduceSum" => |node| reductions::plain(node, &ops::SUM),
         "ReduceSumSquare" => |node| reductions::composed(node, Some(&ops::MUL), None),
         "Relu" => |node| pointwise::unary(node, &ops::RELU, &[]),
-        "Reshape" => reshape,
+        "Reshape" => shapes::reshape,
         "Round" => |node| pointwise::unary(node, &ops::ROUND, &[]),
         "Selu" => pointwise::selu,
+        "Shape" => shapes::shape_of,
         "Sigmoid" => |node| pointwise::unary(node, &ops::SIGMOID, &[]),
         "Sign" => |node| pointwise::unary(node, &ops::SIGN, &[]),
         "Sin" => |node| pointwise::unary(node, &ops::SIN, &[]),
+        "Size" => shapes::size_of,
         "Softmax" => |node| reductions::softmax(node, &ops::SOFTMAX),
         "Softplus" => |node| pointwise::unary(node, &ops::SOFTPLUS, &[]),
         "Sqrt" => |node| pointwise::unary(node, &ops::SQRT, &[]),
-        "Squeeze" => squeeze,
+        "Squeeze" => shapes::squeeze,
         "Sub" => |node| pointwise::binary(node, &ops::SUB),
         "Sum" => |node| pointwise::fold(node, &ops::ADD, false),
         "Swish" => |node| pointwise::unary(node, &ops::SWISH, &[("alpha", 1.0)]),
         "Tanh" => |node| pointwise::unary(node, &ops::TANH, &[]),
-        "Transpose" => transpose,
-        "Unsqueeze" => unsqueeze,
+        "Transpose" => shapes::transpose,
+        "Unsqueeze" => shapes::unsqueeze,
         "Where" => pointwise::choose,
         "Xor" => pointwise::xor,
         _ => return [indexing::find, layers::find, spatial::find].into_iter().find_map(|find| find(op_type)),
@@ -145,43 +155,6 @@ fn cast_like(node: &mut Node<'_, '_>) -> Result<()> {
     node.only_op(&ops::CAST, &[t], json!({ "data_type": node.spec(model).dtype }))
 }
 
-fn flatten(node: &mut Node<'_, '_>) -> Result<()> {
-    let (t, axis) = (node.input(0)?, node.int("axis")?.unwrap_or(1));
-    let sizes = node.spec(t).shape;
-    let cut =
-        if axis == sizes.len() as i64 { sizes.len() } else { shape::resolve_axes("axis", &[axis], sizes.len())?[0] };
-    node.only_op(
-        &ops::RESHAPE,
-        &[t],
-        json!({ "shape": [shape::elements(&sizes[..cut]), shape::elements(&sizes[cut..])] }),
-    )
-}
-
-fn squeeze(node: &mut Node<'_, '_>) -> Result<()> {
-    let t = node.input(0)?;
-    let sizes = node.spec(t).shape;
-    let axes = match node.axes(node.opset() >= 13)? {
-        Some(axes) => shape::resolve_axes("axes", &axes, sizes.len())?,
-        None => (0..sizes.len()).filter(|&axis| sizes[axis] == 1).collect(),
-    };
-    ensure!(
-        axes.iter().all(|&axis| sizes[axis] == 1),
-        ShapeMismatch,
-        "the axes {axes:?} of {sizes:?} must have size 1"
-    );
-    let kept: Vec<u64> = (0..sizes.len()).filter(|axis| !axes.contains(axis)).map(|axis| sizes[axis]).collect();
-    node.only_op(&ops::RESHAPE, &[t], json!({ "shape": kept }))
-}
-
-fn unsqueeze(node: &mut Node<'_, '_>) -> Result<()> {
-    let (t, axes) = (node.input(0)?, required("axes", node.axes(node.opset() >= 13)?)?);
-    let mut sizes = node.spec(t).shape;
-    let mut axes = shape::resolve_axes("axes", &axes, sizes.len() + axes.len())?;
-    axes.sort_unstable();
-    axes.into_iter().for_each(|axis| sizes.insert(axis, 1));
-    node.only_op(&ops::RESHAPE, &[t], json!({ "shape": sizes }))
-}
-
 fn cast(node: &mut Node<'_, '_>) -> Result<()> {
     node.ignore(FLOAT8_ATTRIBUTES);
     let dtype = if node.opset() < 6 {
@@ -191,35 +164,6 @@ fn cast(node: &mut Node<'_, '_>) -> Result<()> {
     };
     let t = node.input(0)?;
     node.only_op(&ops::CAST, &[t], json!({ "data_type": dtype }))
-}
-
-fn identity(node: &mut Node<'_, '_>) -> Result<()> {
-    let t = node.input(0)?;
-    node.only_op(&ops::RESHAPE, &[t], json!({ "shape": node.spec(t).shape }))
-}
-
-fn reshape(node: &mut Node<'_, '_>) -> Result<()> {
-    let t = node.input(0)?;
-    let mut sizes = if node.opset() < 5 {
-        node.ignore(&["consumed_inputs"]);
-        required("shape", node.ints("shape")?)?.to_vec()
-    } else {
-        node.sizes(1)?
-    };
-    if node.opset() < 14 || node.int("allowzero")?.unwrap_or(0) == 0 {
-        let old = node.spec(t).shape;
-        for (axis, size) in sizes.iter_mut().enumerate().filter(|(_, size)| **size == 0) {
-            let beyond = || refusal!(ShapeMismatch, "the 0 at position {axis} of the shape copies no axis of {old:?}");
-            *size = *old.get(axis).ok_or_else(beyond)? as i64;
-        }
-    }
-    node.only_op(&ops::RESHAPE, &[t], json!({ "shape": sizes }))
-}
-
-fn transpose(node: &mut Node<'_, '_>) -> Result<()> {
-    let t = node.input(0)?;
-    let attributes = node.ints("perm")?.map_or_else(|| json!({}), |axes| json!({ "permutation": axes }));
-    node.only_op(&ops::TRANSPOSE, &[t], attributes)
 }
 
 fn constant(node: &mut Node<'_, '_>) -> Result<()> {
@@ -241,23 +185,19 @@ fn constant(node: &mut Node<'_, '_>) -> Result<()> {
     node.importer.graph.add_tensor(name, TensorKind::Constant, value.spec().clone(), Some(value)).map(drop)
 }
 
-/// `parameters` pairs ONNX's names with ours; their defaults are 0 and 1 for both distributions.
-fn random(node: &mut Node<'_, '_>, schema: &'static OpSchema, parameters: [(&str, &str); 2]) -> Result<()> {
-    ensure!(!node.importer.is_folding(), Unsupported, "random values cannot decide a shape");
-    let dtype = dtype_of_code(node.int("dtype")?.unwrap_or(1))?;
-    let mut attributes: Value = json!({ "shape": required("shape", node.ints("shape")?)?, "dtype": dtype });
-    for ((theirs, ours), default) in parameters.into_iter().zip([0.0, 1.0]) {
-        attributes[ours] = node.number(theirs, default)?;
+/// Only the branch that is taken is translated, so the other may hold anything.
+fn branch(node: &mut Node<'_, '_>) -> Result<()> {
+    let (condition, branches) = (node.input(0)?, [node.subgraph("else_branch")?, node.subgraph("then_branch")?]);
+    let (spec, graph, folder) = (node.spec(condition), &node.importer.graph, &mut node.importer.folder);
+    ensure!(spec.elements() == 1, ShapeMismatch, "the condition must have one element, found {spec}");
+    let needs_data = matches!(folder.origin(graph, condition.id), Origin::Input(input) if input != condition.id);
+    ensure!(!needs_data, Unsupported, "its condition is known only when the model runs");
+    let holds = folder.value(graph, condition.id)?.value(0) != 0.0;
+    let taken = required(if holds { "then_branch" } else { "else_branch" }, branches[usize::from(holds)])?;
+    node.importer.walk(taken)?;
+    for (index, output) in taken.output.iter().enumerate() {
+        let tensor = node.importer.tensor(&output.name)?;
+        node.give(index, tensor)?;
     }
-    let words: [u32; 2] = match node.float("seed")? {
-        Some(seed) if f64::from(seed) == f64::from(seed as u32) => [seed as u32, 0],
-        Some(seed) => [seed.to_bits(), u32::MAX],
-        // The first has seed 0. The others must differ from it, or their samples would be equal.
-        None => {
-            node.importer.unseeded_nodes += 1;
-            [0, node.importer.unseeded_nodes - 1]
-        }
-    };
-    let seed = node.helper_constant("seed", HostTensor::from_elements(&[2], &words)?)?;
-    node.only_op(schema, &[seed], attributes)
+    Ok(())
 }
