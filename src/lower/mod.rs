@@ -1,22 +1,30 @@
 //! PopLibs' role: the building blocks from which ops make their tile programs.
 
+mod conv;
+mod grid;
 mod map;
 mod matmul;
 mod planner;
+mod pool;
+mod product;
 mod reduce;
+mod slide;
+mod splits;
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 use ts_rs::TS;
 
-pub use matmul::Product;
 pub use planner::{PinnedPlan, Plan};
+pub use pool::Pooling;
+pub use product::Product;
 pub use reduce::{Statistics, Summation};
+pub use slide::Slide;
 
 use crate::error::Result;
 use crate::tensor::shape::elements;
-use crate::tensor::{DType, Spec};
+use crate::tensor::{DType, HostTensor, Spec};
 use crate::tile::{Builder, Placement, Spread, Target, View};
 
 /// A tile works through this much in about the time that a reduction across tiles takes.
@@ -50,7 +58,7 @@ pub struct Lowering {
     pub plans: HashMap<String, Plan>,
     /// The op whose preference is being asked, or else the one being lowered.
     pub op_name: String,
-    searches: HashMap<planner::Problem, Plan>,
+    searches: HashMap<planner::Problem, planner::Splits>,
     /// Linear tensors start where the last one ended, so that the low tiles do not fill first.
     next_tile: u32,
 }
@@ -111,6 +119,12 @@ impl Lowering {
     pub fn like(&mut self, view: &View) -> Result<Placement> {
         let compact = view.placement().map(|placement| placement.compact()).transpose()?.flatten();
         Ok(compact.unwrap_or_else(|| self.linear(view.dtype(), view.shape())))
+    }
+
+    /// A constant of the current op, on the next tiles in turn.
+    pub fn constant(&mut self, name: &str, data: HostTensor) -> View {
+        let placement = self.linear(data.spec().dtype, &data.spec().shape);
+        self.builder.constant_at(name, data, &placement)
     }
 
     /// Copies a view into a new variable.

@@ -95,7 +95,7 @@ impl Lowering {
             let groups = self.spread(Spread { grain, minimum: grain }, &[per_output.isqrt(), partials.outputs]);
             shape = vec![1, partials.outputs];
             let inputs = self.builder.merge(&name, combine.clone(), partials, &groups)?;
-            set = ComputeSet { name: name.clone(), vertex: combine.clone(), work: groups, inputs, halo: None };
+            set = ComputeSet::sharing(&name, combine.clone(), groups, &inputs);
         }
     }
 }

@@ -69,17 +69,21 @@ impl Shapes {
             .chain((rhs.rank() > 1).then_some(columns))
             .collect();
         let operands = [[lhs_batch, vec![rows, inner]].concat(), [rhs_batch, vec![inner, columns]].concat()];
-        Ok(Self { product: Product { dtype: lhs.dtype, batch, rows, inner, columns }, operands, result })
+        Ok(Self {
+            product: Product { dtype: lhs.dtype, batch, rows, field: Vec::new(), inner, columns },
+            operands,
+            result,
+        })
     }
 
     /// With one right matrix for the whole batch, the batch is only more rows.
     fn folded(self) -> Self {
-        let Product { dtype, ref batch, rows, inner, columns } = self.product;
+        let Product { ref batch, rows, inner, columns, .. } = self.product;
         if elements(&self.operands[1][..self.operands[1].len() - 2]) != 1 {
             return self;
         }
         let rows = elements(batch) * rows;
-        let product = Product { dtype, batch: Vec::new(), rows, inner, columns };
+        let product = Product { batch: Vec::new(), rows, ..self.product };
         Self { product, operands: [vec![rows, inner], vec![inner, columns]], result: self.result }
     }
 }

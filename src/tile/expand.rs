@@ -1,6 +1,6 @@
 //! The second stage of compiling: a step's rules become strided moves and vertex calls.
 
-use super::fetch::{self, Slots};
+use super::fetch;
 use super::merge::partial_slots;
 use super::regions::{arrange, push_stacked};
 use super::{
@@ -61,7 +61,7 @@ pub fn moves(route: &Route, emit: &mut dyn FnMut(Move)) -> Result<()> {
         Route::Fetch { work, input } => {
             let Some(variable) = input.message else { return Ok(()) };
             for work in work.fragments()?.chunk_by(|a, b| a.tile == b.tile) {
-                let plan = fetch::plan(&input.view, input.halo, work);
+                let plan = fetch::plan(input, work);
                 for (slot, (_, map)) in plan.slots.blocks.iter().zip(plan.homes).filter(|(_, home)| home.0.is_none()) {
                     gather(&input.view, slot, &Site { variable, tile: work[0].tile, map }, emit)?;
                 }
@@ -144,19 +144,16 @@ impl Binder<'_> {
     ) -> Result<Task> {
         let tile = fragments[0].tile;
         let mut operands: Vec<Vec<Access>> = vec![Vec::new(); fragments.len()];
-        let mut add = |slots: &Slots, home: &dyn Fn(usize) -> (Option<VariableId>, Affine)| -> Result<()> {
-            for ((fragment, &slot), operands) in fragments.iter().zip(&slots.of_need).zip(&mut operands) {
-                let (variable, map) = home(slot);
-                let variable =
-                    variable.ok_or_else(|| refusal!(Internal, "tile {tile} needs a message that it was not given"))?;
-                let map = map.rebased(&slots.blocks[slot].start, &fragment.block.start);
+        for input in inputs {
+            let plan = fetch::plan(input, fragments);
+            for ((fragment, &slot), operands) in fragments.iter().zip(&plan.slots.of_need).zip(&mut operands) {
+                let (variable, map) = &plan.homes[slot];
+                let variable = variable
+                    .or(input.message)
+                    .ok_or_else(|| refusal!(Internal, "tile {tile} needs a message that it was not given"))?;
+                let map = input.addresses(&plan.slots.blocks[slot], map, &fragment.block);
                 operands.push(self.access(Site { variable, tile, map }, &fragment.block.size)?);
             }
-            Ok(())
-        };
-        for input in inputs {
-            let plan = fetch::plan(&input.view, input.halo, fragments);
-            add(&plan.slots, &|slot| (plan.homes[slot].0.or(input.message), plan.homes[slot].1.clone()))?;
         }
         let written: Vec<VariableId> = match outputs {
             Outputs::Views(views) => {
@@ -177,10 +174,14 @@ impl Binder<'_> {
                     .iter()
                     .scan(0, |end, slot| Some(std::mem::replace(end, *end + slot.elements())))
                     .collect();
-                for &variable in variables {
-                    add(&slots, &|slot| {
-                        (Some(variable), Affine::dense(&slots.blocks[slot].size).shifted(starts[slot]))
-                    })?;
+                for ((Fragment { block, .. }, &slot), operands) in
+                    fragments.iter().zip(&slots.of_need).zip(&mut operands)
+                {
+                    let Block { start, size } = &slots.blocks[slot];
+                    let map = Affine::dense(size).shifted(starts[slot]).rebased(start, &block.start);
+                    for &variable in variables {
+                        operands.push(self.access(Site { variable, tile, map: map.clone() }, &block.size)?);
+                    }
                 }
                 variables.clone()
             }
@@ -191,7 +192,8 @@ impl Binder<'_> {
                 before: before.min(block.start[axis]),
                 after: after.min(work.shape[axis] - block.end(axis)),
             });
-            let region = Region { size: block.size.clone(), operands, index: index.moved(&block.start), halo };
+            let Block { start, size } = block.clone();
+            let region = Region { size, start, operands, index: index.moved(&block.start), halo };
             if self.keeps_axes { region } else { arrange(region, local) }
         };
         Ok(self.task(tile, &written, fragments.iter().zip(operands).map(region).collect()))
@@ -215,7 +217,7 @@ impl Binder<'_> {
             // Only an overflow reports an index, and keeping one would stop rows from being joined.
             let can_overflow = self.program.variable(merge.outputs[0]).dtype == DType::Float16;
             let index = if can_overflow { merge.partials.projection.moved(&block.start) } else { local.clone() };
-            let region = Region { size: block.size, operands, index, halo: None };
+            let region = Region { size: block.size, start: block.start, operands, index, halo: None };
             if let Some(share) = merge.layout.share_index(tile) {
                 push_stacked(&mut tasks[share].regions, arrange(region, &local), sources.len());
             }

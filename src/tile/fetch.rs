@@ -20,15 +20,56 @@ pub struct Halo {
     pub after: u64,
 }
 
-/// An input of a compute set, in the shape of the work.
+/// Two axes of the work that read one axis of an input, at `position × stride + tap × dilation`.
+///
+/// Windows overlap, and a tile fetches the elements that its windows share once.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Window {
+    pub axis: usize,
+    /// The input has one element along this axis.
+    pub tap_axis: usize,
+    pub stride: u64,
+    pub dilation: u64,
+}
+
+/// An input of a compute set, in the shape of the work but for its windows' axes.
 #[derive(Debug, Clone)]
 pub struct Input {
     pub view: View,
     pub halo: Option<Halo>,
+    pub windows: Vec<Window>,
     /// Holds what tiles cannot read in place.
     pub message: Option<VariableId>,
     /// Whether any tile reads the view's own variables.
     pub is_read_in_place: bool,
+}
+
+impl Input {
+    /// The part of the view that a box of the work reads.
+    fn need(&self, work: &Block) -> Block {
+        let mut block = work.clone();
+        if let Some(Halo { axis, before, after }) = self.halo {
+            let end = self.view.shape[axis].min(block.end(axis) + after);
+            block.start[axis] = block.start[axis].saturating_sub(before);
+            block.size[axis] = end - block.start[axis];
+        }
+        for &Window { axis, tap_axis, stride, dilation } in &self.windows {
+            block.start[axis] = work.start[axis] * stride + work.start[tap_axis] * dilation;
+            block.size[axis] = (work.size[axis] - 1) * stride + (work.size[tap_axis] - 1) * dilation + 1;
+        }
+        distinct(&block, |axis| self.view.is_broadcast_along(axis))
+    }
+
+    /// The addresses for a box of the work, from those of a slot that holds what it reads.
+    pub(super) fn addresses(&self, slot: &Block, of_slot: &Affine, work: &Block) -> Affine {
+        let mut map = of_slot.clone();
+        map.offset -= of_slot.at(&slot.start) - of_slot.offset;
+        for &Window { axis, tap_axis, stride, dilation } in &self.windows {
+            map.strides[tap_axis] = map.strides[axis] * dilation as i64;
+            map.strides[axis] *= stride as i64;
+        }
+        map.moved(&work.start)
+    }
 }
 
 /// The distinct boxes that a tile needs. A box inside another shares that one's elements.
@@ -71,18 +112,10 @@ pub(super) struct Plan {
     pub message_elements: u64,
 }
 
-/// Plans one tile's reads of `view` for its fragments of the work.
-pub(super) fn plan(view: &View, halo: Option<Halo>, work: &[Fragment]) -> Plan {
-    let need = |fragment: &Fragment| {
-        let mut block = fragment.block.clone();
-        if let Some(Halo { axis, before, after }) = halo {
-            let end = view.shape[axis].min(block.end(axis) + after);
-            block.start[axis] = block.start[axis].saturating_sub(before);
-            block.size[axis] = end - block.start[axis];
-        }
-        distinct(&block, |axis| view.is_broadcast_along(axis))
-    };
-    let slots = Slots::share(&work.iter().map(need).collect::<SmallVec<[Block; 4]>>());
+/// Plans one tile's reads of an input for its fragments of the work.
+pub(super) fn plan(input: &Input, work: &[Fragment]) -> Plan {
+    let (view, needs) = (&input.view, work.iter().map(|fragment| input.need(&fragment.block)));
+    let slots = Slots::share(&needs.collect::<SmallVec<[Block; 4]>>());
     let mut message_elements = 0;
     let home = |slot: &Block| match view.locate(slot).filter(|(_, found)| found.tile == work[0].tile) {
         Some((variable, found)) => (Some(variable), found.local),
@@ -102,12 +135,12 @@ pub(super) struct Summary {
     pub is_read_in_place: bool,
 }
 
-pub(super) fn summarise(view: &View, halo: Option<Halo>, work: &[Fragment], tiles: u32) -> Result<Summary> {
-    let mut tally = Tally::new(tiles);
+pub(super) fn summarise(input: &Input, work: &[Fragment], tiles: u32) -> Result<Summary> {
+    let (view, mut tally) = (&input.view, Tally::new(tiles));
     let mut message = Vec::new();
     let mut is_read_in_place = false;
     for work in work.chunk_by(|a, b| a.tile == b.tile) {
-        let (tile, plan) = (work[0].tile, plan(view, halo, work));
+        let (tile, plan) = (work[0].tile, plan(input, work));
         for (slot, (variable, _)) in plan.slots.blocks.iter().zip(&plan.homes) {
             if variable.is_some() {
                 is_read_in_place = true;

@@ -24,7 +24,7 @@ mod view;
 
 pub use builder::{Builder, ComputeSet, Reduced};
 pub use cost::{Classes, Cycles, Traffic};
-pub use fetch::{Halo, Input};
+pub use fetch::{Halo, Input, Window};
 pub use geometry::{Affine, Block, Dims, for_each_coordinate, merge_axes, permuted};
 pub use layout::{Layout, even_cuts};
 pub use mapping::{Mapping, Spread};

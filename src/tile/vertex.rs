@@ -36,6 +36,8 @@ pub struct Task {
 #[derive(Debug, Clone)]
 pub struct Region {
     pub size: Dims,
+    /// The box's first corner in the work, for a vertex that keeps its axes.
+    pub start: Dims,
     /// The inputs, then the outputs.
     pub operands: Vec<Access>,
     /// The row-major index, among all the compute set's outputs, of the one that each element goes to.

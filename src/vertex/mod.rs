@@ -24,7 +24,7 @@ pub use extreme::Extreme;
 pub use formula::{Expr, Formula};
 pub use function::Function;
 pub use map::{Map, PassCopy};
-pub use matmul::MatMul;
+pub use matmul::{BlockSize, MatMul};
 pub use moments::{MergeMoments, Moments};
 pub use random::{Distribution, Random};
 pub use rate::Rate;

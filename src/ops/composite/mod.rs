@@ -87,8 +87,7 @@ impl Op for Composite {
         let (needed, wanted) = (needed_for(graph, &outputs, |_| false), lowering.wanted.take());
         for (id, tensor) in graph.tensors().filter(|(id, _)| needed[id.index()]) {
             if let Some(data) = &tensor.data {
-                let placement = lowering.linear(tensor.spec.dtype, &tensor.spec.shape);
-                views[id.index()] = Some(lowering.builder.constant_at("constant", data.clone(), &placement));
+                views[id.index()] = Some(lowering.constant("constant", data.clone()));
             } else if let Some(node) = tensor.producer.filter(|_| views[id.index()].is_none()) {
                 let node = graph.node(node);
                 lowering.wanted = wanted.clone().filter(|_| node.outputs[0] == outputs[0].id);

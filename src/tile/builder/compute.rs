@@ -13,7 +13,7 @@ use crate::tile::merge::partial_slots;
 use crate::tile::view::simplify_together;
 use crate::tile::{
     Action, Affine, Block, Category, Classes, Compute, Cycles, Fragment, Halo, Input, Layout, Merge, Outputs, Partials,
-    Placement, Route, Tasks, Traffic, Transfer, VariableId, Vertex, View,
+    Placement, Route, Tasks, Traffic, Transfer, VariableId, Vertex, View, Window,
 };
 
 /// One vertex over a shape, of which each tile takes the elements that `work` gives it.
@@ -25,6 +25,8 @@ pub struct ComputeSet {
     pub inputs: Vec<View>,
     /// Applies to the first input.
     pub halo: Option<Halo>,
+    /// For each of the leading inputs, the windows that it is read through. It has the work's rank.
+    pub windows: Vec<Vec<Window>>,
 }
 
 /// What a compute set that reduces leaves behind.
@@ -38,11 +40,12 @@ pub enum Reduced {
 #[derive(Default)]
 pub(super) struct Summaries {
     classes: HashMap<Placement, Rc<Classes>>,
-    fetches: HashMap<(Placement, View, Option<Halo>), FetchSummary>,
+    fetches: HashMap<FetchKey, FetchSummary>,
     reductions: HashMap<(Placement, Affine), (Rc<Layout>, bool)>,
     merges: HashMap<(Placement, Affine, u64, Rc<Layout>), MergeSummary>,
 }
 
+type FetchKey = (Placement, View, Option<Halo>, Vec<Window>);
 /// The message's layout, the traffic, and whether any tile reads in place.
 type FetchSummary = (Rc<Layout>, Rc<Traffic>, bool);
 type MergeSummary = (Rc<Layout>, Rc<Traffic>, Rc<Classes>);
@@ -67,14 +70,22 @@ fn named(name: &str, components: &[DType]) -> impl Iterator<Item = (String, DTyp
 
 impl ComputeSet {
     pub fn new(name: &str, vertex: impl Vertex + 'static, work: Placement, inputs: &[View]) -> Self {
-        Self { name: name.to_owned(), vertex: Rc::new(vertex), work, inputs: inputs.to_vec(), halo: None }
+        Self::sharing(name, Rc::new(vertex), work, inputs)
+    }
+
+    pub fn sharing(name: &str, vertex: Rc<dyn Vertex>, work: Placement, inputs: &[View]) -> Self {
+        Self { name: name.to_owned(), vertex, work, inputs: inputs.to_vec(), halo: None, windows: Vec::new() }
     }
 
     fn prepare(mut self, outputs: &mut [View], projection: Option<&mut Affine>) -> Prepared {
-        for view in self.inputs.iter_mut().chain(&mut *outputs) {
-            *view = view.broadcast(&self.work.shape);
+        for (position, view) in self.inputs.iter_mut().chain(&mut *outputs).enumerate() {
+            let mut shape = self.work.shape.clone();
+            for window in self.windows.get(position).into_iter().flatten() {
+                (shape[window.axis], shape[window.tap_axis]) = (view.shape()[window.axis], 1);
+            }
+            *view = view.broadcast(&shape);
         }
-        if !self.vertex.keeps_axes() {
+        if !self.vertex.keeps_axes() && self.windows.is_empty() {
             let mut shape = View::zeros(DType::Bool, &self.work.shape);
             let mut views: Vec<&mut View> = self.inputs.iter_mut().chain(outputs).chain([&mut shape]).collect();
             let mut maps: Vec<&mut Affine> = [&mut self.work.map].into_iter().chain(projection).collect();
@@ -182,11 +193,12 @@ impl Builder {
         let mut inputs = Vec::new();
         for (position, view) in set.inputs.iter().enumerate() {
             let halo = set.halo.filter(|_| position == 0);
-            let mut input = Input { view: view.clone(), halo, message: None, is_read_in_place: true };
-            if halo.is_some() || view.placement().as_ref() != Some(&set.work) {
-                let key = (set.work.clone(), view.geometry(), halo);
+            let windows = set.windows.get(position).cloned().unwrap_or_default();
+            let mut input = Input { view: view.clone(), halo, windows, message: None, is_read_in_place: true };
+            if halo.is_some() || !input.windows.is_empty() || view.placement().as_ref() != Some(&set.work) {
+                let key = (set.work.clone(), view.geometry(), halo, input.windows.clone());
                 let (message, traffic, is_read_in_place) = remember(&mut self.summaries.fetches, key, || {
-                    let summary = fetch::summarise(view, halo, prepared.fragments()?, tiles)?;
+                    let summary = fetch::summarise(&input, prepared.fragments()?, tiles)?;
                     Ok((Rc::new(summary.message), Rc::new(summary.traffic), summary.is_read_in_place))
                 })?;
                 if message.elements() > 0 {
