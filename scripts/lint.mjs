@@ -3,6 +3,7 @@
 import { build } from "./lib/build.mjs";
 import { ensurePackages } from "./lib/packages.mjs";
 import { main, run, runPackage } from "./lib/process.mjs";
+import { runPythonTool } from "./lib/python.mjs";
 import { ensureLinters, ensureRust, WASM_TARGET, wasmEnv } from "./lib/rust.mjs";
 import { runSteps } from "./lib/steps.mjs";
 
@@ -23,6 +24,11 @@ await main(async () => {
     clippy: () => clippy([]),
     "clippy-wasm": () => clippy(["--target", WASM_TARGET], wasmEnv),
     biome: () => runPackage("@biomejs/biome", "biome", ["ci", "--error-on-warnings"]),
+    ruff: async () => {
+      await runPythonTool("ruff", ["check"]);
+      await runPythonTool("ruff", ["format", "--check"]);
+    },
+    mypy: () => runPythonTool("mypy", []),
     tsc: async () => {
       // The library's types rest on pkg/, and the page's on js/dist.
       await build(["engine", "library"]);

@@ -13,12 +13,14 @@ const { root: schema } = protobuf.parse(`
     optional bytes rawData = 9; repeated Entry externalData = 13; optional int32 dataLocation = 14;
   }
   message Attribute {
-    optional string name = 1; optional float f = 2; optional int64 i = 3; repeated int64 ints = 8;
-    optional int32 type = 20;
+    optional string name = 1; optional float f = 2; optional int64 i = 3; optional string s = 4;
+    optional Tensor t = 5; optional Graph g = 6; repeated float floats = 7; repeated int64 ints = 8;
+    optional int32 type = 20; optional string refAttrName = 21;
   }
   message Node {
-    repeated string input = 1; repeated string output = 2; optional string opType = 4;
-    repeated Attribute attribute = 5;
+    repeated string input = 1; repeated string output = 2; optional string name = 3;
+    optional string opType = 4; repeated Attribute attribute = 5; optional string domain = 7;
+    repeated Entry metadataProps = 9;
   }
   message Dimension { optional int64 dimValue = 1; optional string dimParam = 2; }
   message Shape { repeated Dimension dim = 1; }
@@ -27,12 +29,16 @@ const { root: schema } = protobuf.parse(`
   message Value { optional string name = 1; optional Type type = 2; }
   message Graph {
     repeated Node node = 1; optional string name = 2; repeated Tensor initializer = 5;
-    repeated Value input = 11; repeated Value output = 12;
+    repeated Value input = 11; repeated Value output = 12; repeated Value valueInfo = 13;
   }
   message Opset { optional string domain = 1; optional int64 version = 2; }
+  message Function {
+    optional string name = 1; repeated string input = 4; repeated string output = 5;
+    repeated Node node = 7; optional string domain = 10; repeated Attribute attributeProto = 11;
+  }
   message Model {
     optional int64 irVersion = 1; optional string producerName = 2; optional Graph graph = 7;
-    repeated Opset opsetImport = 8;
+    repeated Opset opsetImport = 8; repeated Function functions = 25;
   }
 `);
 
@@ -40,6 +46,12 @@ const TYPES = {
   float32: { code: 1, pack: (data) => Float32Array.from(data) },
   int32: { code: 6, pack: (data) => Int32Array.from(data) },
   int64: { code: 7, pack: (data) => BigInt64Array.from(data, BigInt) },
+  bool: { code: 9, pack: (data) => Uint8Array.from(data) },
+  bfloat16: {
+    code: 16,
+    pack: (data) =>
+      Uint16Array.from(new Uint32Array(Float32Array.from(data).buffer), (bits) => bits >>> 16),
+  },
 };
 const EXTERNAL = 1;
 
@@ -68,30 +80,50 @@ const mapNamed = (named, convert) =>
 export const float32 = (shape, data) => ({ dtype: "float32", shape, data });
 export const int64 = (shape, data) => ({ dtype: "int64", shape, data });
 
-/** A node with one output. Attributes are grouped by type; an array among `ints` is a list. */
-export function node(opType, input, output, { ints = {}, floats = {} } = {}) {
+/**
+ * A node with one output or a list of them. Attributes are grouped by type, and an array among
+ * `ints` or `floats` is a list. `name`, `domain` and `metadata` are the node's own.
+ */
+export function node(opType, input, output, options = {}) {
+  const { ints = {}, floats = {}, strings = {}, tensors = {}, graphs = {}, ...own } = options;
+  const { name, domain, metadata = {} } = own;
   const attribute = [
-    ...mapNamed(floats, (f, name) => ({ name, type: 1, f })),
+    ...mapNamed(floats, (f, name) =>
+      Array.isArray(f) ? { name, type: 6, floats: f } : { name, type: 1, f },
+    ),
+    ...mapNamed(strings, (s, name) => ({ name, type: 3, s })),
+    ...mapNamed(tensors, (t, name) => ({ name, type: 4, t: tensorProto(t) })),
+    ...mapNamed(graphs, (g, name) => ({ name, type: 5, g: graphProto(g) })),
     ...mapNamed(ints, (i, name) =>
       Array.isArray(i) ? { name, type: 7, ints: i } : { name, type: 2, i },
     ),
   ];
-  return { opType, input, output: [output], attribute };
+  const metadataProps = mapNamed(metadata, (value, key) => ({ key, value }));
+  return { opType, input, output: [output].flat(), attribute, name, domain, metadataProps };
 }
 
-/** `inputs`, `weights` and `outputs` map names to tensors. A weight may name an `external` file. */
-export function encodeModel({ opset = 17, inputs = {}, weights = {}, nodes, outputs }) {
+function graphProto({ inputs = {}, weights = {}, nodes, outputs, declared = {} }) {
+  return {
+    name: "main",
+    node: nodes,
+    initializer: mapNamed(weights, tensorProto),
+    input: mapNamed(inputs, valueProto),
+    output: mapNamed(outputs, valueProto),
+    valueInfo: mapNamed(declared, valueProto),
+  };
+}
+
+/**
+ * `inputs`, `weights`, `outputs` and the `declared` intermediates map names to tensors. A weight
+ * may name an `external` file.
+ */
+export function encodeModel({ opset = 17, functions = [], ...graph }) {
   return encode("Model", {
     irVersion: opset >= 21 ? 10 : 8,
     producerName: "tilescope",
     opsetImport: [{ domain: "", version: opset }],
-    graph: {
-      name: "main",
-      node: nodes,
-      initializer: mapNamed(weights, tensorProto),
-      input: mapNamed(inputs, valueProto),
-      output: mapNamed(outputs, valueProto),
-    },
+    graph: graphProto(graph),
+    functions,
   });
 }
 

@@ -1,24 +1,16 @@
 // ONNX import: what ONNX's own test cases leave out, against the specification's formulas.
 
-import { describeModel, generateTensor, init, load } from "tilescope";
+import { describeModel, init, load } from "tilescope";
 import { describe, expect, test } from "vitest";
 import { encodeModel, float32, int64, node } from "../../scripts/lib/onnx.mjs";
 import { expectRefusal, open, valuesOf } from "./support/api.js";
 import { expectClose } from "./support/close.js";
 import { batchModel, externalWeight, reshapeModel } from "./support/graphs.js";
+import { model, random, run } from "./support/onnx.js";
 
 await init();
 
 const FLOAT32_ROUNDING = { rtol: 1e-5, atol: 1e-5 };
-const random = (shape, seed) =>
-  generateTensor({ dtype: "float32", shape }, { kind: "normal", seed });
-
-/** A model whose inputs are all weights, and whose outputs are declared loosely. */
-function model(opset, weights, nodes, outputs = ["y"]) {
-  const declared = Object.fromEntries(outputs.map((name) => [name, float32(["any"])]));
-  return encodeModel({ opset, weights, nodes, outputs: declared });
-}
-const run = (bytes, options) => open(load(bytes, options)).run();
 
 /** Normalises each run of `size` values. */
 function standardise({ data }, size) {
@@ -215,12 +207,6 @@ test("external weights are needed only to run, and a saved graph holds them", ()
 
 test.each([
   [
-    "all unsupported ops at once",
-    [node("Relu", ["x"], "a"), node("Erf", ["a"], "b"), node("Relu", ["b"], "y")],
-    "unsupported",
-    /Erf, Relu \(2 nodes\)/,
-  ],
-  [
     "an unknown attribute",
     [node("Transpose", ["x"], "y", { ints: { flip: 1 } })],
     "unsupported",
@@ -232,7 +218,7 @@ test.each([
     "invalid_attribute",
     /size/,
   ],
-  ["bfloat16", [node("Cast", ["x"], "y", { ints: { to: 16 } })], "unsupported", /BFLOAT16/],
+  ["complex numbers", [node("Cast", ["x"], "y", { ints: { to: 14 } })], "unsupported", /COMPLEX64/],
   ["a missing value", [node("Add", ["x", "q"], "y")], "unknown_tensor", /"q"/],
   ["a third operand", [node("Add", ["x", "x", "x"], "y")], "invalid_graph", /at most 2/],
   [

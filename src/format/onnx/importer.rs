@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::fold::Folder;
+use super::fold::{Folder, Origin};
 use super::model::Model;
 use super::node::{Node, blame};
 use super::proto::{GraphProto, NodeProto, TensorProto};
@@ -48,7 +48,7 @@ pub fn import(model: &Model, options: &LoadOptions) -> Result<Ir> {
     let graph = tidy::finish(&mut importer)?;
     let mut folder = Folder::default();
     let is_mapped = |id| options.mappings.contains_key(&graph.tensor(id).name);
-    let fused = fuse_norms(&graph, &is_mapped, &mut |id| folder.cheap_value(&graph, id, super::fold::Origin::Weights))?;
+    let fused = fuse_norms(&graph, &is_mapped, &mut |id| folder.cheap_value(&graph, id, Origin::Weights))?;
     let notices = absent_files_notice(&importer.absent_files).into_iter().collect();
     Ok(Ir { graph: fused.unwrap_or(graph), notices, ..Ir::default() })
 }

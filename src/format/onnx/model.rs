@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use bytes::Bytes;
 use prost::Message;
 
-use super::inline;
 use super::node::blame;
 use super::proto::{GraphProto, ModelProto, NodeProto, TensorProto, ValueInfo};
 use super::tensor::BFLOAT16;
+use super::{inline, provenance};
 use crate::error::{Result, ensure, refusal};
 
 pub struct Model {
@@ -84,11 +84,12 @@ impl Model {
     pub fn decode(bytes: &Bytes) -> Result<Self> {
         let unknown = "the file is neither a graph file nor an intact ONNX model";
         let proto = ModelProto::decode(bytes.clone()).map_err(|error| refusal!(InvalidFile, "{unknown}: {error}"))?;
-        let graph = proto.graph.ok_or_else(|| refusal!(InvalidFile, "{unknown}: it holds no graph"))?;
+        let mut graph = proto.graph.ok_or_else(|| refusal!(InvalidFile, "{unknown}: it holds no graph"))?;
         ensure!(!proto.opset_import.is_empty(), InvalidFile, "{unknown}: it names no opset");
         // A function's opset must agree with the model's, which need not name one if only functions use it.
         let mut opsets = proto.opset_import.iter().chain(proto.functions.iter().flat_map(|f| &f.opset_import));
         let opset = opsets.find(|opset| is_default_domain(&opset.domain)).map_or(0, |opset| opset.version);
+        provenance::fill_scopes(&mut graph.node);
         Ok(Self { graph: inline::flatten(graph, &proto.functions)?, opset })
     }
 

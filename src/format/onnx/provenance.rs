@@ -1,6 +1,6 @@
 //! Where in the user's program a node came from, as exporters record it.
 
-use super::proto::NodeProto;
+use super::proto::{Entry, NodeProto};
 
 const NAME_SCOPES: &str = "pkg.torch.onnx.name_scopes";
 const STACK_TRACE: &str = "pkg.torch.onnx.stack_trace";
@@ -43,6 +43,18 @@ impl NodeProto {
         let (file, line) =
             frames.iter().rfind(|(file, _)| !is_torch(file) && !file.starts_with('<')).or(frames.last())?;
         Some(format!("{file}:{line}"))
+    }
+}
+
+/// PyTorch's optimiser makes some nodes without metadata. They join the modules that both neighbours are in.
+pub fn fill_scopes(nodes: &mut [NodeProto]) {
+    let described: Vec<usize> = (0..nodes.len()).filter(|&at| nodes[at].metadata(NAME_SCOPES).is_some()).collect();
+    for pair in described.windows(2).filter(|pair| pair[1] > pair[0] + 1) {
+        let [before, after] =
+            [pair[0], pair[1]].map(|at| nodes[at].metadata(NAME_SCOPES).unwrap_or_default().split(','));
+        let shared: Vec<&str> = before.zip(after).take_while(|(a, b)| a == b).map(|(module, _)| module).collect();
+        let entry = Entry { key: NAME_SCOPES.to_owned(), value: format!("{}, '']", shared.join(",")) };
+        nodes[pair[0] + 1..pair[1]].iter_mut().for_each(|node| node.metadata_props.push(entry.clone()));
     }
 }
 
