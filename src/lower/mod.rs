@@ -2,6 +2,9 @@
 
 mod conv;
 mod grid;
+mod lanes;
+mod lines;
+mod lookup;
 mod map;
 mod matmul;
 mod planner;
@@ -16,6 +19,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 use ts_rs::TS;
 
+pub use lanes::resized;
 pub use planner::{PinnedPlan, Plan};
 pub use pool::Pooling;
 pub use product::Product;

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::tensor::DType;
 use crate::tensor::shape::elements;
 use crate::tile::{ComputeSet, Placement, Reduced, Spread, Vertex, View};
-use crate::vertex::{Expr, Extreme, MergeMoments, Moments, Sum};
+use crate::vertex::{Expr, Extreme, Fold, Folding, MergeMoments, Moments, Sum};
 
 /// With more partials than this for each output, they are first combined in groups.
 const MAX_PARTIALS_PER_OUTPUT: u64 = 64;
@@ -46,6 +46,17 @@ impl Lowering {
         Ok(self.reduce(set, Rc::new(vertex), kept, &[vertex.dtype])?.remove(0))
     }
 
+    /// The product of `view` over the axes where `kept` is 1, in the type of partials.
+    pub fn product_along(&mut self, view: &View, kept: &[u64]) -> Result<View> {
+        let (vertex, inputs) =
+            (Folding { fold: Fold::Product, dtype: self.partials(view.dtype()) }, std::slice::from_ref(view));
+        if view.elements() == 0 {
+            return self.filled(1.0, vertex.dtype, kept);
+        }
+        let set = ComputeSet::new("prod", vertex, self.work_for(inputs, view.shape()), inputs);
+        Ok(self.reduce(set, Rc::new(vertex), kept, &[vertex.dtype])?.remove(0))
+    }
+
     /// The mean and variance of `view` over the axes where `kept` is 1, free of cancellation.
     pub fn statistics(&mut self, view: &View, kept: &[u64]) -> Result<Statistics> {
         let (dtype, inputs) = (view.dtype().arithmetic(), std::slice::from_ref(view));
@@ -73,12 +84,24 @@ impl Lowering {
             .unwrap_or_else(|| self.linear(inputs[0].dtype(), shape))
     }
 
-    fn reduce(
+    pub(super) fn reduce(
+        &mut self,
+        set: ComputeSet,
+        combine: Rc<dyn Vertex>,
+        kept: &[u64],
+        components: &[DType],
+    ) -> Result<Vec<View>> {
+        self.reduce_to(set, combine, kept, components, None)
+    }
+
+    /// `place` says where to combine partials, if they are few enough for one round.
+    pub(super) fn reduce_to(
         &mut self,
         mut set: ComputeSet,
         combine: Rc<dyn Vertex>,
         kept: &[u64],
         components: &[DType],
+        mut place: Option<&dyn Fn(&mut Self) -> Placement>,
     ) -> Result<Vec<View>> {
         let (name, grain) = (set.name.clone(), Spread::linear(components[0]).grain);
         let mut shape = kept.to_vec();
@@ -89,11 +112,14 @@ impl Lowering {
             };
             let per_output = partials.count.div_ceil(partials.outputs);
             if per_output <= MAX_PARTIALS_PER_OUTPUT {
-                let result = self.spread(Spread { grain, minimum: 4 * grain }, kept);
+                let result = match place {
+                    Some(place) => place(self),
+                    None => self.spread(Spread { grain, minimum: 4 * grain }, kept),
+                };
                 return self.builder.merge(&name, combine, partials, &result);
             }
             let groups = self.spread(Spread { grain, minimum: grain }, &[per_output.isqrt(), partials.outputs]);
-            shape = vec![1, partials.outputs];
+            (shape, place) = (vec![1, partials.outputs], None);
             let inputs = self.builder.merge(&name, combine.clone(), partials, &groups)?;
             set = ComputeSet::sharing(&name, combine.clone(), groups, &inputs);
         }

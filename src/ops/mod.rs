@@ -26,6 +26,7 @@ mod views;
 pub use binary::{ADD, DIV, MUL, SUB};
 pub use cast::CAST;
 pub use group_norm::{GROUP_NORM, LAYER_NORM};
+pub use indexing::*;
 pub use lrn::LRN;
 pub use matmul::MATMUL;
 pub use opaque::OPAQUE;

@@ -136,10 +136,15 @@ fn round_up(dtype: DType, bound: f64) -> f64 {
     if f64::from(nearest) < bound { f16::from_bits(bits) } else { nearest }.into()
 }
 
-fn check_seed(operand: &str, seed: &Spec) -> Result<()> {
+pub(super) fn check_seed(operand: &str, seed: &Spec) -> Result<()> {
     ensure!(seed.dtype == DType::Uint32, TypeMismatch, "{operand} must be uint32[2], found {seed}");
     ensure!(seed.shape == [2], ShapeMismatch, "{operand} must be uint32[2], found {seed}");
     Ok(())
+}
+
+/// The two scalars that a `Random` vertex takes first.
+pub(super) fn seed_words(lowering: &mut Lowering, seed: &View) -> Result<[View; 2]> {
+    Ok([lowering.reshape(&seed.slice(0, 0, 1), &[])?, lowering.reshape(&seed.slice(0, 1, 2), &[])?])
 }
 
 impl Sample {
@@ -150,7 +155,7 @@ impl Sample {
             distribution: self.distribution,
             formula: Formula::new(arithmetic, std::slice::from_ref(&self.sample)),
         };
-        let words = [lowering.reshape(&seed.slice(0, 0, 1), &[])?, lowering.reshape(&seed.slice(0, 1, 2), &[])?];
+        let words = seed_words(lowering, seed)?;
         let samples = lowering.builder.variable("samples", dtype, &placement);
         lowering.builder.compute(ComputeSet::new("draw", vertex, placement, &words), std::slice::from_ref(&samples))?;
         Ok(samples)

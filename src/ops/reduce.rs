@@ -1,12 +1,14 @@
-//! Sums, means and extremes over any axes.
+//! Sums, means, products and extremes over any axes.
 
 use std::rc::Rc;
 
 use serde_json::json;
 
+use super::composite::{Sketch, composite};
+use super::indexing::fold_gradient;
 use super::scaled_sum::Share;
 use super::views::reshaped;
-use super::{CAST, DIFFERENTIABLE, EQUAL, checks};
+use super::{CAST, DIFFERENTIABLE, EQUAL, GRADIENT, checks};
 use crate::error::Result;
 use crate::graph::{
     AttributeSchema, AttributeType, Attributes, Backward, Fallback, Op, OpSchema, OperandSchema, Operands, OutputSchema,
@@ -15,9 +17,9 @@ use crate::lower::{Lowering, Summation};
 use crate::tensor::Spec;
 use crate::tensor::shape::resolve_axes;
 use crate::tile::View;
-use crate::vertex::{Expr, Map};
+use crate::vertex::{Expr, Fold, Map};
 
-const REDUCTION: OpSchema = OpSchema {
+pub(super) const REDUCTION: OpSchema = OpSchema {
     category: "Reductions",
     operands: &[OperandSchema::required("t", "A tensor of numbers.")],
     attributes: &[
@@ -41,6 +43,35 @@ pub static MEAN: OpSchema = OpSchema {
     outputs: &[OutputSchema::new("mean_out", "The means, in t's type.")],
     build: |attributes| Reduce::build(attributes, Kind::Mean),
     ..REDUCTION
+};
+
+pub static PROD: OpSchema = OpSchema {
+    name: "prod",
+    summary: "Multiplies elements along some axes.",
+    outputs: &[OutputSchema::new("prod_out", "The products, in t's type.")],
+    build: |attributes| Reduce::build(attributes, Kind::Product),
+    ..REDUCTION
+};
+
+pub static PROD_GRAD: OpSchema = OpSchema {
+    name: "prod_grad",
+    summary: "Multiplies the gradient of a product by each element's other factors.",
+    operands: &[
+        OperandSchema::required("t", "The factors."),
+        OperandSchema::required("dy", "The gradient of the products, with the reduced axes kept."),
+    ],
+    attributes: REDUCTION.attributes,
+    outputs: &[OutputSchema::new("prod_grad_out", "In the shape of t.")],
+    build: |attributes| {
+        let axes = json!({ "axis": attributes.optional_ints("axis")?, "keepdims": true });
+        composite(move |sketch| {
+            let over_axes = |sketch: &mut Sketch, terms, fold| {
+                sketch.op(if fold == Fold::Sum { &SUM } else { &PROD }, &[terms], axes.clone())
+            };
+            Ok(vec![fold_gradient(sketch, Fold::Product, sketch.input(0), sketch.input(1), &over_axes)?])
+        })
+    },
+    ..GRADIENT
 };
 
 const EXTREME: OpSchema = OpSchema { operands: &[OperandSchema::required("t", "A tensor of any type.")], ..REDUCTION };
@@ -71,6 +102,7 @@ pub static MIN: OpSchema = OpSchema {
 enum Kind {
     Sum,
     Mean,
+    Product,
     Max,
     Min,
 }
@@ -124,6 +156,11 @@ impl Op for Reduce {
             let found = lowering.extreme(t, &kept, self.kind == Kind::Max)?;
             return Ok(vec![lowering.reshape(&found, &result)?]);
         }
+        if self.kind == Kind::Product {
+            let products = lowering.product_along(t, &kept)?;
+            let products = lowering.cast(&products, dtype)?;
+            return Ok(vec![lowering.reshape(&products, &result)?]);
+        }
         // The mean of small integers is in range even where their sum is not.
         let partials =
             if self.kind == Kind::Mean && !dtype.is_float() { dtype.arithmetic() } else { lowering.partials(dtype) };
@@ -147,6 +184,10 @@ impl Op for Reduce {
     fn gradient(&self, backward: &mut Backward<'_>) -> Result<()> {
         let Shapes { kept, terms, .. } = self.shapes(&backward.spec(backward.input(0)).shape)?;
         let dy = reshaped(backward, backward.dy(), &kept)?;
+        if self.kind == Kind::Product {
+            return backward
+                .give(0, |backward| backward.op(&PROD_GRAD, &[backward.input(0), dy], backward.attributes()));
+        }
         if self.is_extreme() {
             let (t, found) = (backward.input(0), reshaped(backward, backward.output(0), &kept)?);
             let dtype = backward.spec(t).dtype.arithmetic();

@@ -1,4 +1,4 @@
-//! Reshape and transpose, which move no data unless strides cannot express them.
+//! Reshapes and transposes, which move no data unless strides cannot express them.
 
 use std::rc::Rc;
 
@@ -29,7 +29,32 @@ pub static RESHAPE: OpSchema = OpSchema {
         "The new shape. One size may be -1, to be inferred.",
     )],
     outputs: &[OutputSchema::new("reshape_out", "The elements of t, in row-major order.")],
-    build: |attributes| Ok(Rc::new(Reshape(attributes.ints("shape")?))),
+    build: |attributes| Ok(Rc::new(Reshape::To(attributes.ints("shape")?))),
+    ..VIEW
+};
+
+pub static SQUEEZE: OpSchema = OpSchema {
+    name: "squeeze",
+    summary: "Drops axes of one element.",
+    attributes: &[AttributeSchema::optional("axes", AttributeType::Ints, "The axes to drop; all such if left out.")],
+    outputs: &[OutputSchema::new("squeeze_out", "The elements of t, each on the tile where it was.")],
+    build: |attributes| Ok(Rc::new(Reshape::Squeeze(attributes.optional_ints("axes")?))),
+    ..VIEW
+};
+
+pub static IDENTITY: OpSchema = OpSchema {
+    name: "identity",
+    summary: "Gives a tensor a second name.",
+    outputs: &[OutputSchema::new("identity_out", "The value of t.")],
+    build: |_| Ok(Rc::new(Reshape::Identity)),
+    ..VIEW
+};
+
+pub static DETACH: OpSchema = OpSchema {
+    name: "detach",
+    summary: "Stops gradients.",
+    outputs: &[OutputSchema::new("detach_out", "The value of t, which gets no gradient through it.")],
+    build: |_| Ok(Rc::new(Reshape::Detach)),
     ..VIEW
 };
 
@@ -55,11 +80,33 @@ pub(super) fn reshaped(backward: &mut Backward<'_>, tensor: Handle, shape: &[u64
     }
 }
 
-struct Reshape(Vec<i64>);
+enum Reshape {
+    To(Vec<i64>),
+    Squeeze(Option<Vec<i64>>),
+    Identity,
+    Detach,
+}
 
 impl Reshape {
     fn shape(&self, from: &[u64]) -> Result<Vec<u64>> {
-        let given = &self.0;
+        match self {
+            Self::To(given) => Self::filled(from, given),
+            Self::Squeeze(None) => Ok(from.iter().copied().filter(|&size| size != 1).collect()),
+            Self::Squeeze(Some(axes)) => {
+                let axes = resolve_axes("axes", axes, from.len())?;
+                let are_single = axes.iter().all(|&axis| from[axis] == 1);
+                ensure!(
+                    are_single,
+                    ShapeMismatch,
+                    "the axes {axes:?} of t must have one element each, found the shape {from:?}"
+                );
+                Ok((0..from.len()).filter(|axis| !axes.contains(axis)).map(|axis| from[axis]).collect())
+            }
+            Self::Identity | Self::Detach => Ok(from.to_vec()),
+        }
+    }
+
+    fn filled(from: &[u64], given: &[i64]) -> Result<Vec<u64>> {
         let open = given.iter().filter(|&&size| size < 0).count();
         let is_valid = open <= 1 && given.iter().all(|&size| size >= -1);
         ensure!(is_valid, InvalidAttribute, "shape must hold sizes of at least 0 and at most one -1, found {given:?}");
@@ -85,6 +132,9 @@ impl Op for Reshape {
     }
 
     fn gradient(&self, backward: &mut Backward<'_>) -> Result<()> {
+        if let Self::Detach = self {
+            return Ok(());
+        }
         backward.give(0, |backward| reshaped(backward, backward.dy(), &backward.spec(backward.input(0)).shape))
     }
 }
