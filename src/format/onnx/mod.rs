@@ -39,7 +39,7 @@ use crate::graph::Ir;
 use model::Model;
 
 /// The newest opset whose changes the translations follow.
-const NEWEST_OPSET: i64 = 27;
+const NEWEST_OPSET: i64 = 29;
 
 pub fn describe(bytes: &Bytes) -> Result<ModelDescription> {
     let model = Model::decode(bytes)?;

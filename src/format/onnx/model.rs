@@ -15,6 +15,7 @@ pub struct Model {
     /// It holds the initializers and declarations of its subgraphs too. No two values share a name.
     pub graph: GraphProto,
     pub opset: i64,
+    pub is_from_pytorch: bool,
 }
 
 pub fn is_default_domain(domain: &str) -> bool {
@@ -90,7 +91,11 @@ impl Model {
         let mut opsets = proto.opset_import.iter().chain(proto.functions.iter().flat_map(|f| &f.opset_import));
         let opset = opsets.find(|opset| is_default_domain(&opset.domain)).map_or(0, |opset| opset.version);
         provenance::fill_scopes(&mut graph.node);
-        Ok(Self { graph: inline::flatten(graph, &proto.functions)?, opset })
+        Ok(Self {
+            graph: inline::flatten(graph, &proto.functions)?,
+            opset,
+            is_from_pytorch: proto.producer_name == "pytorch",
+        })
     }
 
     pub fn check(&self) -> Result<()> {

@@ -95,13 +95,13 @@ pub fn choose(node: &mut Node<'_, '_>) -> Result<()> {
 /// `Max`, `Min`, `Sum` and `Mean`, which take any number of inputs.
 pub fn fold(node: &mut Node<'_, '_>, schema: &'static OpSchema, is_mean: bool) -> Result<()> {
     node.ignore(&["consumed_inputs"]);
-    let (count, mut result) = (node.proto.input.len(), node.input(0)?);
+    let inputs = node.inputs()?;
+    let (count, mut result) = (inputs.len(), inputs[0]);
     let dtype = node.spec(result).dtype;
     // A mean is in range where its sum may not be.
     let wide = if is_mean { dtype.arithmetic() } else { dtype };
     result = node.cast(result, wide)?;
-    for index in 1..count {
-        let next = node.input(index)?;
+    for &next in &inputs[1..] {
         let next = if is_mean { node.cast(next, wide)? } else { next };
         result = node.step(schema, &[result, next])?;
     }

@@ -120,9 +120,14 @@ fn gemm(node: &mut Node<'_, '_>) -> Result<()> {
     node.ignore(&["broadcast"]);
     let mut matrix = |index: usize, flag: &str| {
         let t = node.input(index)?;
-        let spec = node.spec(t);
-        ensure!(spec.rank() == 2, ShapeMismatch, "input {index} must be a matrix, found {spec}");
-        if node.int(flag)?.unwrap_or(0) == 0 { Ok(t) } else { node.step(&ops::TRANSPOSE, &[t]) }
+        let (spec, rank) = (node.spec(t), node.spec(t).rank());
+        let may_have_any_rank = index == 0 && node.opset() >= 29;
+        ensure!(rank == 2 || may_have_any_rank, ShapeMismatch, "input {index} must be a matrix, found {spec}");
+        if node.int(flag)?.unwrap_or(0) == 0 || rank < 2 {
+            return Ok(t);
+        }
+        let order: Vec<usize> = (0..rank - 2).chain([rank - 1, rank - 2]).collect();
+        node.helper_op(&ops::TRANSPOSE, &[t], json!({ "permutation": order }), None)
     };
     let operands = [matrix(0, "transA")?, matrix(1, "transB")?];
     let [alpha, beta] = [node.float("alpha")?, node.float("beta")?].map(|scale| scale.map_or(1.0, f64::from));
