@@ -57,6 +57,18 @@ enum Binary {
     Div,
 }
 
+impl Binary {
+    fn named_formula(&self) -> (&'static str, Expr) {
+        let [lhs, rhs] = Expr::inputs();
+        match self {
+            Self::Add => ("add", lhs + rhs),
+            Self::Sub => ("sub", lhs - rhs),
+            Self::Mul => ("mul", lhs * rhs),
+            Self::Div => ("div", lhs / rhs),
+        }
+    }
+}
+
 impl Op for Binary {
     fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
         let (lhs, rhs) = (&inputs[0], &inputs[1]);
@@ -69,19 +81,13 @@ impl Op for Binary {
         Ok(Preference::Elementwise)
     }
 
-    fn is_elementwise(&self) -> bool {
-        true
+    fn formula(&self) -> Option<Expr> {
+        Some(self.named_formula().1)
     }
 
     fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
         let Spec { dtype, shape } = self.infer(&inputs.map(View::spec))?.remove(0);
-        let [lhs, rhs] = Expr::inputs();
-        let (name, result) = match self {
-            Self::Add => ("add", lhs + rhs),
-            Self::Sub => ("sub", lhs - rhs),
-            Self::Mul => ("mul", lhs * rhs),
-            Self::Div => ("div", lhs / rhs),
-        };
+        let (name, result) = self.named_formula();
         let inputs = [inputs[0].clone(), inputs[1].clone()];
         let placement = lowering.elementwise_placement(&inputs, dtype, &shape)?;
         Ok(vec![lowering.map(Map::new(name, dtype, &[result]), &inputs, dtype, &placement)?])

@@ -58,7 +58,9 @@ impl Case {
             operands.push(model.name(operand));
         }
         let results = model.ir.graph.add_op(call).unwrap();
-        let outputs = results.into_iter().map(|result| model.output(result)).collect();
+        // A reference may leave out the last results.
+        let outputs =
+            results.into_iter().take((self.reference)(&values).len()).map(|result| model.output(result)).collect();
         Built { model, values, operands, outputs }
     }
 

@@ -31,6 +31,8 @@ pub fn check_gradients(families: &[Family], count: u64, numerics: &str, dtypes: 
         let output = pick(rng, &floats);
         // The statistics of a norm depend on its first operand alone.
         let count = if output > 0 && case.op.ends_with("_norm") { 1 } else { built.operands.len() };
+        // In training, a batch norm's result does not depend on the running statistics.
+        let count = if case.op == "batch_norm" { count.min(3) } else { count };
         let operands: Vec<String> = built.operands[..count].iter().filter(|name| is_float(name)).cloned().collect();
         let context = format!("seed {seed}: output {output} of {} in {dtype} on {tiles} tiles", case.describe());
 

@@ -3,9 +3,9 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use super::*;
-use crate::vertex::Function::{Erfc, Exp, ExpM1, Log1p, Sigmoid, Tanh};
+use crate::vertex::Function::{Abs, Erfc, Exp, ExpM1, Log1p, Sigmoid, Tanh};
 
-const CATEGORY: &str = "Activations";
+const KIND: OpSchema = OpSchema { category: "Activations", ..DIFFERENTIABLE };
 
 /// Of 0.5·(1 + tanh(√(2/π)·(x + c·x³))), the approximation of the normal distribution in `gelu`.
 const GELU_CUBIC: f64 = 0.044715;
@@ -20,6 +20,14 @@ pointwise!(LEAKY_RELU "leaky_relu": Floats ON_FLOAT => Same, "Scales negative el
     "t above 0, and alpha × t elsewhere.",
     alpha = 0.01, "The slope below zero.",
     |t| t.is_positive().select(&t, &t * alpha));
+pointwise!(THRESHOLDED_RELU "thresholded_relu": Floats ON_FLOAT => Same, "Sets elements up to a threshold to zero.",
+    "t above alpha, and 0 elsewhere.",
+    alpha = 1.0, "The threshold.",
+    |t| Expr::from(alpha).less(&t).select(&t, 0.0));
+pointwise!(CELU "celu": Floats ON_FLOAT => Same, "An elu whose slope has no jump.",
+    "t above 0, and alpha × (exp(t / alpha) − 1) elsewhere.",
+    alpha = 1.0, "The depth of the floor.",
+    |t| t.is_positive().select(&t, (&t / alpha).apply(ExpM1) * alpha));
 pointwise!(ELU "elu": Floats ON_FLOAT => Same, "Bends negative elements towards a floor.",
     "t above 0, and alpha × (exp(t) − 1) elsewhere.",
     alpha = 1.0, "The depth of the floor.",
@@ -42,6 +50,8 @@ pointwise!(TANH "tanh": Floats ON_FLOAT => Same, "The hyperbolic tangent.", "tan
 // Each branch keeps exp below 1.
 pointwise!(SOFTPLUS "softplus": Floats ON_FLOAT => Same, "A smooth relu.", "log(1 + exp(t))",
     |t| t.is_positive().select(&t + (&t * -1.0).apply(Exp).apply(Log1p), t.apply(Exp).apply(Log1p)));
+pointwise!(SOFTSIGN "softsign": Floats ON_FLOAT => Same, "A smooth sign.", "t / (1 + |t|)",
+    |t| &t / (t.apply(Abs) + 1.0));
 pointwise!(HARD_SIGMOID "hard_sigmoid": Floats ON_FLOAT => Same, "A sigmoid of straight lines.",
     "alpha × t + beta, clipped to [0, 1].",
     alpha = 0.2, "The slope.",

@@ -15,12 +15,7 @@ const fn passed_on(name: &'static str) -> AttributeSchema {
 pub static POINTWISE_GRAD: OpSchema = OpSchema {
     name: "pointwise_grad",
     summary: "Multiplies dy by the derivative of an element-wise op.",
-    operands: &[
-        OperandSchema::required("dy", "The gradient of the forward op's result."),
-        OperandSchema::required("first", "The forward op's first operand."),
-        OperandSchema::optional("second", "Its second operand."),
-        OperandSchema::optional("third", "Its third operand."),
-    ],
+    operands: &[OperandSchema::required("ts", "The forward op's operands, and then dy.").variadic()],
     attributes: &[
         AttributeSchema::required("of", AttributeType::Text, "The forward op, such as relu."),
         AttributeSchema::required("operand", AttributeType::Int, "The operand to differentiate by, from 0."),
@@ -35,9 +30,8 @@ pub static POINTWISE_GRAD: OpSchema = OpSchema {
 };
 
 pub(super) fn give_all(backward: &mut Backward<'_>, schema: &'static OpSchema) -> Result<()> {
-    let operands = (0..schema.operands.len()).map(|position| backward.input(position));
-    let operands: Vec<_> = [backward.dy()].into_iter().chain(operands).collect();
-    (0..schema.operands.len()).try_for_each(|position| {
+    let operands: Vec<_> = backward.inputs().present().copied().chain([backward.dy()]).collect();
+    (0..operands.len() - 1).try_for_each(|position| {
         backward.give(position, |backward| {
             let mut attributes = backward.attributes();
             (attributes["of"], attributes["operand"]) = (json!(schema.name), json!(position));
@@ -48,40 +42,55 @@ pub(super) fn give_all(backward: &mut Backward<'_>, schema: &'static OpSchema) -
 }
 
 struct PointwiseGrad {
-    operands: usize,
-    /// Over the forward op's operands.
-    derivative: Expr,
+    schema: &'static OpSchema,
+    forward: Rc<dyn Op>,
+    operand: i64,
+    /// Known once the operands are.
+    formula: OnceCell<Expr>,
 }
 
 impl PointwiseGrad {
     fn build(attributes: &Attributes<'_>) -> Result<Rc<dyn Op>> {
         let (name, operand) = (attributes.text("of")?, attributes.int("operand")?);
+        let is_ours = |schema: &&OpSchema| schema.differentiable && FAMILY.iter().any(|own| own.name == name);
         let not_pointwise = || refusal!(InvalidAttribute, "attribute of must name a pointwise op, found \"{name}\"");
-        let schema = find(&name).ok().filter(|schema| schema.differentiable).ok_or_else(not_pointwise)?;
-        let formula = (schema.build)(&attributes.read_as(schema))?.formula().ok_or_else(not_pointwise)?;
-        let operands = schema.operands.len();
-        ensure!((0..operands as i64).contains(&operand), InvalidAttribute, "{name} has no operand {operand}");
-        Ok(Rc::new(Self { operands, derivative: formula.derivative(operand as usize) }))
+        let schema = find(&name).ok().filter(is_ours).ok_or_else(not_pointwise)?;
+        let forward = (schema.build)(&attributes.read_as(schema))?;
+        Ok(Rc::new(Self { schema, forward, operand, formula: OnceCell::new() }))
     }
 }
 
 impl Op for PointwiseGrad {
     fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
-        checks::float("dy", &inputs[0])?;
-        let (expected, found) = (self.operands, inputs.present().count() - 1);
-        ensure!(found == expected, InvalidGraph, "the forward op has {expected} operands, found {found}");
-        Ok(vec![Spec::new(inputs[0].dtype, broadcast_all(inputs)?)])
+        let mut operands: Vec<Option<Spec>> = inputs.present().cloned().map(Some).collect();
+        let (count, expected, operand) = (operands.len() - 1, self.schema.operands.len(), self.operand);
+        let fits = count == expected || (self.schema.operands[0].variadic && count > 0);
+        ensure!(fits, InvalidGraph, "the forward op has {expected} operands, found {count}");
+        ensure!((0..count as i64).contains(&operand), InvalidAttribute, "the forward op has no operand {operand}");
+        checks::float("dy", &inputs[count])?;
+        operands.truncate(count);
+        // In dy's arithmetic any condition is as good as a bool.
+        if let (true, Some(condition)) = (std::ptr::eq(self.schema, &WHERE), &mut operands[0]) {
+            condition.dtype = DType::Bool;
+        }
+        let result = self.forward.infer(&Operands::new(operands))?.remove(0);
+        checks::same_type(("the forward op's result", &result), ("dy", &inputs[count]))?;
+        let formula = self.forward.formula().ok_or_else(|| refusal!(Internal, "the forward op has no formula"))?;
+        self.formula.get_or_init(|| Expr::input(count) * formula.derivative(operand as usize));
+        Ok(vec![Spec::new(result.dtype, broadcast_all(inputs)?)])
     }
 
     fn preference(&self, _: &mut Lowering, _: &Operands<Spec>, _: usize) -> Result<Preference> {
         Ok(Preference::Elementwise)
     }
 
+    fn formula(&self) -> Option<Expr> {
+        self.formula.get().cloned()
+    }
+
     fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
         let result = self.infer(&inputs.map(View::spec))?.remove(0);
-        // dy goes last, so that the forward operands keep their numbers.
-        let reordered = inputs.present().skip(1).chain([&inputs[0]]).cloned().map(Some);
-        let map = Map::new("gradient", result.dtype, &[Expr::input(self.operands) * &self.derivative]);
-        evaluate(lowering, map, &Operands::new(reordered.collect()), &result)
+        let map = Map::new("gradient", result.dtype, self.formula().as_slice());
+        evaluate(lowering, map, &inputs.present().cloned().collect::<Vec<_>>(), &result)
     }
 }

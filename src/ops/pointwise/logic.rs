@@ -3,15 +3,19 @@
 use super::*;
 use crate::vertex::Function::Abs;
 
-const CATEGORY: &str = "Logic";
+const KIND: OpSchema = OpSchema { category: "Logic", ..DIFFERENTIABLE };
 
 const COMPARED: &[OperandSchema] = &[
     OperandSchema::required("input", "The left operand."),
     OperandSchema::required("other", "The right operand, of the same type. The shapes broadcast."),
 ];
-const ON_BOOL: &[OperandSchema] = &[OperandSchema::required("t", "A bool tensor.")];
+const ON_BOOL: &[OperandSchema] = &[OperandSchema::required("t", "It is cast to bool.")];
+const ON_BOOLS: &[OperandSchema] = &[
+    OperandSchema::required("lhs", "It is cast to bool."),
+    OperandSchema::required("rhs", "Likewise. The shapes broadcast."),
+];
 const CHOICE: &[OperandSchema] = &[
-    OperandSchema::required("condition", "A bool tensor. The three shapes broadcast."),
+    OperandSchema::required("condition", "It is cast to bool. The three shapes broadcast."),
     OperandSchema::required("lhs", "Taken where the condition holds."),
     OperandSchema::required("rhs", "Taken elsewhere, of the same type."),
 ];
@@ -31,9 +35,9 @@ pointwise!(ISFINITE "isfinite": Floats ON_FLOAT => Bool, "Whether elements are f
     |t| t.apply(Abs).less(f64::INFINITY));
 pointwise!(LOGICAL_NOT "logical_not": Bools ON_BOOL => Bool, "Turns true to false, and false to true.", "not t",
     |t| t.equal(0.0));
-pointwise!(LOGICAL_AND "logical_and": Bools ON_PAIR => Bool, "Whether both of two bools hold.", "lhs and rhs",
+pointwise!(LOGICAL_AND "logical_and": Bools ON_BOOLS => Bool, "Whether both of two bools hold.", "lhs and rhs",
     |lhs, rhs| lhs * rhs);
-pointwise!(LOGICAL_OR "logical_or": Bools ON_PAIR => Bool, "Whether either of two bools holds.", "lhs or rhs",
+pointwise!(LOGICAL_OR "logical_or": Bools ON_BOOLS => Bool, "Whether either of two bools holds.", "lhs or rhs",
     |lhs, rhs| lhs.at_least(rhs));
 pointwise!(WHERE "where": Condition CHOICE => Same, "Chooses between two tensors, element by element.",
     "lhs where the condition holds, and rhs elsewhere.",

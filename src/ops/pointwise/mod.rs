@@ -4,13 +4,16 @@ mod activations;
 mod functions;
 mod gradient;
 mod logic;
+mod parts;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub use activations::*;
 pub use functions::*;
 pub use gradient::POINTWISE_GRAD;
 pub use logic::*;
+pub use parts::*;
 
 use super::binary::ON_PAIR;
 use super::{DIFFERENTIABLE, checks};
@@ -24,13 +27,16 @@ use crate::vertex::{Expr, Map};
 pub(super) static FAMILY: &[&OpSchema] = &[
     &RELU,
     &LEAKY_RELU,
+    &THRESHOLDED_RELU,
     &ELU,
+    &CELU,
     &GELU,
     &GELUERF,
     &SWISH,
     &SIGMOID,
     &TANH,
     &SOFTPLUS,
+    &SOFTSIGN,
     &HARD_SIGMOID,
     &HARD_SWISH,
     &ABS,
@@ -40,8 +46,12 @@ pub(super) static FAMILY: &[&OpSchema] = &[
     &SQRT,
     &EXP,
     &LOG,
+    &LOG2,
     &SIN,
     &COS,
+    &TAN,
+    &SINH,
+    &COSH,
     &ERF,
     &FLOOR,
     &CEIL,
@@ -62,18 +72,26 @@ pub(super) static FAMILY: &[&OpSchema] = &[
     &LOGICAL_AND,
     &LOGICAL_OR,
     &WHERE,
+    &ADD_PRODUCT,
+    &SUM_OF_PRODUCTS,
+    &BLEND,
     &POINTWISE_GRAD,
 ];
 
-/// The types that an op takes. Its operands must agree, but for a leading condition.
+/// The types that an op takes. Its operands must agree, but for conditions, which are cast to bool.
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {
     Floats,
     Numbers,
-    Bools,
     Any,
+    /// Every operand is a condition.
+    Bools,
+    /// The first is.
     Condition,
 }
+
+/// A formula takes working space for each of its operands.
+const MOST_OPERANDS: usize = 64;
 
 const ON_FLOAT: &[OperandSchema] = &[OperandSchema::required("t", "A float tensor.")];
 const ON_NUMBERS: &[OperandSchema] = &[OperandSchema::required("t", "A tensor of numbers.")];
@@ -88,7 +106,6 @@ macro_rules! pointwise {
         pub static $id: OpSchema = OpSchema {
             name: $name,
             summary: $summary,
-            category: CATEGORY,
             operands: $operands,
             attributes: &[$($crate::graph::AttributeSchema::float(stringify!($attribute), $default, $help)),*],
             outputs: &[$crate::graph::OutputSchema::new(concat!($name, "_out"), $result)],
@@ -96,9 +113,9 @@ macro_rules! pointwise {
             build: |_attributes| {
                 let [$($operand),+] = Expr::inputs();
                 $(let $attribute = _attributes.float(stringify!($attribute))?;)*
-                Pointwise::build(&$id, Takes::$takes, Gives::$gives, $formula)
+                Pointwise::build(&$id, Takes::$takes, Gives::$gives, Write::Fixed($formula))
             },
-            ..DIFFERENTIABLE
+            ..KIND
         };
     };
 }
@@ -114,34 +131,44 @@ struct Pointwise {
     schema: &'static OpSchema,
     takes: Takes,
     gives: Gives,
-    formula: Expr,
+    write: Write,
+    /// Known once the operands are, and `None` if a condition must first be cast.
+    formula: OnceCell<Option<Expr>>,
+}
+
+enum Write {
+    Fixed(Expr),
+    /// Combines the result so far with the next tensor of a list.
+    Fold(fn(Expr, Expr) -> Expr),
 }
 
 impl Pointwise {
-    fn build(schema: &'static OpSchema, takes: Takes, gives: Gives, formula: Expr) -> Result<Rc<dyn Op>> {
-        Ok(Rc::new(Self { schema, takes, gives, formula }))
+    fn build(schema: &'static OpSchema, takes: Takes, gives: Gives, write: Write) -> Result<Rc<dyn Op>> {
+        Ok(Rc::new(Self { schema, takes, gives, write, formula: OnceCell::new() }))
+    }
+
+    fn is_condition(&self, position: usize) -> bool {
+        self.takes == Takes::Bools || (self.takes == Takes::Condition && position == 0)
+    }
+
+    fn write(&self, operands: usize) -> Expr {
+        match &self.write {
+            Write::Fixed(formula) => formula.clone(),
+            Write::Fold(combine) => (1..operands).map(Expr::input).fold(Expr::input(0), combine),
+        }
     }
 
     /// The type that the formula is evaluated in.
     fn check_types(&self, inputs: &Operands<Spec>) -> Result<DType> {
-        let operand = |position: usize| (self.schema.operands[position].name, &inputs[position]);
-        let is_bool = |(name, spec): (&str, &Spec)| {
-            ensure!(
-                spec.dtype == DType::Bool,
-                TypeMismatch,
-                "{name} must be bool, found {}; cast it first",
-                spec.dtype
-            );
-            Ok(())
-        };
-        let (name, first) = operand(usize::from(self.takes == Takes::Condition));
+        let values = inputs.positions().filter(|(position, _)| !self.is_condition(*position));
+        let mut values = values.map(|(position, spec)| (self.schema.operand(position).name, spec));
+        let Some((name, first)) = values.next() else { return Ok(DType::Bool) };
         match self.takes {
             Takes::Floats => checks::float(name, first)?,
             Takes::Numbers => checks::numeric(name, first)?,
-            Takes::Bools | Takes::Condition => is_bool(operand(0))?,
-            Takes::Any => {}
+            _ => {}
         }
-        (1..self.schema.operands.len()).try_for_each(|position| checks::same_type((name, first), operand(position)))?;
+        values.try_for_each(|other| checks::same_type((name, first), other))?;
         Ok(first.dtype)
     }
 }
@@ -150,15 +177,18 @@ fn broadcast_all(inputs: &Operands<Spec>) -> Result<Vec<u64>> {
     inputs.present().try_fold(Vec::new(), |shape, input| checks::broadcast("the shapes", &shape, &input.shape))
 }
 
-fn evaluate(lowering: &mut Lowering, map: Map, inputs: &Operands<View>, result: &Spec) -> Result<Vec<View>> {
-    let views: Vec<View> = inputs.present().cloned().collect();
-    let placement = lowering.elementwise_placement(&views, result.dtype, &result.shape)?;
-    Ok(vec![lowering.map(map, &views, result.dtype, &placement)?])
+fn evaluate(lowering: &mut Lowering, map: Map, views: &[View], result: &Spec) -> Result<Vec<View>> {
+    let placement = lowering.elementwise_placement(views, result.dtype, &result.shape)?;
+    Ok(vec![lowering.map(map, views, result.dtype, &placement)?])
 }
 
 impl Op for Pointwise {
     fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
-        let dtype = self.check_types(inputs)?;
+        let (dtype, count) = (self.check_types(inputs)?, inputs.present().count());
+        ensure!(count <= MOST_OPERANDS, TooLarge, "the op takes up to {MOST_OPERANDS} tensors, found {count}");
+        let needs_cast =
+            inputs.positions().any(|(position, spec)| self.is_condition(position) && spec.dtype != DType::Bool);
+        self.formula.get_or_init(|| (!needs_cast).then(|| self.write(count)));
         Ok(vec![Spec::new(if let Gives::Bool = self.gives { DType::Bool } else { dtype }, broadcast_all(inputs)?)])
     }
 
@@ -166,14 +196,22 @@ impl Op for Pointwise {
         Ok(Preference::Elementwise)
     }
 
+    fn is_elementwise(&self) -> bool {
+        true
+    }
+
     fn formula(&self) -> Option<Expr> {
-        Some(self.formula.clone())
+        self.formula.get().cloned().flatten()
     }
 
     fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
         let specs = inputs.map(View::spec);
-        let map = Map::new(self.schema.name, self.check_types(&specs)?, std::slice::from_ref(&self.formula));
-        evaluate(lowering, map, inputs, &self.infer(&specs)?[0])
+        let mut views = Vec::new();
+        for (position, view) in inputs.positions() {
+            views.push(lowering.cast(view, if self.is_condition(position) { DType::Bool } else { view.dtype() })?);
+        }
+        let map = Map::new(self.schema.name, self.check_types(&specs)?, &[self.write(views.len())]);
+        evaluate(lowering, map, &views, &self.infer(&specs)?[0])
     }
 
     fn gradient(&self, backward: &mut Backward<'_>) -> Result<()> {

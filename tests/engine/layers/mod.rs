@@ -1,0 +1,3 @@
+//! The layers, against their definitions in plain loops.
+
+mod norms;
