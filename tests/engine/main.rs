@@ -20,4 +20,5 @@ mod random;
 mod reference;
 mod reports;
 mod snapshots;
+mod spatial;
 mod values;
