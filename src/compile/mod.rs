@@ -31,10 +31,9 @@ pub struct Compiled {
 }
 
 pub fn compile(graph: &Graph, target: Target, settings: Settings) -> Result<Compiled> {
-    let is_planned =
-        |name: &str| graph.find_node(name).is_some_and(|id| std::ptr::eq(graph.node(id).schema, &ops::MATMUL));
+    let is_planned = |name: &str| graph.find_node(name).is_some_and(|id| ops::is_planned(graph.node(id).schema));
     if let Some(name) = settings.plans.keys().find(|name| !is_planned(name)) {
-        return Err(refusal!(InvalidOption, "plans names \"{name}\", which is no matmul of the graph")
+        return Err(refusal!(InvalidOption, "plans names \"{name}\", which is no matmul or convolution of the graph")
             .at_path(format!("plans.{name}")));
     }
     let aliases = Aliases::of(graph);

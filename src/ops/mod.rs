@@ -84,6 +84,11 @@ pub fn find(name: &str) -> Result<&'static OpSchema> {
     })
 }
 
+/// Whether the op is one product, whose splits the option `plans` can pin.
+pub fn is_planned(schema: &OpSchema) -> bool {
+    [&MATMUL, &spatial::CONV, &spatial::CONV_TRANSPOSE].iter().any(|&planned| std::ptr::eq(planned, schema))
+}
+
 /// What most schemas have in common.
 const DIFFERENTIABLE: OpSchema = OpSchema {
     name: "",

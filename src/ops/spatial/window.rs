@@ -11,12 +11,12 @@ use super::sliding::exactly;
 use crate::error::{Result, ensure};
 use crate::graph::{Attributes, Backward, Handle, Op, OpSchema, OperandSchema, Operands, OutputSchema};
 use crate::lower::{Lowering, Pooling, Slide};
-use crate::ops::indexing::{ARANGE, EXPAND, SCATTER};
+use crate::ops::indexing::{ARANGE, FULL, SCATTER};
 use crate::ops::scaled_sum::Share;
 use crate::ops::views::reshaped;
 use crate::ops::{GRADIENT, checks};
 use crate::tensor::shape::elements;
-use crate::tensor::{DType, HostTensor, Spec};
+use crate::tensor::{DType, Spec};
 use crate::tile::{Vertex, View};
 use crate::vertex::{Expr, Extreme, Sum};
 
@@ -73,8 +73,7 @@ impl Windows {
 }
 
 fn filled(backward: &mut Backward<'_>, dtype: DType, value: f64, shape: &[u64]) -> Result<Handle> {
-    let scalar = backward.constant(HostTensor::from_f64(Spec::new(dtype, []), &[value])?)?;
-    backward.op(&EXPAND, &[scalar], json!({ "shape": shape }))
+    backward.op(&FULL, &[], json!({ "shape": shape, "dtype": dtype, "value": value }))
 }
 
 /// Each window's gradient goes to all of its elements.
