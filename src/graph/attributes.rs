@@ -2,12 +2,13 @@
 
 use serde_json::{Map, Value};
 
-use super::{AttributeSchema, OpSchema};
+use super::{AttributeSchema, Graph, OpSchema};
 use crate::error::{Result, bail, ensure, refusal};
 use crate::tensor::DType;
 
 /// The attributes of one call. Each getter falls back on the schema's default.
 pub struct Attributes<'a> {
+    graph: &'a Graph,
     schema: &'static OpSchema,
     given: &'a Map<String, Value>,
 }
@@ -39,18 +40,23 @@ fn as_float(value: &Value) -> Option<f64> {
 }
 
 impl<'a> Attributes<'a> {
-    pub(super) fn check(schema: &'static OpSchema, given: &'a Map<String, Value>) -> Result<Self> {
+    pub(super) fn check(graph: &'a Graph, schema: &'static OpSchema, given: &'a Map<String, Value>) -> Result<Self> {
         let known: Vec<&str> = schema.attributes.iter().map(|attribute| attribute.name).collect();
         if let Some(name) = given.keys().find(|name| !known.contains(&name.as_str())) {
             ensure!(!known.is_empty(), InvalidAttribute, "unknown attribute \"{name}\"; this op has no attributes");
             bail!(InvalidAttribute, "unknown attribute \"{name}\"; the attributes are: {}", known.join(", "));
         }
-        Ok(Self { schema, given })
+        Ok(Self { graph, schema, given })
     }
 
     /// The same values with another op's defaults, for an op that stands in for that one.
     pub fn read_as(&self, schema: &'static OpSchema) -> Self {
-        Self { schema, given: self.given }
+        Self { schema, ..*self }
+    }
+
+    /// Holds the subgraphs and streams that an attribute may name.
+    pub fn graph(&self) -> &'a Graph {
+        self.graph
     }
 
     /// Whether the call gave this attribute. `null` counts as left out.

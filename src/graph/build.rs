@@ -1,10 +1,11 @@
 //! Adding to a graph. Every check comes before the first change, so a refusal changes nothing.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::{Attributes, Graph, Handle, Location, Node, NodeId, Op, OpSchema, Operands, Tensor, TensorId, TensorKind};
+use super::{Attributes, Control, Graph, GraphId, Handle, Location, Node, NodeId, Op, OpSchema, Operands, Tensor, TensorId, TensorKind, in_op};
 use crate::error::{Result, bail, ensure, refusal};
 use crate::tensor::{HostTensor, Spec};
 use crate::tile::Mapping;
@@ -53,13 +54,6 @@ impl OpCall {
     }
 }
 
-/// What the checks of a call found out.
-struct Checked {
-    op: Rc<dyn Op>,
-    inputs: Operands<TensorId>,
-    outputs: Vec<Spec>,
-}
-
 impl Graph {
     /// Adds an input, variable or constant under exactly this name; see [`Graph::unique_name`].
     pub fn add_tensor(&mut self, name: &str, kind: TensorKind, spec: Spec, data: Option<HostTensor>) -> Result<Handle> {
@@ -67,6 +61,12 @@ impl Graph {
             self.check_name_is_free(name)?;
             spec.check_limits()?;
             ensure!(kind != TensorKind::Result, InvalidGraph, "only an op can make a result");
+            self.check_open(self.current)?;
+            ensure!(
+                kind != TensorKind::Variable || self.current == GraphId::MAIN,
+                InvalidGraph,
+                "only the main graph can hold a variable; pass it to this graph as an input"
+            );
             if let Some(data) = &data {
                 ensure!(
                     kind != TensorKind::Input,
@@ -80,59 +80,53 @@ impl Graph {
         check().map_err(|error: crate::Error| error.in_tensor(name))?;
         let id = self.push_tensor(name.to_owned(), kind, spec);
         self.tensors[id.index()].data = data;
+        self.subgraphs[self.current.index()].inputs.extend((kind == TensorKind::Input).then_some(id));
         Ok(self.handle(id))
     }
 
     /// Checks an op, infers its outputs and adds it.
     pub fn add_op(&mut self, call: OpCall) -> Result<Vec<Handle>> {
-        let id = NodeId::new(self.nodes.len());
-        let (schema, scope) = (call.schema, call.scope.as_deref());
-        let name = call.name.clone().unwrap_or_else(|| self.unique_op_name(scope, schema.name));
-        let Checked { op, inputs, outputs: specs } = self
-            .check_call(&name, &call)
-            .map_err(|error| error.in_op(&name, schema.name, id.index(), call.source.as_deref()))?;
+        let (id, schema) = (NodeId::new(self.nodes.len()), call.schema);
+        let name = call.name.clone().unwrap_or_else(|| self.unique_op_name(call.scope.as_deref(), schema.name));
+        let place = (self.current, self.subgraph(self.current).nodes.len());
+        let (mut node, specs) =
+            self.check_call(&name, &call).map_err(|error| in_op(error, &name, schema, place, call.source.as_deref()))?;
 
-        for &input in inputs.present() {
-            let tensor = &mut self.tensors[input.index()];
-            tensor.location.get_or_insert(call.location);
-            if tensor.consumers.last() != Some(&id) {
-                tensor.consumers.push(id);
-            }
-        }
+        self.connect(id, &node);
         self.reserve_names(call.outputs.iter().cloned(), []);
-        let mut outputs = Vec::with_capacity(specs.len());
+        let scope = call.scope.as_deref();
         for (index, spec) in specs.into_iter().enumerate() {
             let name = match call.outputs.get(index) {
                 Some(given) if !given.is_empty() => given.clone(),
                 _ if schema.in_place => {
-                    self.unique_name(scope, &format!("{}_{}", schema.name, self.tensor(inputs[0]).name))
+                    let written = self.local_name(self.current, &self.tensor(node.inputs[0]).name);
+                    self.unique_name(scope, &format!("{}_{written}", schema.name))
                 }
                 _ => self.unique_name(scope, schema.outputs[index.min(schema.outputs.len() - 1)].name),
             };
-            let output = self.push_tensor(name, TensorKind::Result, spec);
-            self.tensors[output.index()].producer = Some(id);
-            self.tensors[output.index()].location = Some(call.location);
-            outputs.push(output);
+            node.outputs.push(self.push_result(name, spec, id, call.location));
         }
-        let handles = outputs.iter().map(|&output| self.handle(output)).collect();
-        let OpCall { attributes, scope, location, after, source, .. } = call;
-        self.node_ids.insert(name.clone(), id);
-        self.nodes.push(Node { name, schema, op, attributes, inputs, outputs, scope, location, after, source });
+        let handles = node.outputs.iter().map(|&output| self.handle(output)).collect();
+        self.node_ids.insert(name, id);
+        self.nodes.push(node);
         Ok(handles)
     }
 
-    /// Makes a tensor an output. Marking it twice changes nothing.
+    /// Makes a tensor an output of the current graph. In the main graph, doing so twice changes nothing.
     pub fn add_output(&mut self, tensor: Handle) -> Result<()> {
         let id = self.check_in_graph("the output", tensor)?;
-        if !self.outputs.contains(&id) {
-            self.outputs.push(id);
+        if self.current != GraphId::MAIN {
+            return self.add_subgraph_output(id);
+        }
+        if !std::mem::replace(&mut self.tensors[id.index()].is_output, true) {
+            self.subgraphs[0].outputs.push(id);
         }
         Ok(())
     }
 
     /// Fixes where a tensor's elements live. Tile numbers are checked against the target later.
     pub fn set_mapping(&mut self, tensor: Handle, mapping: Mapping) -> Result<()> {
-        let id = self.check_in_graph("the mapped tensor", tensor)?;
+        let id = self.check_in_program("the mapped tensor", tensor)?;
         let tensor = &mut self.tensors[id.index()];
         mapping.check(&tensor.spec).map_err(|error| error.in_tensor(&tensor.name))?;
         tensor.mapping = Some(mapping);
@@ -146,38 +140,89 @@ impl Graph {
 
     /// PopXL's `check_in_graph`.
     pub fn check_in_graph(&self, role: &str, tensor: Handle) -> Result<TensorId> {
+        let id = self.check_in_program(role, tensor)?;
+        let Tensor { name, graph, .. } = self.tensor(id);
+        ensure!(
+            *graph == self.current,
+            NotInGraph,
+            "{role} is not in the current graph: \"{name}\" is a tensor of another graph. Pass it as an input"
+        );
+        Ok(id)
+    }
+
+    fn check_in_program(&self, role: &str, tensor: Handle) -> Result<TensorId> {
         let belongs = tensor.graph == self.identity && tensor.id.index() < self.tensors.len();
         ensure!(belongs, NotInGraph, "{role} is not in the current graph: it is a tensor of another graph");
         Ok(tensor.id)
     }
 
-    fn check_call(&self, name: &str, call: &OpCall) -> Result<Checked> {
+    pub(super) fn build_op(&self, schema: &'static OpSchema, given: &Map<String, Value>) -> Result<Rc<dyn Op>> {
+        (schema.build)(&Attributes::check(self, schema, given)?)
+    }
+
+    /// Gives the op's node, still without outputs, and their types and shapes.
+    fn check_call(&self, name: &str, call: &OpCall) -> Result<(Node, Vec<Spec>)> {
         ensure!(!name.is_empty(), InvalidGraph, "an op's name must not be empty");
         ensure!(!self.node_ids.contains_key(name), InvalidGraph, "the graph already has an op of this name");
-        let is_earlier = |node: &NodeId| node.index() < self.nodes.len();
+        self.check_open(self.current)?;
+        let is_earlier = |id: &NodeId| self.nodes.get(id.index()).is_some_and(|node| node.graph == self.current);
         ensure!(call.after.iter().all(is_earlier), InvalidGraph, "after must name earlier ops of the same graph");
         let inputs = self.resolve_operands(call)?;
-        self.check_same_location(call.schema, &inputs)?;
-        if call.schema.in_place {
-            let written = self.tensor(inputs[0]);
-            let (operand, name) = (call.schema.operands[0].name, &written.name);
-            ensure!(
-                written.kind != TensorKind::Constant,
-                InvalidGraph,
-                "{operand} is written in place, but \"{name}\" is a constant"
-            );
+        let op = self.build_op(call.schema, &call.attributes)?;
+        let mut node = Node {
+            name: name.to_owned(),
+            schema: call.schema,
+            control: op.control(),
+            op,
+            attributes: call.attributes.clone(),
+            inputs,
+            outputs: Vec::new(),
+            scope: call.scope.clone(),
+            location: call.location,
+            after: call.after.clone(),
+            source: call.source.clone(),
+            graph: self.current,
+            writes: Vec::new(),
+        };
+        self.check_callees(&node)?;
+        // A callee may work on several IPUs.
+        if node.control.is_none() {
+            self.check_same_location(call.schema, &node.inputs)?;
         }
-        let op = (call.schema.build)(&Attributes::check(call.schema, &call.attributes)?)?;
-        let outputs = op.infer(&self.operand_specs(&inputs))?;
+        let outputs = node.op.infer(&self.operand_specs(&node.inputs))?;
         outputs.iter().try_for_each(Spec::check_limits)?;
+        node.writes = self.written_operands(&node)?;
 
         let (made, named) = (outputs.len(), call.outputs.len());
         ensure!(named <= made, InvalidGraph, "expected at most {made} output names, found {named}");
-        for (index, name) in call.outputs.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        let mut seen = HashSet::new();
+        for name in call.outputs.iter().filter(|name| !name.is_empty()) {
             self.check_name_is_free(name).map_err(|error| error.in_tensor(name))?;
-            ensure!(!call.outputs[..index].contains(name), InvalidGraph, "two outputs are named \"{name}\"");
+            ensure!(seen.insert(name), InvalidGraph, "two outputs are named \"{name}\"");
         }
-        Ok(Checked { op, inputs, outputs })
+        Ok((node, outputs))
+    }
+
+    /// Tells a new op's operands, graph, callees and stream about it.
+    fn connect(&mut self, id: NodeId, node: &Node) {
+        for &input in node.inputs.present() {
+            let tensor = &mut self.tensors[input.index()];
+            tensor.location = tensor.location.or(Some(node.location).filter(|_| node.callees().is_empty()));
+            if tensor.consumers.last() != Some(&id) {
+                tensor.consumers.push(id);
+            }
+        }
+        node.writes.iter().for_each(|&position| self.tensors[node.inputs[position].index()].is_written = true);
+        if let Some(Control::Load(stream) | Control::Store(stream)) = node.control {
+            self.streams[stream.index()].is_used = true;
+        }
+        node.callees().iter().for_each(|callee| self.subgraphs[callee.index()].callers.push(id));
+        let depth = node.callees().iter().map(|&callee| self.subgraph(callee).depth + 1).max().unwrap_or(0);
+        let uses_streams = self.uses_streams(node);
+        let own = &mut self.subgraphs[node.graph.index()];
+        own.nodes.push(id);
+        own.depth = own.depth.max(depth);
+        own.uses_streams |= uses_streams;
     }
 
     fn resolve_operands(&self, call: &OpCall) -> Result<Operands<TensorId>> {
@@ -204,29 +249,35 @@ impl Graph {
 
     /// PopXL's `check_tensor_ipu_and_tile_set`. Tensors with no place yet are skipped.
     fn check_same_location(&self, schema: &OpSchema, inputs: &Operands<TensorId>) -> Result<()> {
-        let mut placed = inputs.positions().filter_map(|(position, &input)| {
-            let (operand, tensor) = (schema.operand(position), self.tensor(input));
-            Some((format!("{} (\"{}\")", operand.name, tensor.name), tensor.location?))
-        });
+        let mut placed = inputs.positions().filter_map(|(position, &input)| Some((position, self.tensor(input).location?)));
         let Some((first, here)) = placed.next() else { return Ok(()) };
-        for (other, there) in placed {
+        if let Some((other, there)) = placed.find(|&(_, there)| there != here) {
+            let [first, other] = [first, other].map(|position| {
+                format!("{} (\"{}\")", schema.operand(position).name, self.tensor(inputs[position]).name)
+            });
             if here.ipu != there.ipu {
                 bail!(PlacementMismatch, "{first} and {other} are on different IPUs, {} and {}", here.ipu, there.ipu);
             }
-            if here.tile_set != there.tile_set {
-                bail!(
-                    PlacementMismatch,
-                    "{first} and {other} are on different tile sets: one on the compute tiles, one on the I/O tiles"
-                );
-            }
+            bail!(
+                PlacementMismatch,
+                "{first} and {other} are on different tile sets: one on the compute tiles, one on the I/O tiles"
+            );
         }
         Ok(())
     }
 
-    fn check_name_is_free(&self, name: &str) -> Result<()> {
+    pub(super) fn check_name_is_free(&self, name: &str) -> Result<()> {
         ensure!(!name.is_empty(), InvalidGraph, "a tensor's name must not be empty");
         ensure!(!self.tensor_ids.contains_key(name), InvalidGraph, "the graph already has a tensor of this name");
+        ensure!(!self.stream_ids.contains_key(name), InvalidGraph, "the graph already has a stream of this name");
         Ok(())
+    }
+
+    pub(super) fn push_result(&mut self, name: String, spec: Spec, producer: NodeId, location: Location) -> TensorId {
+        let id = self.push_tensor(name, TensorKind::Result, spec);
+        let tensor = &mut self.tensors[id.index()];
+        (tensor.producer, tensor.location) = (Some(producer), Some(location));
+        id
     }
 
     fn push_tensor(&mut self, name: String, kind: TensorKind, spec: Spec) -> TensorId {
@@ -241,6 +292,10 @@ impl Graph {
             producer: None,
             consumers: Vec::new(),
             location: None,
+            graph: self.current,
+            by_ref: false,
+            is_written: false,
+            is_output: false,
         });
         id
     }

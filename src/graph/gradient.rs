@@ -107,7 +107,7 @@ impl<'a> Backward<'a> {
     }
 
     fn scope(&self) -> String {
-        format!("{}.grad", self.forward.name)
+        format!("{}.grad", self.graph.local_name(self.forward.graph, &self.forward.name))
     }
 }
 

@@ -1,7 +1,8 @@
 //! The op graph, after PopXL: what is computed, with no word of where or when.
 //!
 //! An op is checked when it is added and can only read tensors that exist by then, so the
-//! order of [`Graph::nodes`] is always a valid schedule.
+//! order of [`Graph::nodes`] is always a valid schedule. Subgraphs share the main graph's tables
+//! and names, so one id or one name finds any tensor or op of a program.
 
 mod aliasing;
 mod attributes;
@@ -10,6 +11,9 @@ mod gradient;
 mod names;
 mod op;
 mod schema;
+mod streams;
+mod subgraph;
+mod traverse;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -25,6 +29,9 @@ pub use gradient::Backward;
 pub use names::OpNames;
 pub use op::{Op, Operands, Preference};
 pub use schema::{AttributeSchema, AttributeType, Fallback, OpSchema, OperandSchema, OutputSchema};
+pub use streams::{HostArray, Stream, StreamKind, whole_spec};
+pub use subgraph::{Binding, Control, Subgraph};
+pub use traverse::Entry;
 
 use crate::error::{Error, Result, refusal};
 use crate::tensor::{HostTensor, Spec, id_type};
@@ -41,7 +48,22 @@ id_type!(
     "op"
 );
 
-/// A whole program: its main graph, and what a file carries along with it.
+id_type!(
+    /// A graph's place in [`Graph::subgraphs`].
+    GraphId,
+    "g"
+);
+id_type!(
+    /// A stream's place in [`Graph::streams`].
+    StreamId,
+    "s"
+);
+
+impl GraphId {
+    pub const MAIN: Self = Self(0);
+}
+
+/// A whole program: its graphs, and what a file carries along with it.
 #[derive(Clone, Default)]
 pub struct Ir {
     pub graph: Graph,
@@ -96,6 +118,13 @@ pub struct Tensor {
     pub consumers: Vec<NodeId>,
     /// That of its producer, or else of its first consumer.
     pub location: Option<Location>,
+    pub graph: GraphId,
+    /// For an input of a subgraph: writes to it reach the caller's tensor.
+    pub by_ref: bool,
+    /// Some op overwrites it under this name; see [`Aliases`] for its other names.
+    pub is_written: bool,
+    /// A run returns it.
+    pub is_output: bool,
 }
 
 /// One op in a graph.
@@ -114,15 +143,27 @@ pub struct Node {
     pub after: Vec<NodeId>,
     /// Where the op was made, as `file:line`.
     pub source: Option<String>,
+    pub graph: GraphId,
+    /// An op that has one may have no outputs.
+    pub control: Option<Control>,
+    /// The positions of the operands that it overwrites.
+    pub writes: Vec<usize>,
 }
 
+/// The main graph with its subgraphs and streams.
+///
 /// A clone keeps the graph's identity, so handles stay valid in the result of a transform.
 #[derive(Clone)]
 pub struct Graph {
     identity: u32,
     tensors: Vec<Tensor>,
     nodes: Vec<Node>,
-    outputs: Vec<TensorId>,
+    subgraphs: Vec<Subgraph>,
+    current: GraphId,
+    streams: Vec<Stream>,
+    host_transfers: u64,
+    subgraph_ids: HashMap<String, GraphId>,
+    stream_ids: HashMap<String, StreamId>,
     tensor_ids: HashMap<String, TensorId>,
     node_ids: HashMap<String, NodeId>,
     names: names::Names,
@@ -135,7 +176,12 @@ impl Default for Graph {
             identity: GRAPHS_MADE.fetch_add(1, Ordering::Relaxed),
             tensors: Vec::new(),
             nodes: Vec::new(),
-            outputs: Vec::new(),
+            subgraphs: vec![Subgraph::default()],
+            current: GraphId::MAIN,
+            streams: Vec::new(),
+            host_transfers: 1,
+            subgraph_ids: HashMap::new(),
+            stream_ids: HashMap::new(),
             tensor_ids: HashMap::new(),
             node_ids: HashMap::new(),
             names: names::Names::default(),
@@ -160,13 +206,14 @@ impl Graph {
         self.nodes.iter().enumerate().map(|(index, node)| (NodeId::new(index), node))
     }
 
-    /// The inputs, in the order that they were added.
+    /// The main graph's inputs, in the order that they were added.
     pub fn inputs(&self) -> impl Iterator<Item = TensorId> {
-        self.tensors().filter(|(_, tensor)| tensor.kind == TensorKind::Input).map(|(id, _)| id)
+        self.subgraph(GraphId::MAIN).inputs.iter().copied()
     }
 
+    /// The main graph's outputs.
     pub fn outputs(&self) -> &[TensorId] {
-        &self.outputs
+        &self.subgraph(GraphId::MAIN).outputs
     }
 
     pub fn handle(&self, id: TensorId) -> Handle {
@@ -187,10 +234,25 @@ impl Graph {
     /// Adds an op's name and source line to an error that arose in it.
     pub fn blame(&self, id: NodeId, error: Error) -> Error {
         let node = self.node(id);
-        error.in_op(&node.name, node.schema.name, id.index(), node.source.as_deref())
+        let position = self.subgraph(node.graph).nodes.partition_point(|&earlier| earlier < id);
+        in_op(error, &node.name, node.schema, (node.graph, position), node.source.as_deref())
+    }
+
+    /// The ops that must run before one: those that make its operands, and those that `after` names.
+    pub fn predecessors(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let node = self.node(id);
+        node.inputs.present().filter_map(|&input| self.tensor(input).producer).chain(node.after.iter().copied())
     }
 
     pub fn operand_specs(&self, inputs: &Operands<TensorId>) -> Operands<Spec> {
         inputs.map(|&id| self.tensor(id).spec.clone())
     }
+}
+
+/// An error's `op_index` counts the ops of the main graph, so an op of a subgraph has none.
+fn in_op(error: Error, name: &str, schema: &OpSchema, place: (GraphId, usize), source: Option<&str>) -> Error {
+    let is_placed = error.place.op.is_some();
+    let mut error = error.in_op(name, schema.name, place.1, source);
+    error.place.op_index = error.place.op_index.filter(|_| is_placed || place.0 == GraphId::MAIN);
+    error
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Graph;
+use super::{Graph, GraphId};
 
 #[derive(Clone, Default)]
 pub(super) struct Names {
     /// PopXL has one counter for all names: `x`, `x__t0`, `y`, `y__t1`.
     clashes: u64,
+    subgraphs: u64,
     ops: OpNames,
     reserved_tensors: HashSet<String>,
     reserved_ops: HashSet<String>,
@@ -48,17 +49,40 @@ impl Graph {
 
     /// A tensor id that is still free, made as PopXL makes it.
     pub fn unique_name(&mut self, scope: Option<&str>, name: &str) -> String {
-        let base = scoped(scope, name);
+        let base = self.in_current_graph(&scoped(scope, name));
         let mut candidate = base.clone();
-        while self.tensor_ids.contains_key(&candidate) || self.names.reserved_tensors.contains(&candidate) {
+        while self.tensor_ids.contains_key(&candidate) || self.stream_ids.contains_key(&candidate) || self.names.reserved_tensors.contains(&candidate) {
             candidate = format!("{base}__t{}", self.names.clashes);
             self.names.clashes += 1;
         }
         candidate
     }
 
+    /// A graph's id that is still free, made as PopXL makes it.
+    pub fn unique_subgraph_name(&mut self, name: &str) -> String {
+        loop {
+            let candidate = format!("{name}_subgraph({})", self.names.subgraphs);
+            self.names.subgraphs += 1;
+            if !self.subgraph_ids.contains_key(&candidate) {
+                return candidate;
+            }
+        }
+    }
+
+    /// A name under that of the current graph.
+    pub fn in_current_graph(&self, name: &str) -> String {
+        scoped(Some(&self.subgraph(self.current).name), name)
+    }
+
+    /// A tensor's or op's name without that of its graph.
+    pub fn local_name<'a>(&self, graph: GraphId, name: &'a str) -> &'a str {
+        let rest = name.strip_prefix(&self.subgraph(graph).name).filter(|_| graph != GraphId::MAIN);
+        rest.and_then(|rest| rest.strip_prefix('/')).unwrap_or(name)
+    }
+
     pub(super) fn unique_op_name(&mut self, scope: Option<&str>, kind: &str) -> String {
+        let base = self.in_current_graph(&scoped(scope, kind));
         let Names { ops, reserved_ops, .. } = &mut self.names;
-        ops.first_free(scope, kind, |name| self.node_ids.contains_key(name) || reserved_ops.contains(name))
+        ops.first_free(None, &base, |name| self.node_ids.contains_key(name) || reserved_ops.contains(name))
     }
 }

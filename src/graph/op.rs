@@ -1,6 +1,6 @@
 //! What every op can do: infer its outputs, lower itself, and give its gradient.
 
-use super::Backward;
+use super::{Backward, Control};
 use crate::error::{Result, bail};
 use crate::lower::Lowering;
 use crate::tensor::Spec;
@@ -84,6 +84,16 @@ pub trait Op {
     /// The result in terms of the operands, for an op that is one expression whatever their type.
     fn formula(&self) -> Option<Expr> {
         None
+    }
+
+    /// For an op that runs a graph or uses a stream. The compiler lowers those itself.
+    fn control(&self) -> Option<Control> {
+        None
+    }
+
+    /// The positions of the operands that a call passes by reference, whatever its graph says.
+    fn modified_operands(&self) -> &[usize] {
+        &[]
     }
 
     /// Adds ops that turn the gradients of the outputs into those of the operands.

@@ -9,6 +9,7 @@ use super::{Dims, PerTile, Target, Transfer, Vertex};
 
 const LOCAL_COPY_SETUP_CYCLES: u64 = 120;
 const LOCAL_COPY_BYTES_PER_CYCLE: u64 = 8;
+const JUMP_CYCLES: u64 = 6;
 
 /// Estimated cycles of the modelled machine.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -40,6 +41,10 @@ impl Cycles {
             sum(|cycles| cycles.sync),
             sum(|cycles| cycles.host),
         )
+    }
+
+    pub(super) fn of_jump() -> Self {
+        Self::new(JUMP_CYCLES, 0, 0, 0)
     }
 
     pub(super) fn of_host_copy(target: &Target, bytes: u64) -> Self {

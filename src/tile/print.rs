@@ -13,7 +13,12 @@ impl Display for Program {
             writeln!(f, "  {id} {category} {:?} {}[{}]: {layout}", variable.name, variable.dtype, layout.elements())?;
         }
         writeln!(f, "\nsteps")?;
-        self.print_items(f, &self.body, 2)
+        self.print_items(f, &self.body, 2)?;
+        for function in &self.functions {
+            writeln!(f, "\nfunction {:?}", function.name)?;
+            self.print_items(f, &function.body, 2)?;
+        }
+        Ok(())
     }
 }
 
@@ -26,6 +31,13 @@ impl Program {
                 Item::Repeat { count, body } => {
                     writeln!(f, "repeat {count} times")?;
                     self.print_items(f, body, indent + 2)?;
+                }
+                Item::Call(function) => writeln!(f, "run function {:?}", self.functions[*function].name)?,
+                Item::If([then, otherwise]) => {
+                    writeln!(f, "if true")?;
+                    self.print_items(f, then, indent + 2)?;
+                    writeln!(f, "{:indent$}else", "")?;
+                    self.print_items(f, otherwise, indent + 2)?;
                 }
             }
         }
@@ -40,6 +52,8 @@ impl Program {
         match &step.action {
             Action::HostWrite { .. } => write!(f, "{index} host write {name:?}: {writes}")?,
             Action::HostRead { .. } => write!(f, "{index} host read {name:?}: {reads}")?,
+            Action::Jump { .. } if reads.is_empty() => write!(f, "{index} control {name:?}")?,
+            Action::Jump { .. } => write!(f, "{index} control {name:?}: {reads}")?,
             Action::Exchange(_) => write!(
                 f,
                 "{index} exchange {name:?}: {reads} -> {writes}, {} bytes between tiles",

@@ -1,5 +1,6 @@
 //! A tile program: variables, steps, and the tree that orders the steps.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -19,9 +20,13 @@ pub struct Program {
     /// The user's ops, which steps and variables refer to by position.
     pub ops: Vec<OpLabel>,
     pub variables: Vec<Variable>,
-    /// In the order of the tree.
+    /// In the order of the tree, with a function's steps at its first call.
     pub steps: Vec<Step>,
     pub body: Vec<Item>,
+    pub functions: Vec<Function>,
+    pub call_sites: Vec<CallSite>,
+    /// The slices of the host's array for each stream. A transfer takes the next, and then the first again.
+    pub host_transfers: u64,
     /// What the always-live variables hold before the first run.
     pub uploads: Vec<Upload>,
 }
@@ -40,6 +45,31 @@ pub enum Item {
         count: u64,
         body: Vec<Item>,
     },
+    /// A position in [`Program::functions`].
+    Call(usize),
+    /// Follows a [`Jump::Branch`] step. The first arm is for a true condition.
+    If([Vec<Item>; 2]),
+}
+
+/// Code that several places share. Its variables have the same addresses at every call.
+#[derive(Debug, Clone, Default)]
+pub struct Function {
+    pub name: String,
+    pub body: Vec<Item>,
+    /// These enclose the steps of the functions that it is the first to call.
+    pub steps: Range<usize>,
+    /// Its variables that callers write before a call, and those that must outlast one.
+    pub inputs: Vec<VariableId>,
+    pub outputs: Vec<VariableId>,
+}
+
+/// A call, with the caller's steps that use the function's inputs and outputs.
+#[derive(Debug, Clone)]
+pub struct CallSite {
+    pub function: usize,
+    /// These end at the [`Jump::Call`] step.
+    pub before: Range<usize>,
+    pub after: Range<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
@@ -100,7 +130,9 @@ pub struct Upload {
 pub struct Step {
     pub name: String,
     pub op: Option<usize>,
-    /// How often one run executes the step.
+    /// `None` in the main program.
+    pub function: Option<usize>,
+    /// How often one run executes the step, if it takes the costlier arm of every branch.
     pub repeats: u64,
     /// The estimate for one execution.
     pub cycles: Cycles,
@@ -119,6 +151,23 @@ pub enum Action {
     /// No transfer writes what another of the same step reads or writes.
     Exchange(Vec<Transfer>),
     Compute(Compute),
+    /// Changes no memory. It marks where `variables` pass from one graph to another, and so are live.
+    Jump {
+        kind: Jump,
+        variables: Vec<VariableId>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Jump {
+    /// Begins a graph, whose inputs have their values.
+    Enter,
+    Call,
+    Return,
+    /// Chooses an arm by its one variable, of which every tile has one element.
+    Branch,
+    /// Ends a call, repeat or conditional, and so completes its results.
+    Leave,
 }
 
 pub struct Transfer {
@@ -181,6 +230,7 @@ impl Step {
         match &self.action {
             Action::HostWrite { .. } => Vec::new(),
             Action::HostRead { view, .. } => view.variables().collect(),
+            Action::Jump { variables, .. } => variables.clone(),
             Action::Exchange(transfers) => transfers.iter().flat_map(|transfer| transfer.route.sources()).collect(),
             Action::Compute(Compute { tasks: Tasks::Blocks { inputs, .. }, .. }) => {
                 let in_place =
@@ -196,7 +246,7 @@ impl Step {
     pub fn writes(&self) -> Vec<VariableId> {
         match &self.action {
             Action::HostWrite { view, .. } => view.variables().collect(),
-            Action::HostRead { .. } => Vec::new(),
+            Action::HostRead { .. } | Action::Jump { .. } => Vec::new(),
             Action::Exchange(transfers) => {
                 let destination = |transfer: &Transfer| match &transfer.route {
                     Route::Copy { to, .. } => to.variables().next(),
@@ -215,6 +265,11 @@ impl Step {
         }
     }
 
+    /// Whether an op moves one slice of a stream. Inputs and outputs belong to no op.
+    pub fn is_stream_transfer(&self) -> bool {
+        self.op.is_some() && matches!(self.action, Action::HostWrite { .. } | Action::HostRead { .. })
+    }
+
     /// Bytes received from other tiles in one execution.
     pub fn exchange_bytes(&self) -> u64 {
         let Action::Exchange(transfers) = &self.action else { return 0 };
@@ -225,20 +280,5 @@ impl Step {
 impl Program {
     pub fn variable(&self, id: VariableId) -> &Variable {
         &self.variables[id.index()]
-    }
-
-    /// The steps of one run in order, each with the pass of its innermost repeat.
-    pub fn schedule(&self) -> Vec<(usize, u64)> {
-        fn unroll(items: &[Item], iteration: u64, schedule: &mut Vec<(usize, u64)>) {
-            for item in items {
-                match item {
-                    Item::Step(step) => schedule.push((*step, iteration)),
-                    Item::Repeat { count, body } => (0..*count).for_each(|pass| unroll(body, pass, schedule)),
-                }
-            }
-        }
-        let mut schedule = Vec::new();
-        unroll(&self.body, 0, &mut schedule);
-        schedule
     }
 }

@@ -32,8 +32,7 @@ impl Program {
         }
         let mut written: Vec<bool> = self.variables.iter().map(|variable| variable.layout.elements() == 0).collect();
         self.uploads.iter().flat_map(|upload| upload.view.variables()).for_each(|id| written[id.index()] = true);
-        for (index, _) in self.schedule().into_iter().filter(|(_, iteration)| *iteration == 0) {
-            let step = &self.steps[index];
+        for (index, step) in self.steps.iter().enumerate() {
             self.verify_step(step, &mut written).map_err(|mut error| {
                 error.message = format!("step {index} (\"{}\"): {}", step.name, error.message);
                 error
@@ -87,7 +86,7 @@ impl Program {
                 }
                 Ok(())
             }
-            Action::HostWrite { .. } | Action::HostRead { .. } => Ok(()),
+            Action::HostWrite { .. } | Action::HostRead { .. } | Action::Jump { .. } => Ok(()),
         }
     }
 

@@ -1,12 +1,14 @@
 //! Building a program. Exchanges are derived from where operands and work lie.
 
 mod compute;
+mod control;
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::rc::Rc;
 
 pub use compute::{ComputeSet, Reduced};
+pub use control::Callee;
 
 use super::view::simplify_together;
 use super::{
@@ -21,17 +23,10 @@ pub struct Builder {
     /// The host writes, which come before every other step.
     prologue: Vec<Step>,
     op: Option<usize>,
-    repeats: u64,
+    function: Option<usize>,
     layouts: HashSet<Rc<Layout>>,
     copies: HashMap<(View, Placement), Rc<Traffic>>,
     summaries: compute::Summaries,
-}
-
-#[must_use = "the steps before the repeat are lost unless it is ended"]
-pub struct OpenRepeat {
-    count: u64,
-    outer_repeats: u64,
-    outer_body: Vec<Item>,
 }
 
 fn remember<K: Hash + Eq, V: Clone>(cache: &mut HashMap<K, V>, key: K, make: impl FnOnce() -> Result<V>) -> Result<V> {
@@ -52,11 +47,14 @@ impl Builder {
                 variables: Vec::new(),
                 steps: Vec::new(),
                 body: Vec::new(),
+                functions: Vec::new(),
+                call_sites: Vec::new(),
+                host_transfers: 1,
                 uploads: Vec::new(),
             },
             prologue: Vec::new(),
             op: None,
-            repeats: 1,
+            function: None,
             layouts: HashSet::new(),
             copies: HashMap::new(),
             summaries: compute::Summaries::default(),
@@ -67,10 +65,14 @@ impl Builder {
         &self.program.target
     }
 
-    /// Credits the steps and variables that follow to a new op, or with `None` to no op.
-    pub fn begin_op(&mut self, label: Option<OpLabel>) {
-        self.op = label.is_some().then_some(self.program.ops.len());
-        self.program.ops.extend(label);
+    /// Gives the ops that [`Self::begin_op`] counts, and the slices of each stream.
+    pub fn describe(&mut self, ops: Vec<OpLabel>, host_transfers: u64) {
+        (self.program.ops, self.program.host_transfers) = (ops, host_transfers);
+    }
+
+    /// Credits the steps and variables that follow to an op, or with `None` to no op. Gives the one before.
+    pub fn begin_op(&mut self, op: Option<usize>) -> Option<usize> {
+        std::mem::replace(&mut self.op, op)
     }
 
     pub fn op(&self) -> Option<&OpLabel> {
@@ -87,6 +89,10 @@ impl Builder {
         let id = self.declare(name, dtype, placement.layout.clone(), Category::Temporary);
         let layout = self.program.variable(id).layout.clone();
         View::of_variable(id, dtype, Placement { layout, ..placement.clone() })
+    }
+
+    pub fn category(&self, variable: VariableId) -> Category {
+        self.program.variable(variable).category
     }
 
     /// The user's tensor that a view reads, if it is one.
@@ -124,10 +130,17 @@ impl Builder {
         self.program.uploads.push(Upload { name: name.to_owned(), view: view.clone(), data });
     }
 
+    /// Fills an input before every other step.
     pub fn host_write(&mut self, name: &str, input: usize, view: &View) {
         let cycles = Cycles::of_host_copy(self.target(), view.spec().bytes());
         let action = Action::HostWrite { input, view: view.clone() };
-        self.prologue.push(Step { name: name.to_owned(), op: None, repeats: 1, cycles, action });
+        self.prologue.push(Step { name: name.to_owned(), op: None, function: None, repeats: 0, cycles, action });
+    }
+
+    /// Fills a view with a stream's next slice, at this place in the program.
+    pub fn host_load(&mut self, name: &str, input: usize, view: &View) {
+        let cycles = Cycles::of_host_copy(self.target(), view.spec().bytes());
+        self.push(name, cycles, Action::HostWrite { input, view: view.clone() });
     }
 
     pub fn host_read(&mut self, name: &str, output: usize, view: &View) {
@@ -137,47 +150,30 @@ impl Builder {
 
     /// Copies between views of one type and shape that do not overlap.
     pub fn copy(&mut self, name: &str, from: &View, to: &View) -> Result<()> {
-        if to.elements() == 0 {
-            return Ok(());
+        self.copy_all(name, vec![(from.clone(), to.clone())])
+    }
+
+    /// Copies from the first view of each pair to the second in one step, so none may read what another writes.
+    pub fn copy_all(&mut self, name: &str, pairs: Vec<(View, View)>) -> Result<()> {
+        let mut transfers = Vec::new();
+        for (mut from, mut to) in pairs.into_iter().filter(|(_, to)| to.elements() > 0) {
+            simplify_together(&mut [&mut from, &mut to], &mut [], &[], None);
+            let destination =
+                to.placement().ok_or_else(|| refusal!(Internal, "a copy must write one piece of one variable"))?;
+            let tiles = self.program.target.tiles;
+            let traffic = remember(&mut self.copies, (from.geometry(), destination.clone()), || {
+                Ok(Rc::new(fetch::copy_traffic(&from, &destination.fragments()?, tiles)?))
+            })?;
+            transfers.push(Transfer { dtype: to.dtype(), traffic, route: Route::Copy { from, to } });
         }
-        let (mut from, mut to) = (from.clone(), to.clone());
-        simplify_together(&mut [&mut from, &mut to], &mut [], &[], None);
-        let destination =
-            to.placement().ok_or_else(|| refusal!(Internal, "a copy must write one piece of one variable"))?;
-        let tiles = self.program.target.tiles;
-        let traffic = remember(&mut self.copies, (from.geometry(), destination.clone()), || {
-            Ok(Rc::new(fetch::copy_traffic(&from, &destination.fragments()?, tiles)?))
-        })?;
-        self.exchange(name, vec![Transfer { dtype: to.dtype(), traffic, route: Route::Copy { from, to } }]);
+        self.exchange(name, transfers);
         Ok(())
     }
 
-    /// Makes the steps that follow, up to [`Self::end_repeat`], run `count` times.
-    pub fn begin_repeat(&mut self, count: u64) -> OpenRepeat {
-        let outer_repeats = self.repeats;
-        self.repeats *= count;
-        OpenRepeat { count, outer_repeats, outer_body: std::mem::take(&mut self.program.body) }
-    }
-
-    pub fn end_repeat(&mut self, OpenRepeat { count, outer_repeats, outer_body }: OpenRepeat) {
-        let body = std::mem::replace(&mut self.program.body, outer_body);
-        self.program.body.push(Item::Repeat { count, body });
-        self.repeats = outer_repeats;
-    }
-
     pub fn finish(self) -> Program {
-        fn renumber(items: &mut [Item], by: usize) {
-            for item in items {
-                match item {
-                    Item::Step(step) => *step += by,
-                    Item::Repeat { body, .. } => renumber(body, by),
-                }
-            }
-        }
         let Self { mut program, prologue, .. } = self;
-        renumber(&mut program.body, prologue.len());
-        program.body.splice(..0, (0..prologue.len()).map(Item::Step));
-        program.steps.splice(..0, prologue);
+        program.prepend(prologue);
+        program.count_repeats();
         program
     }
 
@@ -197,6 +193,7 @@ impl Builder {
 
     fn push(&mut self, name: &str, cycles: Cycles, action: Action) {
         self.program.body.push(Item::Step(self.program.steps.len()));
-        self.program.steps.push(Step { name: name.to_owned(), op: self.op, repeats: self.repeats, cycles, action });
+        let (name, op, function) = (name.to_owned(), self.op, self.function);
+        self.program.steps.push(Step { name, op, function, repeats: 0, cycles, action });
     }
 }
