@@ -1,14 +1,18 @@
 //! Gives variables their addresses. Those that are never live together share memory.
+//!
+//! A function's variables are placed before its callers', which go above them if they are live at a call.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Lifetime, Liveness};
 use crate::error::{Result, ensure};
-use crate::tile::{Layout, Program, VariableId};
+use crate::tile::{Item, Layout, Program, VariableId};
 
 /// One vector of the host, and a multiple of every element's size.
 const ALIGNMENT: u64 = 16;
+const MAX_REPLAYED: usize = 1 << 14;
 
 pub struct Allocation {
     /// By variable: its layout, and its address on each tile that the layout uses.
@@ -17,55 +21,91 @@ pub struct Allocation {
     pub tile_bytes: Vec<u64>,
 }
 
-/// The state of one tile's first-fit allocator.
+/// The state of one tile's first-fit allocator: (begin, end, last step) of each block, by address.
 #[derive(Default, Clone)]
-struct Heap {
-    /// The end of the always-live variables, which come first.
-    floor: u64,
-    /// (begin, end, last step) of the others, by address.
-    blocks: Vec<(u64, u64, usize)>,
-}
+struct Heap(Vec<(u64, u64, usize)>);
 
 impl Heap {
-    fn allocate(&mut self, bytes: u64, lifetime: Lifetime) -> u64 {
-        let mut address = self.floor;
-        if lifetime == Lifetime::ALWAYS {
-            self.floor += bytes;
-            return address;
+    fn allocate(&mut self, bytes: u64, lifetime: Lifetime, floor: u64) -> u64 {
+        self.0.retain(|&(_, _, last)| last >= lifetime.first);
+        let (mut address, mut position) = (floor, 0);
+        while let Some(&(_, end, _)) = self.0.get(position).filter(|(begin, ..)| *begin < address + bytes) {
+            (address, position) = (end.max(address), position + 1);
         }
-        self.blocks.retain(|&(_, _, last)| last >= lifetime.first);
-        let mut position = 0;
-        while let Some(&(_, end, _)) = self.blocks.get(position).filter(|(begin, ..)| *begin < address + bytes) {
-            (address, position) = (end, position + 1);
-        }
-        self.blocks.insert(position, (address, address + bytes, lifetime.last));
+        self.0.insert(position, (address, address + bytes, lifetime.last));
         address
     }
+}
+
+/// By the function that is called: the steps of one caller during which its memory is in use, in order.
+type Calls = BTreeMap<usize, Vec<Range<usize>>>;
+
+fn called_during(calls: &Calls, lifetime: Lifetime) -> impl Iterator<Item = usize> {
+    let overlaps = move |sites: &[Range<usize>]| {
+        let next = sites.get(sites.partition_point(|site| site.end <= lifetime.first));
+        next.is_some_and(|site| site.start <= lifetime.last)
+    };
+    calls.iter().filter(move |(_, sites)| overlaps(sites)).map(|(&function, _)| function)
 }
 
 impl Allocation {
     /// Allocates on `tiles` alone; each tile's addresses are independent of the others'.
     pub fn of(program: &Program, liveness: &Liveness, tiles: Range<u32>) -> Self {
-        let mut addresses: Vec<_> =
-            program.variables.iter().map(|variable| (variable.layout.clone(), Vec::new())).collect();
-        let mut heaps = vec![Heap::default(); program.target.tiles as usize];
-        let mut tile_bytes = vec![0; heaps.len()];
-        let mut order: Vec<_> = liveness.iter().collect();
-        order.sort_by_key(|&(_, lifetime)| (lifetime.first, std::cmp::Reverse(lifetime.last)));
-        for (id, lifetime) in order {
-            let variable = program.variable(id);
-            let place = |(tile, elements): (u32, u64)| {
-                if !tiles.contains(&tile) {
-                    return 0;
-                }
-                let bytes = (elements * variable.dtype.bytes()).next_multiple_of(ALIGNMENT);
-                let address = heaps[tile as usize].allocate(bytes, lifetime);
-                tile_bytes[tile as usize] = tile_bytes[tile as usize].max(address + bytes);
-                address
-            };
-            addresses[id.index()].1 = variable.layout.shares().map(place).collect();
+        let addresses = program.variables.iter().map(|variable| (variable.layout.clone(), Vec::new())).collect();
+        let mut allocation = Self { addresses, tile_bytes: vec![0; program.target.tiles as usize] };
+        let slot = |function: Option<usize>| function.unwrap_or(program.functions.len());
+        let mut frames = vec![(Vec::new(), Calls::new()); program.functions.len() + 1];
+        for (id, lifetime) in liveness.iter() {
+            if lifetime == Lifetime::ALWAYS {
+                allocation.place(program, id, &tiles, &mut |_, top, _| top);
+            } else {
+                frames[slot(lifetime.function)].0.push((id, lifetime));
+            }
         }
-        Self { addresses, tile_bytes }
+        for site in &program.call_sites {
+            let calls = &mut frames[slot(program.steps[site.before.end].function)].1;
+            calls.entry(site.function).or_default().push(site.before.start..site.after.end);
+        }
+        let (floors, mut tops) = (allocation.tile_bytes.clone(), vec![Vec::new(); frames.len()]);
+        for function in program.callees_first() {
+            let (mut variables, calls) = std::mem::take(&mut frames[slot(function)]);
+            variables.sort_by_key(|&(_, lifetime)| (lifetime.first, std::cmp::Reverse(lifetime.last)));
+            let above = |callees: &[usize], tile: usize| {
+                callees.iter().map(|&callee| tops[callee][tile]).fold(floors[tile], u64::max)
+            };
+            let callees = Vec::from_iter(calls.keys().copied());
+            allocation.tile_bytes = (0..floors.len()).map(|tile| above(&callees, tile)).collect();
+            let mut heaps = vec![Heap::default(); floors.len()];
+            for (id, lifetime) in variables {
+                let callees = Vec::from_iter(called_during(&calls, lifetime));
+                let mut choose = |tile: usize, _, bytes| heaps[tile].allocate(bytes, lifetime, above(&callees, tile));
+                allocation.place(program, id, &tiles, &mut choose);
+            }
+            tops[slot(function)].clone_from(&allocation.tile_bytes);
+        }
+        allocation
+    }
+
+    /// `choose` gives an address from the tile, the end of its highest variable, and the bytes wanted.
+    fn place(
+        &mut self,
+        program: &Program,
+        id: VariableId,
+        tiles: &Range<u32>,
+        choose: &mut dyn FnMut(usize, u64, u64) -> u64,
+    ) {
+        let variable = program.variable(id);
+        let place = |(tile, elements): (u32, u64)| {
+            if !tiles.contains(&tile) {
+                return 0;
+            }
+            let (bytes, top) =
+                ((elements * variable.dtype.bytes()).next_multiple_of(ALIGNMENT), &mut self.tile_bytes[tile as usize]);
+            let address = choose(tile as usize, *top, bytes);
+            *top = (address + bytes).max(*top);
+            address
+        };
+        self.addresses[id.index()].1 = variable.layout.shares().map(place).collect();
     }
 
     /// The byte at which a variable starts on a tile, or 0 if it has nothing there.
@@ -74,7 +114,7 @@ impl Allocation {
         layout.share_index(tile).and_then(|share| addresses.get(share)).copied().unwrap_or(0)
     }
 
-    /// Replays a run, repeats and all, to show that nothing is overwritten before it is read.
+    /// Replays a run to show that nothing is overwritten before it is read.
     ///
     /// This does not rely on [`Liveness`], so it checks that too.
     pub(super) fn verify(&self, program: &Program) -> Result<()> {
@@ -101,12 +141,27 @@ impl Allocation {
             ensure!(lost.is_none(), Internal, "{lost:?} overlaps another live variable at {when}");
             Ok(())
         };
-        for (index, _) in program.schedule() {
+        let mut replayed = Vec::new();
+        replay(program, &program.body, &mut replayed);
+        for index in replayed {
             let (reads, writes) = (program.steps[index].reads(), program.steps[index].writes());
             check(&reads, &is_intact, &format!("step {index}"))?;
             writes.iter().for_each(|&id| write(id, &mut is_intact));
             check(&[reads, writes].concat(), &is_intact, &format!("step {index}"))?;
         }
         check(&weights, &is_intact, "the end of a run")
+    }
+}
+
+/// The steps of a run with two passes of each repeat and both arms of each branch, as far as is quick to check.
+fn replay(program: &Program, items: &[Item], steps: &mut Vec<usize>) {
+    for item in items {
+        match item {
+            _ if steps.len() > MAX_REPLAYED + program.steps.len() => return,
+            Item::Step(step) => steps.push(*step),
+            Item::Repeat { body, .. } => (0..2).for_each(|_| replay(program, body, steps)),
+            Item::Call(function) => replay(program, &program.functions[*function].body, steps),
+            Item::If(arms) => arms.iter().for_each(|arm| replay(program, arm, steps)),
+        }
     }
 }

@@ -149,7 +149,8 @@ impl Loops {
             let around = std::iter::successors(self.innermost[end], |&index| self.loops[index].outer);
             for around in around.map(|index| &self.loops[index]) {
                 if first < around.first || last > around.last || (is_result && around.is_within_op) {
-                    (lifetime.first, lifetime.last) = (lifetime.first.min(around.first), lifetime.last.max(around.last));
+                    (lifetime.first, lifetime.last) =
+                        (lifetime.first.min(around.first), lifetime.last.max(around.last));
                 }
             }
         }

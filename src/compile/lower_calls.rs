@@ -61,7 +61,8 @@ impl GraphLowering<'_> {
         self.lowering.builder.copy_all("copy in", copies_in)?;
 
         let repeat = passes.map(|count| self.lowering.builder.begin_repeat(count));
-        let call = if self.is_shared(callee) { Some(self.call(callee)?) } else { self.lower_body(callee).map(|()| None)? };
+        let call =
+            if self.is_shared(callee) { Some(self.call(callee)?) } else { self.lower_body(callee).map(|()| None)? };
         let subgraph = self.graph.subgraph(callee);
         let mut outputs = self.views_of(&subgraph.outputs)?;
         if let Some(repeat) = repeat {
@@ -108,8 +109,8 @@ impl GraphLowering<'_> {
         let mut copied = Vec::new();
         for binding @ Binding { position, operand, input, .. } in bindings {
             let tensor = graph.tensor(input);
-            let would_show =
-                !node.writes.contains(&position) && (tensor.is_written || written.contains(&self.aliases.root(operand)));
+            let would_show = !node.writes.contains(&position)
+                && (tensor.is_written || written.contains(&self.aliases.root(operand)));
             if is_shared || position < carried || would_show || tensor.mapping.is_some() {
                 let from = self.view(operand)?;
                 if self.views[input.index()].is_none() {
@@ -141,7 +142,8 @@ impl GraphLowering<'_> {
         let open = self.lowering.builder.begin_function(function);
         self.lower_body(callee)?;
         // A repeat copies in once, and a caller may want back what was written.
-        let is_repeated = subgraph.callers.iter().any(|&id| matches!(graph.node(id).control, Some(Control::Repeat(..))));
+        let is_repeated =
+            subgraph.callers.iter().any(|&id| matches!(graph.node(id).control, Some(Control::Repeat(..))));
         let lasting = subgraph.inputs.iter().filter(|&&input| is_repeated || graph.tensor(input).is_written);
         let lasting = self.views_of(&lasting.chain(&subgraph.outputs).copied().collect::<Vec<_>>())?;
         self.lowering.builder.end_function(function, open, variables_of(&lasting));
@@ -160,7 +162,8 @@ impl GraphLowering<'_> {
 
     /// Moves a pass's outputs to the next one's inputs, all at once: one may be a view of another's input.
     fn carry(&mut self, outputs: Vec<View>, inputs: &[View]) -> Result<()> {
-        let mut moves: Vec<_> = outputs.into_iter().zip(inputs.iter().cloned()).filter(|(from, to)| from != to).collect();
+        let mut moves: Vec<_> =
+            outputs.into_iter().zip(inputs.iter().cloned()).filter(|(from, to)| from != to).collect();
         let replaced: HashSet<VariableId> = moves.iter().flat_map(|(_, to)| to.variables()).collect();
         let mut staged = Vec::new();
         for (from, to) in moves.iter_mut().filter(|(from, _)| from.variables().any(|id| replaced.contains(&id))) {
@@ -174,7 +177,8 @@ impl GraphLowering<'_> {
 
     /// A variable for a result, where the user maps it, or else on the tiles of `view`.
     fn variable_like(&mut self, id: TensorId, view: &View) -> Result<View> {
-        let placement = place::explicit(self.graph, &self.lowering, id)?.map_or_else(|| self.lowering.like(view), Ok)?;
+        let placement =
+            place::explicit(self.graph, &self.lowering, id)?.map_or_else(|| self.lowering.like(view), Ok)?;
         Ok(self.lowering.builder.variable("result", view.dtype(), &placement))
     }
 }

@@ -22,6 +22,8 @@ pub struct Memory {
     pub peak: Vec<u64>,
     /// The first step at which the tile holds that much.
     pub peak_step: Vec<usize>,
+    /// By function: the call at which the tile holds the most. Reports on the function's steps assume that one.
+    fullest_calls: Vec<Vec<usize>>,
 }
 
 impl Memory {
@@ -29,7 +31,7 @@ impl Memory {
         let overhead = overhead(program);
         let mut always_live = vec![0; overhead.len()];
         let (mut born, mut dying) = (vec![Vec::new(); program.steps.len()], vec![Vec::new(); program.steps.len()]);
-        for (id, lifetime) in liveness.iter() {
+        for (id, lifetime) in liveness.with_visits() {
             let variable = program.variable(id);
             if lifetime == Lifetime::ALWAYS {
                 variable.shares_in_bytes().for_each(|(tile, bytes)| always_live[tile] += bytes);
@@ -38,19 +40,46 @@ impl Memory {
                 dying[lifetime.last].push(variable);
             }
         }
-        let mut live: Vec<u64> =
-            overhead.iter().zip(&always_live).map(|(overhead, weights)| overhead + weights).collect();
-        let (mut peak, mut peak_step) = (live.clone(), vec![0; live.len()]);
-        for (step, (born, dying)) in born.into_iter().zip(dying).enumerate() {
-            for (tile, bytes) in born.into_iter().flat_map(Variable::shares_in_bytes) {
-                live[tile] += bytes;
-                if live[tile] > peak[tile] {
-                    (peak[tile], peak_step[tile]) = (live[tile], step);
+        let base: Vec<u64> = overhead.iter().zip(&always_live).map(|(overhead, weights)| overhead + weights).collect();
+        let (mut peak, mut peak_step) = (base.clone(), vec![0; base.len()]);
+        let mut callees = vec![None; program.steps.len()];
+        program.call_sites.iter().for_each(|site| callees[site.before.end] = Some(site.function));
+        // By function: what its callers hold while it runs.
+        let mut held = vec![vec![0; base.len()]; program.functions.len()];
+        let mut fullest_calls = vec![vec![usize::MAX; base.len()]; program.functions.len()];
+        for function in program.callees_first().rev() {
+            let mut live = function.map_or(&base, |function| &held[function]).clone();
+            let steps = function.map_or(0..program.steps.len(), |function| program.functions[function].steps.clone());
+            for step in steps.filter(|&step| program.steps[step].function == function) {
+                for (tile, bytes) in born[step].iter().copied().flat_map(Variable::shares_in_bytes) {
+                    live[tile] += bytes;
+                    if live[tile] > peak[tile] {
+                        (peak[tile], peak_step[tile]) = (live[tile], step);
+                    }
                 }
+                if let Some(callee) = callees[step] {
+                    for ((most, call), &bytes) in held[callee].iter_mut().zip(&mut fullest_calls[callee]).zip(&live) {
+                        if bytes > *most || *call == usize::MAX {
+                            (*most, *call) = (bytes, step);
+                        }
+                    }
+                }
+                let freed = dying[step].iter().copied().flat_map(Variable::shares_in_bytes);
+                freed.for_each(|(tile, bytes)| live[tile] -= bytes);
             }
-            dying.into_iter().flat_map(Variable::shares_in_bytes).for_each(|(tile, bytes)| live[tile] -= bytes);
         }
-        Self { overhead, always_live, peak, peak_step }
+        Self { overhead, always_live, peak, peak_step, fullest_calls }
+    }
+
+    /// Whether a lifetime covers a step, or the call that the step runs under.
+    pub fn is_live(&self, program: &Program, lifetime: Lifetime, tile: usize, mut step: usize) -> bool {
+        loop {
+            match program.steps.get(step).and_then(|step| step.function) {
+                function if function == lifetime.function => return lifetime.contains(step),
+                Some(function) => step = self.fullest_calls[function][tile],
+                None => return false,
+            }
+        }
     }
 }
 
@@ -67,6 +96,7 @@ fn overhead(program: &Program) -> Vec<u64> {
                     .flat_map(|layout| layout.shares())
                     .for_each(|(tile, _)| bytes[tile as usize] += HOST_EXCHANGE_CODE_BYTES);
             }
+            Action::Jump { .. } => {}
             Action::Exchange(transfers) => {
                 let ends = transfers
                     .iter()

@@ -4,17 +4,21 @@
 
 mod allocate;
 mod liveness;
+mod lower_calls;
 mod lower_graph;
 mod memory;
 mod place;
+mod schedule;
 
 use std::collections::HashMap;
 
 pub use allocate::Allocation;
 pub use liveness::{Lifetime, Liveness};
+use lower_graph::LoweredTensor;
 pub use memory::Memory;
+pub use schedule::Schedule;
 
-use crate::error::{Result, refusal};
+use crate::error::{Result, ensure, refusal};
 use crate::graph::{Aliases, Graph, NodeId, TensorId};
 use crate::lower::{Plan, Settings};
 use crate::ops;
@@ -26,11 +30,17 @@ pub struct Compiled {
     pub memory: Memory,
     /// By op name.
     pub plans: HashMap<String, Plan>,
-    /// By tensor: its view, and the number of steps by which it has its value.
-    tensors: Vec<(View, usize)>,
+    pub schedule: Schedule,
+    tensors: Vec<LoweredTensor>,
+    /// By op: its own steps, without those of the graphs that it calls.
+    op_steps: Vec<Vec<usize>>,
 }
 
 pub fn compile(graph: &Graph, target: Target, settings: Settings) -> Result<Compiled> {
+    compile_in_order(graph, Schedule::of(graph), target, settings)
+}
+
+pub fn compile_in_order(graph: &Graph, schedule: Schedule, target: Target, settings: Settings) -> Result<Compiled> {
     let is_planned = |name: &str| graph.find_node(name).is_some_and(|id| ops::is_planned(graph.node(id).schema));
     if let Some(name) = settings.plans.keys().find(|name| !is_planned(name)) {
         return Err(refusal!(InvalidOption, "plans names \"{name}\", which is no matmul or convolution of the graph")
@@ -38,10 +48,15 @@ pub fn compile(graph: &Graph, target: Target, settings: Settings) -> Result<Comp
     }
     let aliases = Aliases::of(graph);
     aliases.check_order(graph)?;
-    let lower_graph::Lowered { program, plans, tensors } = lower_graph::lower(graph, &aliases, target, settings)?;
+    let lower_graph::Lowered { program, plans, tensors } =
+        lower_graph::lower(graph, &aliases, &schedule, target, settings)?;
     check_totals(graph, &program)?;
     let liveness = Liveness::of(&program);
-    Ok(Compiled { memory: Memory::of(&program, &liveness), program, liveness, plans, tensors })
+    let mut op_steps = vec![Vec::new(); program.ops.len()];
+    for (index, step) in program.steps.iter().enumerate() {
+        step.op.inspect(|&op| op_steps[op].push(index));
+    }
+    Ok(Compiled { memory: Memory::of(&program, &liveness), program, liveness, plans, schedule, tensors, op_steps })
 }
 
 /// Refuses a program whose cycles or traffic a profile could not state exactly.
@@ -56,18 +71,28 @@ fn check_totals(graph: &Graph, program: &Program) -> Result<()> {
             return Err(step.op.map_or_else(|| error.clone(), |op| graph.blame(NodeId::new(op), error.clone())));
         }
     }
+    ensure!(program.length() < 1 << f64::MANTISSA_DIGITS, TooLarge, "a run could take 2^53 steps");
     Ok(())
 }
 
 impl Compiled {
     pub fn view(&self, tensor: TensorId) -> &View {
-        &self.tensors[tensor.index()].0
+        &self.tensors[tensor.index()].view
     }
 
-    /// The step that completes a tensor's value, if any does. Its memory may be reused after that.
+    /// False for a tensor of a graph that nothing calls, whose view is zeros.
+    pub fn has(&self, tensor: TensorId) -> bool {
+        self.tensors[tensor.index()].exists
+    }
+
+    /// The step of its own graph that completes a tensor's value, if any does. Its memory may be reused after that.
     pub fn last_write(&self, tensor: TensorId) -> Option<usize> {
-        let (view, ready) = &self.tensors[tensor.index()];
-        view.variables().filter_map(|variable| self.liveness.last_write_before(variable, *ready)).max()
+        let LoweredTensor { view, ready, entry, .. } = &self.tensors[tensor.index()];
+        view.variables().filter_map(|variable| self.liveness.last_write_before(variable, *ready)).chain(*entry).max()
+    }
+
+    pub fn steps_of(&self, op: usize) -> &[usize] {
+        &self.op_steps[op]
     }
 
     /// Gives every variable its address on every tile.

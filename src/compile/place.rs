@@ -1,7 +1,7 @@
 //! Chooses where an input, variable or constant lives.
 //!
 //! A mapping from the user wins. Otherwise the first consumer with a preference decides, found
-//! through views and element-wise ops. Failing that the tensor is linear, from a rotating tile.
+//! through views, element-wise ops and calls. Failing that the tensor is linear, from a rotating tile.
 
 use std::collections::HashSet;
 
@@ -23,15 +23,21 @@ pub(super) fn explicit(graph: &Graph, lowering: &Lowering, id: TensorId) -> Resu
     Ok(Some(Placement::dense(&tensor.spec.shape, layout)))
 }
 
+/// A copy of `like` stays on its tiles unless a consumer has a preference.
 pub(super) fn choose(
     graph: &Graph,
     views: &[Option<View>],
     lowering: &mut Lowering,
     id: TensorId,
+    like: Option<&View>,
 ) -> Result<Placement> {
     let spec = &graph.tensor(id).spec;
     let preferred = Search { graph, views, lowering, visited: HashSet::new() }.preferred(id)?;
-    Ok(preferred.unwrap_or_else(|| lowering.linear(spec.dtype, &spec.shape)))
+    match (preferred, like) {
+        (Some(placement), _) => Ok(placement),
+        (None, Some(view)) => lowering.like(view),
+        (None, None) => Ok(lowering.linear(spec.dtype, &spec.shape)),
+    }
 }
 
 struct Search<'a> {
@@ -52,6 +58,13 @@ impl Search<'_> {
         }
         for &consumer in &graph.tensor(id).consumers {
             let node = graph.node(consumer);
+            if node.control.is_some() {
+                let found = self.through_call(node, id)?;
+                if found.is_some() {
+                    return Ok(found);
+                }
+                continue;
+            }
             for (position, _) in node.inputs.positions().filter(|(_, input)| **input == id) {
                 self.lowering.op_name.clone_from(&node.name);
                 let preference = node.op.preference(self.lowering, &graph.operand_specs(&node.inputs), position);
@@ -59,6 +72,20 @@ impl Search<'_> {
                 if found.is_some() {
                     return Ok(found);
                 }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where a called graph has an operand's input, or would like it.
+    fn through_call(&mut self, node: &Node, id: TensorId) -> Result<Option<Placement>> {
+        for binding in self.graph.bindings(node).filter(|binding| binding.operand == id) {
+            let found = match self.views[binding.input.index()].as_ref().and_then(View::placement) {
+                Some(placement) => placement.compact()?,
+                None => self.preferred(binding.input)?,
+            };
+            if found.is_some() {
+                return Ok(found);
             }
         }
         Ok(None)

@@ -154,7 +154,8 @@ impl Problem {
             wanted.push(operands.into_iter());
         }
         let (mut order, mut is_visited) = (Vec::new(), vec![false; self.tasks.len()]);
-        let mut stack: Vec<usize> = (0..self.tasks.len()).rev().filter(|&task| self.tasks[task].successors.is_empty()).collect();
+        let mut stack: Vec<usize> =
+            (0..self.tasks.len()).rev().filter(|&task| self.tasks[task].successors.is_empty()).collect();
         while let Some(&task) = stack.last() {
             match wanted[task].find(|&operand| !std::mem::replace(&mut is_visited[operand], true)) {
                 Some(operand) => stack.push(operand),

@@ -64,6 +64,10 @@ pub struct TensorInfo {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub producer: Option<String>,
+    /// The subgraph that it is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub graph: Option<String>,
 }
 
 impl TensorInfo {
@@ -71,7 +75,8 @@ impl TensorInfo {
         let tensor = graph.tensor(id);
         let NamedSpec { name, dtype, shape } = NamedSpec::of(graph, id);
         let producer = tensor.producer.map(|node| graph.node(node).name.clone());
-        Self { name, dtype, shape, kind: tensor.kind, producer }
+        let graph = Some(graph.subgraph(tensor.graph).name.clone()).filter(|name| !name.is_empty());
+        Self { name, dtype, shape, kind: tensor.kind, producer, graph }
     }
 
     pub fn all(graph: &Graph) -> Vec<Self> {

@@ -14,7 +14,7 @@ mod trace;
 use bytes::Bytes;
 
 pub use describe::{Dimension, ModelDescription, ModelFormat, ModelInput, NamedSpec, TensorInfo};
-pub use graph::{OpInfo, Validation, write_graph};
+pub use graph::{ExternalFile, OpInfo, Validation, write_graph, write_graph_apart};
 pub use npy::write_npy;
 pub use options::{LoadOptions, parse_mapping};
 pub use trace::chrome_trace;

@@ -41,6 +41,8 @@ fn label(kind: &str, track: u32, name: &str) -> Value {
 }
 
 /// Tracks of ops, of steps, of the fullest tile's memory and of each of `tiles`. A repeated step is one event.
+///
+/// Of a branch there is the costlier arm.
 pub fn chrome_trace(session: &Session, tiles: &[u32]) -> Result<Value> {
     let (profile, inspector) = (session.profile(), session.inspector());
     let (target, steps) = (&profile.target, inspector.steps());
@@ -64,6 +66,7 @@ pub fn chrome_trace(session: &Session, tiles: &[u32]) -> Result<Value> {
     events.extend(tiles.iter().map(|tile| label("thread_name", FIRST_TILE_TRACK + tile, &format!("Tile {tile}"))));
     let fullest = inspector.liveness(profile.memory.fullest_tile)?;
     let counter = format!("Memory of tile {}", fullest.tile);
+    let steps: Vec<&StepReport> = steps.iter().filter(|step| step.repeats > 0).collect();
     for steps in steps.chunk_by(|a, b| a.op == b.op) {
         if let Some(op) = &steps[0].op {
             let cycles: u64 = steps.iter().map(|step| step.cycles * step.repeats).sum();

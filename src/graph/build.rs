@@ -5,7 +5,10 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::{Attributes, Control, Graph, GraphId, Handle, Location, Node, NodeId, Op, OpSchema, Operands, Tensor, TensorId, TensorKind, in_op};
+use super::{
+    Attributes, Control, Graph, GraphId, Handle, Location, Node, NodeId, Op, OpSchema, Operands, Tensor, TensorId,
+    TensorKind, in_op,
+};
 use crate::error::{Result, bail, ensure, refusal};
 use crate::tensor::{HostTensor, Spec};
 use crate::tile::Mapping;
@@ -89,8 +92,9 @@ impl Graph {
         let (id, schema) = (NodeId::new(self.nodes.len()), call.schema);
         let name = call.name.clone().unwrap_or_else(|| self.unique_op_name(call.scope.as_deref(), schema.name));
         let place = (self.current, self.subgraph(self.current).nodes.len());
-        let (mut node, specs) =
-            self.check_call(&name, &call).map_err(|error| in_op(error, &name, schema, place, call.source.as_deref()))?;
+        let (mut node, specs) = self
+            .check_call(&name, &call)
+            .map_err(|error| in_op(error, &name, schema, place, call.source.as_deref()))?;
 
         self.connect(id, &node);
         self.reserve_names(call.outputs.iter().cloned(), []);
@@ -249,7 +253,8 @@ impl Graph {
 
     /// PopXL's `check_tensor_ipu_and_tile_set`. Tensors with no place yet are skipped.
     fn check_same_location(&self, schema: &OpSchema, inputs: &Operands<TensorId>) -> Result<()> {
-        let mut placed = inputs.positions().filter_map(|(position, &input)| Some((position, self.tensor(input).location?)));
+        let mut placed =
+            inputs.positions().filter_map(|(position, &input)| Some((position, self.tensor(input).location?)));
         let Some((first, here)) = placed.next() else { return Ok(()) };
         if let Some((other, there)) = placed.find(|&(_, there)| there != here) {
             let [first, other] = [first, other].map(|position| {

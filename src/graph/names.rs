@@ -51,7 +51,10 @@ impl Graph {
     pub fn unique_name(&mut self, scope: Option<&str>, name: &str) -> String {
         let base = self.in_current_graph(&scoped(scope, name));
         let mut candidate = base.clone();
-        while self.tensor_ids.contains_key(&candidate) || self.stream_ids.contains_key(&candidate) || self.names.reserved_tensors.contains(&candidate) {
+        while self.tensor_ids.contains_key(&candidate)
+            || self.stream_ids.contains_key(&candidate)
+            || self.names.reserved_tensors.contains(&candidate)
+        {
             candidate = format!("{base}__t{}", self.names.clashes);
             self.names.clashes += 1;
         }

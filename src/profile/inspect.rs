@@ -6,7 +6,7 @@ use super::traffic::RecentPairs;
 use crate::compile::Compiled;
 use crate::error::{Result, bail, ensure, refusal};
 use crate::graph::Graph;
-use crate::tile::{Action, Step};
+use crate::tile::Step;
 
 pub struct Inspector<'a> {
     pub(super) graph: &'a Graph,
@@ -49,27 +49,22 @@ impl<'a> Inspector<'a> {
     /// The numbers of a scope's steps, each with the number of its executions.
     pub(super) fn executions(&self, scope: Scope<'_>) -> Result<Vec<(usize, u64)>> {
         let steps = &self.compiled.program.steps;
-        let range = match scope {
-            Scope::Step(step) => return self.step(step).map(|_| vec![(step, 1)]),
-            Scope::Run => 0..steps.len(),
+        let executed = |step: usize| (step, steps[step].repeats);
+        Ok(match scope {
+            Scope::Step(step) => self.step(step).map(|_| vec![(step, 1)])?,
+            Scope::Run => (0..steps.len()).map(executed).filter(|&(_, times)| times > 0).collect(),
             Scope::Op(name) => {
                 let op = self.graph.find_node(name);
-                self.steps_of(
-                    op.ok_or_else(|| refusal!(InvalidOption, "the graph has no op named \"{name}\""))?.index(),
-                )
+                let op = op.ok_or_else(|| refusal!(InvalidOption, "the graph has no op named \"{name}\""))?;
+                self.compiled
+                    .steps_of(op.index())
+                    .iter()
+                    .copied()
+                    .map(executed)
+                    .filter(|&(_, times)| times > 0)
+                    .collect()
             }
-        };
-        Ok(range.map(|step| (step, steps[step].repeats)).collect())
-    }
-
-    /// Ops' steps come in the ops' order, between the host's writes and its reads.
-    pub(super) fn steps_of(&self, op: usize) -> Range<usize> {
-        let before = |op: usize| {
-            let is_earlier =
-                |step: &Step| step.op.map_or(matches!(step.action, Action::HostWrite { .. }), |own| own < op);
-            self.compiled.program.steps.partition_point(is_earlier)
-        };
-        before(op)..before(op + 1)
+        })
     }
 
     pub(super) fn op_name(&self, op: Option<usize>) -> Option<String> {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -78,7 +79,7 @@ pub struct LivenessReport {
 pub struct PlacedVariable {
     #[serde(flatten)]
     pub variable: VariableUse,
-    /// The half-open range of steps through which it keeps its address.
+    /// The half-open range of steps through which it keeps its address. With calls a variable may be listed for several.
     pub steps: [usize; 2],
     pub always_live: bool,
 }
@@ -90,11 +91,11 @@ impl Inspector<'_> {
         let Compiled { program, liveness, memory, .. } = self.compiled;
         let mut bytes = memory.overhead.clone();
         let mut variables = BTreeMap::from(Category::ALL.map(|category| (category, vec![0; bytes.len()])));
-        for (id, lifetime) in liveness.iter() {
+        for (id, lifetime) in liveness.with_visits() {
             let variable = program.variable(id);
             let part = variables.entry(variable.category).or_default();
             for (tile, share) in variable.shares_in_bytes() {
-                if lifetime.contains(step.unwrap_or(memory.peak_step[tile])) {
+                if memory.is_live(program, lifetime, tile, step.unwrap_or(memory.peak_step[tile])) {
                     part[tile] += share;
                     bytes[tile] += share;
                 }
@@ -120,19 +121,40 @@ impl Inspector<'_> {
     pub fn liveness(&self, tile: u32) -> Result<LivenessReport> {
         let allocation = self.allocate(tile)?;
         let Compiled { program, liveness, memory, .. } = self.compiled;
-        let place = |(id, lifetime): (VariableId, Lifetime)| {
-            Some(PlacedVariable {
-                variable: self.variable_use(id, tile, Some(&allocation))?,
-                steps: lifetime.steps(program.steps.len()),
-                always_live: lifetime == Lifetime::ALWAYS,
-            })
-        };
-        let variables: Vec<_> = liveness.iter().filter_map(place).collect();
-        let overhead_bytes = memory.overhead[tile as usize];
-        let mut bytes = vec![overhead_bytes; program.steps.len()];
-        for PlacedVariable { variable, steps: [begin, end], .. } in &variables {
-            bytes[*begin..*end].iter_mut().for_each(|live| *live += variable.bytes);
+        // Runs of steps of one function. A caller's variable is live in all of a callee's run, or in none of it.
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for steps in program.steps.chunk_by(|a, b| a.function == b.function) {
+            let begin = runs.last().map_or(0, |run| run.end);
+            runs.push(begin..begin + steps.len());
         }
+        let mut variables = Vec::new();
+        for (id, lifetime) in liveness.with_visits() {
+            let Some(variable) = self.variable_use(id, tile, Some(&allocation)) else { continue };
+            let [first, end] = lifetime.steps(program.steps.len());
+            let live_part = |run: &Range<usize>| match program.steps[run.start].function == lifetime.function {
+                true => Some([run.start.max(first), run.end.min(end)]).filter(|[begin, end]| begin < end),
+                false => memory.is_live(program, lifetime, tile as usize, run.start).then_some([run.start, run.end]),
+            };
+            let mut parts: Vec<[usize; 2]> = runs.iter().filter_map(live_part).collect();
+            parts.extend(runs.is_empty().then_some([0, 0]));
+            let always_live = lifetime == Lifetime::ALWAYS;
+            for touching in parts.chunk_by(|a, b| a[1] == b[0]) {
+                let steps = [touching[0][0], touching[touching.len() - 1][1]];
+                variables.push(PlacedVariable { variable: variable.clone(), steps, always_live });
+            }
+        }
+        let (mut born, mut freed) = (vec![0; program.steps.len() + 1], vec![0; program.steps.len() + 1]);
+        for PlacedVariable { variable, steps: [begin, end], .. } in &variables {
+            born[*begin] += variable.bytes;
+            freed[*end] += variable.bytes;
+        }
+        let overhead_bytes = memory.overhead[tile as usize];
+        let mut live = overhead_bytes;
+        let update = |step: usize| {
+            live = live + born[step] - freed[step];
+            live
+        };
+        let bytes = (0..program.steps.len()).map(update).collect();
         Ok(LivenessReport {
             tile,
             bytes,
@@ -145,7 +167,9 @@ impl Inspector<'_> {
     }
 
     pub(super) fn variables_on(&self, tile: u32, step: usize, allocation: Option<&Allocation>) -> Vec<VariableUse> {
-        let live = self.compiled.liveness.iter().filter(|(_, lifetime)| lifetime.contains(step));
+        let Compiled { program, liveness, memory, .. } = self.compiled;
+        let live =
+            liveness.with_visits().filter(|&(_, lifetime)| memory.is_live(program, lifetime, tile as usize, step));
         let mut uses: Vec<_> = live.filter_map(|(id, _)| self.variable_use(id, tile, allocation)).collect();
         uses.sort_by_key(|variable| Reverse(variable.bytes));
         uses

@@ -1,7 +1,5 @@
 //! What each of the user's ops costs.
 
-use std::ops::Range;
-
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
@@ -19,7 +17,7 @@ use crate::tile::{Category, Variable};
 pub struct OpReport {
     pub name: String,
     pub op: &'static str,
-    /// A half-open range. A view has no steps.
+    /// A half-open range. A view has no steps. That of a call may enclose its graph's, whose costs are their own ops'.
     pub steps: Option<[usize; 2]>,
     pub cycles: u64,
     /// Of the run's cycles.
@@ -38,10 +36,10 @@ pub struct OpReport {
 }
 
 /// The greatest sum of the bytes that are live in one of `steps`.
-fn peak(variables: &[(&Variable, Lifetime)], steps: Range<usize>, bytes: impl Fn(&Variable) -> u64) -> u64 {
+fn peak(variables: &[(&Variable, Lifetime)], steps: &[usize], bytes: impl Fn(&Variable) -> u64) -> u64 {
     let live_in =
-        |step| variables.iter().filter(|(_, life)| life.contains(step)).map(|(variable, _)| bytes(variable)).sum();
-    steps.map(live_in).max().unwrap_or(0)
+        |&step| variables.iter().filter(|(_, life)| life.contains(step)).map(|(variable, _)| bytes(variable)).sum();
+    steps.iter().map(live_in).max().unwrap_or(0)
 }
 
 impl Inspector<'_> {
@@ -56,10 +54,10 @@ impl Inspector<'_> {
             variable.op.inspect(|&op| variables[op].push((variable, lifetime)));
         }
         let report = |(op, label): (usize, &crate::tile::OpLabel)| {
-            let range = self.steps_of(op);
+            let steps = self.compiled.steps_of(op);
             let (mut busy, mut longest) = (vec![0; program.target.tiles as usize], 0);
             let (mut cycles, mut exchange_bytes) = (0, 0);
-            for step in &program.steps[range.clone()] {
+            for step in steps.iter().map(|&step| &program.steps[step]) {
                 let in_step = self.busy_cycles(step);
                 longest += slowest(&in_step).1 * step.repeats;
                 busy.iter_mut().zip(in_step).for_each(|(total, cycles)| *total += cycles * step.repeats);
@@ -74,13 +72,13 @@ impl Inspector<'_> {
             OpReport {
                 name: label.name.clone(),
                 op: label.kind,
-                steps: (!range.is_empty()).then_some([range.start, range.end]),
+                steps: steps.first().zip(steps.last()).map(|(&first, last)| [first, last + 1]),
                 cycles,
                 share: cycles as f64 / total_cycles.max(1) as f64,
                 balance: (longest > 0).then(|| mean / longest as f64),
                 exchange_bytes,
-                temporary_bytes: peak(&variables[op], range.clone(), temporary),
-                fullest_tile_bytes: peak(&variables[op], range, |variable| variable.bytes_on(fullest)),
+                temporary_bytes: peak(&variables[op], steps, temporary),
+                fullest_tile_bytes: peak(&variables[op], steps, |variable| variable.bytes_on(fullest)),
                 tiles: busy.iter().filter(|&&cycles| cycles > 0).count(),
                 tile_cycles: tile.map(|tile| busy[tile as usize]),
             }

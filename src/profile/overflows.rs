@@ -1,5 +1,7 @@
 //! The float16 overflows that the simulator counted, credited to the user's ops.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -17,14 +19,16 @@ pub struct OverflowReport {
 impl OverflowReport {
     pub fn by_op(program: &Program, by_step: &[FirstOverflow]) -> Vec<Self> {
         let mut reports: Vec<Self> = Vec::new();
+        let mut places = HashMap::new();
         for (step, &FirstOverflow { count, tile, index }) in
             program.steps.iter().zip(by_step).filter(|(_, found)| found.count > 0)
         {
             let op = step.op.map_or(&step.name, |op| &program.ops[op].name);
-            match reports.last_mut().filter(|report| report.op == *op) {
-                Some(report) => report.count += count,
-                None => reports.push(Self { op: op.clone(), count, tile, index }),
-            }
+            let place = *places.entry(op).or_insert_with(|| {
+                reports.push(Self { op: op.clone(), count: 0, tile, index });
+                reports.len() - 1
+            });
+            reports[place].count += count;
         }
         reports
     }

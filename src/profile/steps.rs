@@ -9,7 +9,7 @@ use ts_rs::TS;
 use super::words::{bytes, distinct, grouped, listed, plural};
 use super::{Inspector, clip};
 use crate::error::{Result, ensure};
-use crate::tile::{Action, Category, Cycles, Route, Step, Traffic, Transfer, VariableId};
+use crate::tile::{Action, Category, Cycles, Jump, Route, Step, Traffic, Transfer, VariableId};
 
 const MAX_TIMELINE_CELLS: usize = 1 << 24;
 
@@ -20,6 +20,8 @@ pub enum StepKind {
     HostRead,
     Exchange,
     Compute,
+    /// Enters or leaves a graph, or chooses a branch.
+    Control,
 }
 
 #[skip_serializing_none]
@@ -35,7 +37,7 @@ pub struct StepReport {
     pub sentence: String,
     /// The cycle at which it begins, with all executions of each step laid end to end.
     pub start: u64,
-    /// How often one run executes the step. The figures below are for one execution.
+    /// How often one run executes the step: 0 in the cheaper arm of a branch. The figures below are for one execution.
     pub repeats: u64,
     pub cycles: u64,
     pub parts: Cycles,
@@ -124,6 +126,7 @@ impl Inspector<'_> {
                 }
             }
             Action::HostWrite { .. } | Action::HostRead { .. } => {}
+            Action::Jump { .. } => busy.fill(step.cycles.total),
         }
         busy
     }
@@ -134,6 +137,7 @@ impl Inspector<'_> {
             Action::HostRead { view, .. } => (StepKind::HostRead, self.tiles_used(view), view.spec().bytes()),
             Action::Compute(compute) => (StepKind::Compute, compute.classes.tiles().count(), 0),
             Action::Exchange(transfers) => (StepKind::Exchange, self.tiles_written(transfers, true), 0),
+            Action::Jump { .. } => (StepKind::Control, self.compiled.program.target.tiles as usize, 0),
         };
         let compute = if let Action::Compute(compute) = &step.action { Some(compute) } else { None };
         let busy = self.busy_cycles(step);
@@ -193,13 +197,19 @@ impl Inspector<'_> {
     fn sentence(&self, step: &Step, tiles: u64) -> String {
         let (name, ending) = (&step.name, |count: u64| if count == 1 { "s" } else { "" });
         let deed = match &step.action {
-            Action::HostWrite { view, .. } => {
-                return format!("The host sends {name}, {}, to {}.", bytes(view.spec().bytes()), plural(tiles, "tile"));
+            Action::HostWrite { view, .. } | Action::HostRead { view, .. } => {
+                let (size, tiles) = (bytes(view.spec().bytes()), plural(tiles, "tile"));
+                let is_write = matches!(step.action, Action::HostWrite { .. });
+                let (verb, direction) = if is_write { ("sends", "to") } else { ("collects", "from") };
+                if !step.is_stream_transfer() {
+                    return format!("The host {verb} {name}, {size}, {direction} {tiles}.");
+                }
+                format!("the host {verb} the next slice of {name}, {size}, {direction} {tiles}")
             }
-            Action::HostRead { view, .. } => {
-                let size = bytes(view.spec().bytes());
-                return format!("The host collects {name}, {size}, from {}.", plural(tiles, "tile"));
-            }
+            Action::Jump { kind: Jump::Enter | Jump::Call, .. } => format!("the tiles {name}"),
+            Action::Jump { kind: Jump::Return, .. } => "the tiles return to the call".to_owned(),
+            Action::Jump { kind: Jump::Branch, .. } => "each tile reads the condition and takes a branch".to_owned(),
+            Action::Jump { kind: Jump::Leave, .. } => "the tiles go on with its results".to_owned(),
             Action::Compute(_) => {
                 let (reads, writes) = (self.names(step.reads()), self.names(step.writes()));
                 let s = ending(tiles);
@@ -221,7 +231,11 @@ impl Inspector<'_> {
                 format!("{} of {moved} move to {}, {purpose}", bytes(step.exchange_bytes()), plural(receivers, "tile"))
             }
         };
-        let times = if step.repeats > 1 { format!(", {} times", grouped(step.repeats)) } else { String::new() };
+        let times = match step.repeats {
+            0 => ", which the totals leave out: they take each costlier branch, and no repeat of 0 passes".to_owned(),
+            1 => String::new(),
+            repeats => format!(", {} times", grouped(repeats)),
+        };
         self.op_name(step.op).map_or_else(|| format!("{deed}{times}."), |op| format!("For {op}, {deed}{times}."))
     }
 }

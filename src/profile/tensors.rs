@@ -55,7 +55,11 @@ pub struct Share {
 
 impl<'a> Inspector<'a> {
     pub fn view(&self, tensor: &str) -> Result<&'a View> {
-        Ok(self.compiled.view(self.graph.find(tensor)?.id))
+        let id = self.graph.find(tensor)?.id;
+        if !self.compiled.has(id) {
+            return Err(refusal!(InvalidState, "it is on no tile, since nothing calls its graph").in_tensor(tensor));
+        }
+        Ok(self.compiled.view(id))
     }
 
     pub fn tensor(&self, name: &str) -> Result<TensorReport> {

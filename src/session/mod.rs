@@ -11,7 +11,7 @@ pub use options::Options;
 pub use results::ElementReport;
 pub use run::{Footprint, RunOptions, Watch};
 
-use crate::compile::{Compiled, compile};
+use crate::compile::{Compiled, Schedule, compile_in_order};
 use crate::error::Result;
 use crate::graph::{Graph, Ir, TensorId};
 use crate::profile::{Inspector, Profile, Quantity, RecentPairs};
@@ -40,9 +40,13 @@ impl Session {
     ///
     /// Options that are not set come from the `session` of the graph's file.
     pub fn new(ir: &Ir, options: Options) -> Result<Self> {
+        Self::in_order(ir, Schedule::of(&ir.graph), options)
+    }
+
+    fn in_order(ir: &Ir, schedule: Schedule, options: Options) -> Result<Self> {
         let defaults = ir.session.as_ref().map(Options::from_json).transpose()?;
         let options = options.or(defaults.unwrap_or_default());
-        let compiled = compile(&ir.graph, options.target()?, options.settings()?)?;
+        let compiled = compile_in_order(&ir.graph, schedule, options.target()?, options.settings()?)?;
         // Every Rust test thereby runs the verifier on every program that it compiles.
         if cfg!(debug_assertions) {
             compiled.verify()?;

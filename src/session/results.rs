@@ -7,7 +7,7 @@ use ts_rs::TS;
 use super::Session;
 use super::run::State;
 use crate::error::{Code, Result, bail, refusal};
-use crate::graph::{Aliases, TensorId};
+use crate::graph::{Aliases, GraphId, TensorId};
 use crate::profile::{Evidence, OverflowReport, Precision, Quantity};
 use crate::sim::Simulator;
 use crate::tensor::HostTensor;
@@ -55,12 +55,20 @@ impl Session {
         if let Some(probed) = self.probed.get(&id) {
             return Ok(probed.clone());
         }
-        let (is_stored, is_finished) = (self.graph.tensor(id).data.is_some(), matches!(self.state, State::Finished));
+        let tensor = self.graph.tensor(id);
+        if let Some(data) = tensor.data.as_ref().filter(|_| self.simulator.is_none() || !self.compiled.has(id)) {
+            return Ok(data.clone());
+        }
+        let (is_stored, is_finished) = (tensor.data.is_some(), matches!(self.state, State::Finished));
         let Some(simulator) = self.simulator.as_mut().filter(|_| is_stored || is_finished) else {
             return Err(refusal!(InvalidState, "\"{name}\" has no value until a run has finished").about(name));
         };
-        if !is_stored && !self.graph.outputs().contains(&id) {
-            return Err(refusal!(InvalidState, "\"{name}\" was not kept; watch it, or make it an output").about(name));
+        if !is_stored && !tensor.is_output {
+            let advice = match tensor.graph {
+                GraphId::MAIN => "watch it, or make it an output",
+                _ => "watch it. It is kept if its graph runs, and in a repeat only if it runs in the last pass",
+            };
+            return Err(refusal!(InvalidState, "\"{name}\" was not kept; {advice}").about(name));
         }
         simulator.read(self.compiled.view(id))
     }

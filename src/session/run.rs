@@ -1,6 +1,6 @@
 //! Running a session, whole or step by step.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -8,7 +8,7 @@ use ts_rs::TS;
 use super::Session;
 use super::reference::Study;
 use crate::error::{Result, bail, ensure, refusal};
-use crate::graph::TensorId;
+use crate::graph::{HostArray, TensorId, TensorKind};
 use crate::sim::{Host, MAX_BYTES, MemoryHost, Simulator};
 use crate::tensor::{HostTensor, Spec};
 
@@ -40,8 +40,8 @@ pub struct Footprint {
 pub(super) enum State {
     Idle,
     Running {
-        /// The tensors still to be probed, each with the position to read it at, last first.
-        probes: Vec<(u64, TensorId)>,
+        /// The tensors to read after each step, or under `None` before the first.
+        probes: HashMap<Option<usize>, Vec<TensorId>>,
         /// Those whose values are kept.
         kept: HashSet<TensorId>,
     },
@@ -61,28 +61,30 @@ impl Session {
     ) -> Result<BTreeMap<String, HostTensor>> {
         let specs: Vec<(&str, &Spec)> = inputs.iter().map(|(name, tensor)| (name.as_str(), tensor.spec())).collect();
         self.check_inputs(&specs)?;
+        let outputs = self.graph.host_outputs();
+        let bytes = outputs.iter().map(|output| output.spec.bytes()).fold(0, u64::saturating_add);
+        self.check_fit()?;
+        Simulator::check_host_bytes("the outputs", bytes)?;
         self.start(options)?;
-        let graph = &self.graph;
-        let outputs: Vec<_> = graph.outputs().iter().map(|&id| graph.tensor(id).clone()).collect();
         let mut host = MemoryHost {
-            inputs: graph.inputs().map(|id| &inputs[&graph.tensor(id).name].bytes()[..]).collect(),
-            outputs: outputs.iter().map(|tensor| vec![0; tensor.spec.bytes() as usize]).collect(),
+            inputs: self.graph.host_inputs().iter().map(|input| &inputs[&input.name].bytes()[..]).collect(),
+            outputs: outputs.iter().map(|output| vec![0; output.spec.bytes() as usize]).collect(),
         };
         self.advance(&mut host, u64::MAX)?;
         let named = outputs.into_iter().zip(host.outputs);
-        named.map(|(tensor, bytes)| Ok((tensor.name, HostTensor::new(tensor.spec, bytes)?))).collect()
+        named.map(|(HostArray { name, spec }, bytes)| Ok((name, HostTensor::new(spec, bytes)?))).collect()
     }
 
     /// Refuses inputs that are missing, unknown, or of the wrong type or shape.
     pub fn check_inputs(&self, given: &[(&str, &Spec)]) -> Result<()> {
-        let inputs: Vec<_> = self.graph.inputs().map(|id| self.graph.tensor(id)).collect();
+        let inputs = self.graph.host_inputs();
         if let Some((name, _)) = given.iter().find(|(name, _)| inputs.iter().all(|input| input.name != *name)) {
             let known: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
             return Err(
                 refusal!(InvalidInput, "the graph has no input \"{name}\"; its inputs are {known:?}").about(name)
             );
         }
-        for input in inputs {
+        for input in &inputs {
             let (name, expected) = (&input.name, &input.spec);
             let error = match given.iter().find(|(given, _)| given == name) {
                 Some((_, found)) if *found == expected => continue,
@@ -119,7 +121,7 @@ impl Session {
         let watched_bytes = watched.iter().map(|&id| self.graph.tensor(id).spec.bytes()).sum();
         Simulator::check_host_bytes("the watched tensors", watched_bytes)?;
         // Outputs stay on the tiles after a run, and are read from there.
-        watched.retain(|id| !self.graph.outputs().contains(id));
+        watched.retain(|id| !self.graph.tensor(*id).is_output);
         let kept = watched.iter().copied().collect();
         if !precision {
             self.begin(&watched, kept)?;
@@ -128,30 +130,55 @@ impl Session {
         }
         self.begin(&self.graph.tensors().map(|(id, _)| id).collect::<Vec<_>>(), kept)?;
         let earlier = self.study.take().and_then(|study| study.twin.ok());
-        let study = Study::start(&self.graph, &watched, self.footprint().bytes + watched_bytes, earlier);
+        let study = Study::start(
+            &self.graph,
+            &self.compiled.schedule,
+            &watched,
+            self.footprint().bytes + watched_bytes,
+            earlier,
+        );
         self.study = Some(study.inspect_err(|_| self.cancel())?);
         Ok(())
     }
 
     pub(super) fn begin(&mut self, probed: &[TensorId], kept: HashSet<TensorId>) -> Result<()> {
         self.cancel();
-        match &mut self.simulator {
+        let simulator = match &mut self.simulator {
             Some(simulator) => simulator,
             empty => empty.insert(Simulator::new(&self.compiled.program, self.compiled.allocate(), self.overflow)?),
+        };
+        simulator.start();
+        let mut probes: HashMap<_, Vec<_>> = HashMap::new();
+        for &id in probed.iter().filter(|&&id| self.compiled.has(id)) {
+            let step = self.compiled.last_write(id);
+            step.inspect(|&step| simulator.pause_after(step));
+            probes.entry(step).or_default().push(id);
         }
-        .start();
-        let mut probes: Vec<_> = probed.iter().map(|&id| (self.probe_position(id), id)).collect();
-        probes.sort_unstable_by(|a, b| b.cmp(a));
         self.probed.clear();
         self.recent.clear();
         self.state = State::Running { probes, kept };
         Ok(())
     }
 
-    /// The position at which a tensor has just been made.
-    pub(super) fn probe_position(&self, id: TensorId) -> u64 {
-        let step = self.compiled.last_write(id).zip(self.simulator.as_ref());
-        step.map_or(0, |(step, simulator)| simulator.position_after(step))
+    /// Gives a variable a new value, which the next run starts from. An unfinished run is cancelled.
+    pub fn write_variable(&mut self, name: &str, value: &HostTensor) -> Result<()> {
+        let id = self.graph.find(name)?.id;
+        let tensor = self.graph.tensor(id);
+        let check = || {
+            ensure!(tensor.kind == TensorKind::Variable, InvalidInput, "only a variable can be written");
+            ensure!(*value.spec() == tensor.spec, InvalidInput, "expected {}, found {}", tensor.spec, value.spec());
+            Ok(())
+        };
+        check().map_err(|error: crate::Error| error.in_tensor(name))?;
+        self.cancel();
+        self.recent.clear();
+        let view = self.compiled.view(id).clone();
+        let uploads = self.compiled.program.uploads.iter_mut();
+        uploads
+            .filter(|upload| upload.view == view && upload.name == name)
+            .for_each(|upload| upload.data = Some(value.clone()));
+        self.graph.replace_data(id, Some(value.clone()));
+        self.write(id, value)
     }
 
     /// Gives a variable a new value on the tiles.
@@ -161,39 +188,54 @@ impl Session {
 
     /// Executes up to `steps` steps, and says whether the run has finished. A refusal cancels it.
     ///
-    /// `host` numbers inputs and outputs as [`crate::graph::Graph`] lists them.
+    /// `host` numbers inputs and outputs as [`crate::graph::Graph::host_inputs`] and its twin list them.
     pub fn advance(&mut self, host: &mut dyn Host, steps: u64) -> Result<bool> {
         self.execute(host, steps).inspect_err(|_| self.cancel())
     }
 
     fn execute(&mut self, host: &mut dyn Host, steps: u64) -> Result<bool> {
-        let (probes, kept, simulator) = match (&mut self.state, &mut self.simulator) {
-            (State::Running { probes, kept }, Some(simulator)) => (probes, kept, simulator),
-            (State::Finished, _) => return Ok(true),
-            _ => bail!(InvalidState, "no run is in progress: it was cancelled, or never started"),
-        };
+        if matches!(self.state, State::Finished) {
+            return Ok(true);
+        }
         self.recent.clear();
-        let stop = simulator.position().saturating_add(steps).min(simulator.length());
-        loop {
-            while let Some((_, tensor)) = probes.pop_if(|(position, _)| *position == simulator.position()) {
-                let value = simulator.read(self.compiled.view(tensor))?;
-                if kept.contains(&tensor) {
+        let stop = self.position().saturating_add(steps);
+        self.study.as_mut().map_or(Ok(()), |study| study.take_streams(&self.graph, host))?;
+        while let Some(values) = self.next_probes(host, stop)? {
+            for (tensor, value) in values {
+                if matches!(&self.state, State::Running { kept, .. } if kept.contains(&tensor)) {
                     self.probed.insert(tensor, value.clone());
                 }
                 self.study.as_mut().map_or(Ok(()), |study| study.observe(&self.graph, tensor, value, host))?;
             }
-            self.study.as_mut().map_or(Ok(()), |study| study.catch_up(simulator.position() == simulator.length()))?;
-            if simulator.position() == stop {
-                break;
-            }
-            let next_stop = probes.last().map_or(stop, |&(position, _)| position.min(stop));
-            simulator.run_to(&self.compiled.program, next_stop, host)?;
+            self.study.as_mut().map_or(Ok(()), |study| study.catch_up(false))?;
         }
-        let finished = stop == simulator.length();
+        let finished = self.simulator.as_ref().is_some_and(|simulator| simulator.position() == simulator.length());
         if finished {
+            self.study.as_mut().map_or(Ok(()), |study| study.catch_up(true))?;
             self.state = State::Finished;
         }
         Ok(finished)
+    }
+
+    /// Runs up to the next probes and reads them, unless the position reaches `stop` first.
+    ///
+    /// A tensor of a subgraph is read at each call, and only in the last pass of a repeat.
+    pub(super) fn next_probes(
+        &mut self,
+        host: &mut dyn Host,
+        stop: u64,
+    ) -> Result<Option<Vec<(TensorId, HostTensor)>>> {
+        let (State::Running { probes, .. }, Some(simulator)) = (&mut self.state, &mut self.simulator) else {
+            bail!(InvalidState, "no run is in progress: it was cancelled, or never started");
+        };
+        let due = match probes.remove(&None) {
+            Some(at_start) => at_start,
+            None => match simulator.run_to(&self.compiled.program, stop, host)? {
+                Some(step) => probes[&Some(step)].clone(),
+                None => return Ok(None),
+            },
+        };
+        due.into_iter().map(|id| Ok((id, simulator.read(self.compiled.view(id))?))).collect::<Result<_>>().map(Some)
     }
 
     /// Steps executed so far in the current or last run.
@@ -201,9 +243,9 @@ impl Session {
         self.simulator.as_ref().map_or(0, Simulator::position)
     }
 
-    /// Steps in one run, with repeats counted out.
+    /// Steps in one run, with repeats and calls counted out, and each branch as its longer arm.
     pub fn length(&self) -> u64 {
-        self.compiled.program.steps.iter().map(|step| step.repeats).sum()
+        self.compiled.program.length()
     }
 
     /// Abandons an unfinished run, and puts the variables back as they were before it.

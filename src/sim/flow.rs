@@ -83,7 +83,9 @@ impl Flow {
 
     /// The steps that come next, up to the first jump.
     pub fn upcoming(&self) -> impl Iterator<Item = usize> {
-        self.code[self.next..].iter().map_while(|next| if let Instruction::Step(step) = next { Some(*step) } else { None })
+        self.code[self.next..]
+            .iter()
+            .map_while(|next| if let Instruction::Step(step) = next { Some(*step) } else { None })
     }
 
     /// The pass of the innermost repeat.

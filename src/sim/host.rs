@@ -40,6 +40,22 @@ impl Host for MemoryHost<'_> {
     }
 }
 
+/// One slice of each of a host's arrays, from a byte on.
+pub(super) struct Slice<'a> {
+    pub host: &'a mut dyn Host,
+    pub start: usize,
+}
+
+impl Host for Slice<'_> {
+    fn read(&mut self, input: usize, byte_offset: usize, into: &mut [u8]) {
+        self.host.read(input, self.start + byte_offset, into);
+    }
+
+    fn write(&mut self, output: usize, byte_offset: usize, bytes: &[u8]) {
+        self.host.write(output, self.start + byte_offset, bytes);
+    }
+}
+
 pub(super) struct HostCopy {
     copies: CopyList,
     /// The tensor's size, if it goes through the staging buffer.

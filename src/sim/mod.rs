@@ -4,16 +4,19 @@
 //! is handed that stretch alone, and only the copies of an exchange cross from one to another.
 
 mod copies;
+mod flow;
 mod host;
 mod memory;
 mod steps;
 mod waves;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use copies::{Cursor, take_while};
-use host::HostCopy;
+use flow::Flow;
 pub use host::{Host, MemoryHost};
+use host::{HostCopy, Slice};
 use memory::TileMemories;
 use steps::Executable;
 
@@ -21,7 +24,7 @@ use crate::compile::Allocation;
 use crate::error::{Result, ensure, refusal};
 use crate::tensor::HostTensor;
 use crate::tensor::float16::Overflow;
-use crate::tile::{Action, Context, FirstOverflow, Program, Step, View};
+use crate::tile::{Action, Context, FirstOverflow, Jump, Program, Step, View};
 
 /// The largest allocation in WebAssembly. Native builds keep to the same limit, so that they agree.
 pub const MAX_BYTES: u64 = i32::MAX as u64;
@@ -34,8 +37,11 @@ pub struct Simulator {
     pub step_budget: usize,
     /// By step; see [`waves`].
     joins_previous: Vec<bool>,
-    schedule: Vec<(usize, u64)>,
-    position: usize,
+    flow: Flow,
+    /// By step; see [`Self::pause_after`].
+    pauses: Vec<bool>,
+    /// The next slice of each stream, by whether it is an output and by its number.
+    slices: HashMap<(bool, usize), u64>,
     context: Context,
     /// By step.
     overflows: Vec<FirstOverflow>,
@@ -83,13 +89,14 @@ impl Simulator {
         Ok(Self {
             persistent: updated.into_iter().flat_map(|id| memories.ranges(program, id)).collect(),
             joins_previous: waves::joins_previous(program, &memories, |step| {
-                steps[step].as_ref().is_none_or(Executable::is_by_tile)
+                !program.steps[step].is_stream_transfer() && steps[step].as_ref().is_none_or(Executable::is_by_tile)
             }),
             step_budget: DEFAULT_STEP_BUDGET,
             memories,
             steps,
-            schedule: program.schedule(),
-            position: 0,
+            flow: Flow::new(program),
+            pauses: vec![false; program.steps.len()],
+            slices: HashMap::new(),
             context: Context { overflow, ..Context::default() },
             overflows: vec![FirstOverflow::default(); program.steps.len()],
             overflows_by_tile: vec![0; program.target.tiles as usize],
@@ -109,7 +116,9 @@ impl Simulator {
     }
 
     pub fn start(&mut self) {
-        self.position = 0;
+        self.flow.restart();
+        self.pauses.fill(false);
+        self.slices.clear();
         self.overflows.fill(FirstOverflow::default());
         self.overflows_by_tile.fill(0);
         self.saved.clear();
@@ -126,40 +135,72 @@ impl Simulator {
             (bytes, saved) = saved.split_at(range.len());
             self.memories.bytes_mut()[range.clone()].copy_from_slice(bytes);
         }
-        self.position = 0;
+        self.flow.restart();
     }
 
     pub fn position(&self) -> u64 {
-        self.position as u64
+        self.flow.position
     }
 
+    /// The position at the end of a run, whichever branches it takes.
     pub fn length(&self) -> u64 {
-        self.schedule.len() as u64
+        self.flow.length
     }
 
-    /// The position just after the last execution of a step.
-    pub fn position_after(&self, step: usize) -> u64 {
-        self.schedule.iter().rposition(|&(scheduled, _)| scheduled == step).map_or(0, |position| position as u64 + 1)
+    /// Makes this run stop after each execution of a step that is in the last pass of its repeats.
+    pub fn pause_after(&mut self, step: usize) {
+        self.pauses[step] = true;
     }
 
-    /// Executes every step before the position `stop`. `program` is the one given to [`Self::new`].
-    pub fn run_to(&mut self, program: &Program, stop: u64, host: &mut dyn Host) -> Result<()> {
-        let (stop, tiles) = (stop.min(self.length()) as usize, self.memories.tiles());
-        while self.position < stop {
-            let (first, iteration) = self.schedule[self.position];
-            let following = self.schedule[self.position + 1..stop].iter().zip(first + 1..);
-            let joined =
-                following.take_while(|&(&next, step)| next == (step, iteration) && self.joins_previous[step]).count();
-            let mut cursors = vec![Cursor::default(); 1 + joined];
-            let beyond_budget = self.expand(program, first..first + cursors.len())?;
-            self.context.iteration = iteration;
-            for tiles_done in if joined == 0 { tiles } else { 1 }..=tiles {
-                (first..).zip(&mut cursors).for_each(|(step, next)| self.execute(step, next, tiles_done, host));
+    /// Executes steps until the position has reached `stop`, or up to a pause, whose step it then gives.
+    ///
+    /// `program` is the one given to [`Self::new`].
+    pub fn run_to(&mut self, program: &Program, stop: u64, host: &mut dyn Host) -> Result<Option<usize>> {
+        let (stop, tiles) = (stop.min(self.length()), self.memories.tiles());
+        let mut cursors = Vec::new();
+        while let Some(first) = self.flow.upcoming().next().filter(|_| self.flow.position < stop) {
+            let is_last_pass = self.flow.is_last_pass();
+            let pauses = |step: usize| is_last_pass && self.pauses[step];
+            let following = self.flow.upcoming().skip(1).zip(first + 1..).zip(self.flow.position + 1..stop);
+            let joins = |&((next, step), _): &_| next == step && self.joins_previous[step] && !pauses(step - 1);
+            let last = first + following.take_while(joins).count();
+            let pauses = pauses(last);
+
+            cursors.clear();
+            cursors.resize(last + 1 - first, Cursor::default());
+            let beyond_budget = self.expand(program, first..last + 1)?;
+            self.context.iteration = self.flow.iteration();
+            let mut host = Slice { start: self.next_slice(program, first), host };
+            for tiles_done in if last == first { tiles } else { 1 }..=tiles {
+                (first..).zip(&mut cursors).for_each(|(step, next)| self.execute(step, next, tiles_done, &mut host));
             }
             beyond_budget.into_iter().for_each(|step| self.steps[step] = None);
-            self.position += cursors.len();
+            let condition = self.condition(&program.steps[last]);
+            self.flow.advance(cursors.len(), condition);
+            if pauses {
+                return Ok(Some(last));
+            }
         }
-        Ok(())
+        Ok(None)
+    }
+
+    /// The byte of the host's array at which a step begins. A transfer of a stream moves on to its next slice.
+    fn next_slice(&mut self, program: &Program, step: usize) -> usize {
+        let (stream, view) = match &program.steps[step].action {
+            _ if !program.steps[step].is_stream_transfer() => return 0,
+            Action::HostWrite { input, view } => ((false, *input), view),
+            Action::HostRead { output, view } => ((true, *output), view),
+            _ => return 0,
+        };
+        let next = self.slices.entry(stream).or_default();
+        (std::mem::replace(next, (*next + 1) % program.host_transfers) * view.spec().bytes()) as usize
+    }
+
+    /// What a branch step finds. Every tile has the same copy.
+    fn condition(&mut self, step: &Step) -> bool {
+        let Action::Jump { kind: Jump::Branch, variables } = &step.action else { return false };
+        let address = self.memories.allocation.address(variables[0], 0);
+        self.memories.tile_mut(0)[address as usize] != 0
     }
 
     /// Expands those of `steps` that need it, and gives the ones that there is no room to keep.
@@ -186,6 +227,7 @@ impl Simulator {
         match executable {
             Executable::HostWrite(input, copy) => copy.write(&mut arena[..end], next, host, *input, staging),
             Executable::HostRead(output, copy) => copy.read(&arena[..end], next, host, *output, staging),
+            Executable::Jump => {}
             Executable::Exchange(copies) => copies.run_within(arena, next, end),
             Executable::Compute(vertex, tasks) => {
                 self.context.overflows = self.overflows[step];

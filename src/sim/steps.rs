@@ -14,6 +14,7 @@ pub enum Executable {
     HostRead(usize, HostCopy),
     Exchange(CopyList),
     Compute(Rc<dyn Vertex>, Vec<Task>),
+    Jump,
 }
 
 impl Executable {
@@ -37,13 +38,14 @@ impl Executable {
                 let address_of = |variable, tile| memories.allocation.address(variable, tile);
                 Self::Compute(compute.vertex.clone(), expand::tasks(program, compute, &address_of)?)
             }
+            Action::Jump { .. } => Self::Jump,
         })
     }
 
     pub fn is_by_tile(&self) -> bool {
         match self {
             Self::HostWrite(_, copy) | Self::HostRead(_, copy) => copy.is_by_tile(),
-            Self::Exchange(_) | Self::Compute(..) => true,
+            Self::Exchange(_) | Self::Compute(..) | Self::Jump => true,
         }
     }
 
@@ -58,7 +60,7 @@ impl Executable {
                 + accesses * size_of::<Access>()
         };
         match self {
-            Self::HostWrite(..) | Self::HostRead(..) => 0,
+            Self::HostWrite(..) | Self::HostRead(..) | Self::Jump => 0,
             Self::Exchange(copies) => size_of_val(copies.copies()),
             Self::Compute(_, tasks) => tasks.iter().map(of_task).sum(),
         }

@@ -1,6 +1,6 @@
 //! Compiling, running and reporting.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use js_sys::{Array, Reflect};
 use serde_json::Value;
@@ -54,10 +54,12 @@ impl EngineSession {
         let specs: Vec<_> = inputs.iter().map(|(name, elements)| (name.as_str(), &elements.spec)).collect();
         self.session.check_inputs(&specs)?;
         let graph = self.session.graph();
-        inputs.sort_by_cached_key(|(name, _)| graph.find(name).ok().map(|input| input.id));
+        let numbers: BTreeMap<String, usize> =
+            graph.host_inputs().into_iter().map(|input| input.name).zip(0..).collect();
+        inputs.sort_by_cached_key(|(name, _)| numbers.get(name).copied());
 
         let (entries, mut outputs) = (Array::new(), Vec::new());
-        for output in graph.outputs().iter().map(|&id| graph.tensor(id)) {
+        for output in graph.host_outputs() {
             let tensor = JsTensor::allocate(&output.spec).map_err(|error| error.in_tensor(&output.name))?;
             outputs.push((output.name.clone(), tensor.elements()?));
             entries.push(&Array::of2(&output.name.as_str().into(), &tensor));
@@ -107,6 +109,13 @@ impl EngineSession {
 
     pub fn value(&mut self, name: &str) -> Result<JsTensor> {
         JsTensor::from_host(&self.session.value(name)?)
+    }
+
+    #[wasm_bindgen(js_name = writeVariable)]
+    pub fn write_variable(&mut self, value: &JsTensor) -> Result<()> {
+        self.session.write_variable(&value.name(), &value.to_host()?)?;
+        self.host = None;
+        Ok(())
     }
 
     pub fn mapping(&self, name: &str) -> Result<JsValue> {

@@ -53,6 +53,10 @@ impl Data {
         Self::Values((0..count as usize).map(|index| Scalar::at(tensor, index)).collect())
     }
 
+    pub fn external(file: &str, offset: u64) -> Self {
+        Self::Packed(Packed { base64: None, external: Some(file.to_owned()), offset: Some(offset) })
+    }
+
     pub fn file(&self) -> Option<&str> {
         match self {
             Self::Packed(packed) => packed.external.as_deref(),

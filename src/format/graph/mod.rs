@@ -7,18 +7,20 @@ mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{self, MapAccess, SeqAccess, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 pub use ops::OpInfo;
 pub use read::{Validation, read, validate};
-pub use write::write_graph;
+pub use write::{ExternalFile, write_graph, write_graph_apart};
 
 use super::{Dimension, ModelDescription, ModelFormat, ModelInput};
 use crate::error::{Code, Result, refusal};
-use crate::graph::{TensorKind, TileSet};
+use crate::graph::{StreamKind, TensorKind, TileSet, whole_spec};
 use crate::json;
-use crate::tensor::DType;
+use crate::tensor::{DType, Spec};
 use data::Data;
 
 const FORMAT: &str = "tilescope-graph";
@@ -34,10 +36,12 @@ struct GraphFile {
     #[serde(default)]
     ops: Vec<OpEntry>,
     outputs: Vec<String>,
-    #[serde(default, skip_serializing)]
-    graphs: Value,
-    #[serde(default, skip_serializing)]
-    streams: Value,
+    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
+    graphs: Vec<GraphEntry>,
+    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
+    streams: Vec<StreamEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    num_host_transfers: Option<u64>,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     mappings: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,11 +52,72 @@ struct GraphFile {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+struct GraphEntry {
+    name: String,
+    #[serde(default)]
+    tensors: Vec<TensorEntry>,
+    #[serde(default)]
+    ops: Vec<OpEntry>,
+    #[serde(default)]
+    outputs: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StreamEntry {
+    name: String,
+    kind: StreamKind,
+    dtype: DType,
+    shape: Vec<u64>,
+}
+
+/// The main graph or one of `graphs`.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    /// Its place in `graphs`.
+    index: Option<usize>,
+    tensors: &'a [TensorEntry],
+    ops: &'a [OpEntry],
+    outputs: &'a [String],
+}
+
+/// Reads a list. Earlier releases also took `null` and `{}` for an empty one here.
+fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> std::result::Result<Vec<T>, D::Error> {
+    struct List<T>(Vec<T>);
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a list")
+        }
+
+        fn visit_unit<E>(self) -> std::result::Result<Vec<T>, E> {
+            Ok(self.0)
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> std::result::Result<Vec<T>, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(list))
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> std::result::Result<Vec<T>, A::Error> {
+            match object.next_key::<de::IgnoredAny>()? {
+                Some(_) => Err(de::Error::invalid_type(Unexpected::Map, &self)),
+                None => Ok(self.0),
+            }
+        }
+    }
+    deserializer.deserialize_any(List(Vec::new()))
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct TensorEntry {
     name: String,
     kind: TensorKind,
     dtype: DType,
     shape: Vec<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    by_ref: bool,
     /// Read later, so that a bad mapping is one tensor's problem and not the whole file's.
     #[serde(skip_serializing_if = "Option::is_none")]
     mapping: Option<Value>,
@@ -111,24 +176,42 @@ impl GraphFile {
             }
             return Err(error.at_path("version"));
         }
-        let file: Self = json::parse(text, Code::InvalidFile, SUBJECT)?;
-        for (key, value) in [("graphs", &file.graphs), ("streams", &file.streams)] {
-            let is_empty = value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty);
-            if !value.is_null() && !is_empty {
-                return Err(
-                    refusal!(Unsupported, "{SUBJECT}: \"{key}\" is not supported, and must be empty").at_path(key)
-                );
-            }
-        }
-        Ok(file)
+        json::parse(text, Code::InvalidFile, SUBJECT)
+    }
+
+    /// The main graph, and then each of `graphs`.
+    fn parts(&self) -> impl Iterator<Item = Part<'_>> {
+        let main = Part { index: None, tensors: &self.tensors, ops: &self.ops, outputs: &self.outputs };
+        let others = self.graphs.iter().enumerate();
+        [main].into_iter().chain(others.map(|(index, GraphEntry { tensors, ops, outputs, .. })| Part {
+            index: Some(index),
+            tensors,
+            ops,
+            outputs,
+        }))
     }
 
     fn inputs(&self) -> impl Iterator<Item = &TensorEntry> {
         self.tensors.iter().filter(|tensor| tensor.kind == TensorKind::Input)
     }
 
+    /// The streams that a run is given.
+    fn loaded_streams(&self) -> impl Iterator<Item = &StreamEntry> {
+        let named: BTreeSet<&str> =
+            self.parts().flat_map(|part| part.ops).filter_map(|op| op.attrs.get("stream")?.as_str()).collect();
+        self.streams.iter().filter(move |stream| stream.kind == StreamKind::H2d && named.contains(stream.name.as_str()))
+    }
+}
+
+impl<'a> Part<'a> {
+    /// The path of one of its fields in the file.
+    fn path(&self, field: &str, position: usize) -> String {
+        let prefix = self.index.map(|index| format!("graphs[{index}].")).unwrap_or_default();
+        format!("{prefix}{field}[{position}]")
+    }
+
     /// The index of the op that names each result.
-    fn producers(&self) -> BTreeMap<&str, usize> {
+    fn producers(&self) -> BTreeMap<&'a str, usize> {
         let by_op = self.ops.iter().enumerate();
         by_op.flat_map(|(index, op)| op.outputs.iter().map(move |name| (name.as_str(), index))).collect()
     }
@@ -136,13 +219,18 @@ impl GraphFile {
 
 pub fn describe(text: &[u8]) -> Result<ModelDescription> {
     let file = GraphFile::parse(text)?;
-    let inputs = file.inputs().map(|input| ModelInput {
-        name: input.name.clone(),
-        dtype: input.dtype,
-        shape: input.shape.iter().copied().map(Dimension::Fixed).collect(),
+    let tensors = file.inputs().map(|input| (&input.name, Spec::new(input.dtype, input.shape.clone())));
+    let streams = file.loaded_streams().map(|stream| {
+        (&stream.name, whole_spec(&Spec::new(stream.dtype, stream.shape.clone()), file.num_host_transfers.unwrap_or(1)))
+    });
+    let inputs = tensors.chain(streams).map(|(name, spec)| ModelInput {
+        name: name.clone(),
+        dtype: spec.dtype,
+        shape: spec.shape.into_iter().map(Dimension::Fixed).collect(),
         decides_shape: false,
     });
-    let files: BTreeSet<&str> = file.tensors.iter().filter_map(|tensor| tensor.data.as_ref()?.file()).collect();
+    let stored = file.parts().flat_map(|part| part.tensors);
+    let files: BTreeSet<&str> = stored.filter_map(|tensor| tensor.data.as_ref()?.file()).collect();
     Ok(ModelDescription {
         format: ModelFormat::Graph,
         inputs: inputs.collect(),

@@ -5,14 +5,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{GraphFile, OpEntry};
+use super::{GraphFile, OpEntry, Part};
 use crate::error::{Error, Result, refusal};
 use crate::graph::{Graph, Location, OpCall, OpNames};
 use crate::ops;
 
 #[derive(Debug, Serialize, TS)]
 pub struct OpInfo {
-    /// Its place in the file's `ops`.
+    /// Its place in its graph's `ops`.
     pub index: usize,
     pub name: String,
     pub op: String,
@@ -32,14 +32,21 @@ enum Attempt<'a> {
 }
 
 /// Appends a problem for each op that is itself at fault, and none for those that depend on one.
-pub fn add_ops(graph: &mut Graph, file: &GraphFile, problems: &mut Vec<Error>) -> Vec<OpInfo> {
-    let mut infos = name_ops(&file.ops);
-    graph.reserve_names(file.producers().into_keys().map(str::to_owned), []);
+///
+/// `unusable` are the graphs and streams that had a problem.
+pub fn add_ops(
+    graph: &mut Graph,
+    file: Part<'_>,
+    infos: &mut [OpInfo],
+    unusable: &HashSet<&str>,
+    problems: &mut Vec<Error>,
+) {
     let mut faults: Vec<(usize, Error)> = Vec::new();
     let mut needs: Vec<Option<Need<'_>>> = vec![None; infos.len()];
     // Keyed by name alone: an op that is woken by a namesake just waits again.
     let mut waiting: HashMap<&str, Vec<usize>> = HashMap::new();
-    let mut ready: BTreeSet<usize> = (0..infos.len()).collect();
+    let is_usable = |&index: &usize| !file.ops[index].names().any(|name| unusable.contains(name));
+    let mut ready: BTreeSet<usize> = (0..infos.len()).filter(is_usable).collect();
     while let Some(index) = ready.pop_first() {
         needs[index] = None;
         let info = &mut infos[index];
@@ -56,31 +63,40 @@ pub fn add_ops(graph: &mut Graph, file: &GraphFile, problems: &mut Vec<Error>) -
             Err(error) => faults.push((index, error)),
         }
     }
-    faults.extend(explain_waiting(file, &infos, &needs));
+    faults.extend(explain_waiting(file, infos, &needs));
     faults.sort_by_key(|(index, _)| *index);
     problems.extend(faults.into_iter().map(|(index, error)| {
         let entry = &file.ops[index];
         let mut error = error.in_op(&infos[index].name, &entry.op, index, entry.source.as_deref());
-        error.place.op_index = Some(index);
-        error.at_path(format!("ops[{index}]"))
+        error.place.op_index = file.index.is_none().then_some(index);
+        error.at_path(file.path("ops", index))
     }));
-    infos
 }
 
-/// Names go by the file's order, so that they do not change when another op is at fault.
-fn name_ops(entries: &[OpEntry]) -> Vec<OpInfo> {
-    let mut taken: HashSet<String> = entries.iter().filter_map(|entry| entry.name.clone()).collect();
+impl OpEntry {
+    /// The graphs and streams that it names.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        ["graph", "then_branch", "else_branch", "stream"].into_iter().filter_map(|key| self.attrs.get(key)?.as_str())
+    }
+}
+
+/// The ops of each part. Names go by the file's order, so that they do not change when another op is at fault.
+pub fn name_ops(file: &GraphFile) -> Vec<Vec<OpInfo>> {
+    let mut taken: HashSet<String> =
+        file.parts().flat_map(|part| part.ops).filter_map(|entry| entry.name.clone()).collect();
     let mut names = OpNames::default();
-    let mut fresh_name = |entry: &OpEntry| {
-        let name = names.first_free(entry.scope.as_deref(), &entry.op, |name| taken.contains(name));
-        taken.insert(name.clone());
-        name
-    };
-    let infos = entries.iter().enumerate().map(|(index, entry)| {
-        let name = entry.name.clone().unwrap_or_else(|| fresh_name(entry));
+    let mut info = |part: Part<'_>, index: usize| {
+        let entry = &part.ops[index];
+        let name = entry.name.clone().unwrap_or_else(|| {
+            let scopes = [part.index.map(|index| file.graphs[index].name.as_str()), entry.scope.as_deref()];
+            let scope = scopes.into_iter().flatten().filter(|scope| !scope.is_empty()).collect::<Vec<_>>().join("/");
+            let name = names.first_free(Some(&scope), &entry.op, |name| taken.contains(name));
+            taken.insert(name.clone());
+            name
+        });
         OpInfo { index, name, op: entry.op.clone(), outputs: entry.outputs.clone() }
-    });
-    infos.collect()
+    };
+    file.parts().map(|part| (0..part.ops.len()).map(|index| info(part, index)).collect()).collect()
 }
 
 fn attempt<'a>(graph: &mut Graph, entry: &'a OpEntry, name: &str) -> Result<Attempt<'a>> {
@@ -116,7 +132,7 @@ fn attempt<'a>(graph: &mut Graph, entry: &'a OpEntry, name: &str) -> Result<Atte
 }
 
 /// Finds the ops that wait for something that nothing makes, and those that wait for each other.
-fn explain_waiting(file: &GraphFile, infos: &[OpInfo], needs: &[Option<Need<'_>>]) -> Vec<(usize, Error)> {
+fn explain_waiting(file: Part<'_>, infos: &[OpInfo], needs: &[Option<Need<'_>>]) -> Vec<(usize, Error)> {
     let producers = file.producers();
     let sources: HashSet<&str> = file.tensors.iter().map(|entry| entry.name.as_str()).collect();
     let by_name: HashMap<&str, usize> = infos.iter().map(|info| (info.name.as_str(), info.index)).collect();

@@ -38,7 +38,11 @@ pub static REPEAT: OpSchema = OpSchema {
     name: "repeat",
     summary: "Runs a graph many times. Its N outputs are the first N inputs of the next pass.",
     operands: &[INPUTS],
-    attributes: &[GRAPH, AttributeSchema::required("repeat_count", AttributeType::Int, "The number of passes."), MODIFIED],
+    attributes: &[
+        GRAPH,
+        AttributeSchema::required("repeat_count", AttributeType::Int, "The number of passes."),
+        MODIFIED,
+    ],
     outputs: &[OutputSchema::new("repeat_out", "One for each output of the graph, as the last pass left it.")],
     build: |attributes| {
         let (callee, count) = (Signature::named(attributes, "graph")?, attributes.int("repeat_count")?);
@@ -54,7 +58,8 @@ pub static CONDITIONAL: OpSchema = OpSchema {
     summary: "Runs one of two graphs, as a condition says.",
     operands: &[
         OperandSchema::required("cond", "One bool."),
-        OperandSchema::optional("inputs", "A tensor for each input of then_branch, and then of else_branch.").variadic(),
+        OperandSchema::optional("inputs", "A tensor for each input of then_branch, and then of else_branch.")
+            .variadic(),
     ],
     attributes: &[
         AttributeSchema::required("then_branch", AttributeType::Text, "The name of the graph for a true condition."),
@@ -63,7 +68,8 @@ pub static CONDITIONAL: OpSchema = OpSchema {
     outputs: &[OutputSchema::new("conditional_out", "One for each output of the graph that ran.")],
     differentiable: true,
     build: |attributes| {
-        let (then, otherwise) = (Signature::named(attributes, "then_branch")?, Signature::named(attributes, "else_branch")?);
+        let (then, otherwise) =
+            (Signature::named(attributes, "then_branch")?, Signature::named(attributes, "else_branch")?);
         then.check_outputs_match(&otherwise)?;
         Invoke::build(attributes, Control::Conditional([then.id, otherwise.id]), vec![then, otherwise])
     },
@@ -109,9 +115,16 @@ impl Signature {
 
     fn check_outputs_match(&self, other: &Self) -> Result<()> {
         let (name, count, found) = (&self.name, self.outputs.len(), other.outputs.len());
-        ensure!(count == found, InvalidGraph, "graph \"{name}\" has {count} outputs, but \"{}\" has {found}", other.name);
+        ensure!(
+            count == found,
+            InvalidGraph,
+            "graph \"{name}\" has {count} outputs, but \"{}\" has {found}",
+            other.name
+        );
         for (position, (expected, found)) in self.outputs.iter().zip(&other.outputs).enumerate() {
-            check_fits(found, expected, || format!("like that of \"{name}\", output {position} of \"{}\"", other.name))?;
+            check_fits(found, expected, || {
+                format!("like that of \"{name}\", output {position} of \"{}\"", other.name)
+            })?;
         }
         Ok(())
     }
@@ -128,7 +141,10 @@ impl Invoke {
         let count = callees[0].inputs.len();
         let check = |position: i64| {
             usize::try_from(position).ok().filter(|&position| position < count).ok_or_else(|| {
-                refusal!(InvalidAttribute, "attribute modified names input {position}, but the graph has {count} inputs")
+                refusal!(
+                    InvalidAttribute,
+                    "attribute modified names input {position}, but the graph has {count} inputs"
+                )
             })
         };
         let modified = attributes.optional_ints("modified")?.into_iter().flatten().map(check).collect::<Result<_>>()?;

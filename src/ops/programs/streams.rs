@@ -44,7 +44,12 @@ impl Transfer {
             StreamKind::H2d => (Control::Load(id), "an h2d"),
             StreamKind::D2h => (Control::Store(id), "a d2h"),
         };
-        ensure!(stream.kind == kind, InvalidGraph, "expected {expected} stream, but \"{}\" runs the other way", stream.name);
+        ensure!(
+            stream.kind == kind,
+            InvalidGraph,
+            "expected {expected} stream, but \"{}\" runs the other way",
+            stream.name
+        );
         Ok(Rc::new(Self { control, stream }))
     }
 }
