@@ -172,6 +172,7 @@ impl Session {
         check().map_err(|error: crate::Error| error.in_tensor(name))?;
         self.cancel();
         self.recent.clear();
+        self.study = None;
         let view = self.compiled.view(id).clone();
         let uploads = self.compiled.program.uploads.iter_mut();
         uploads

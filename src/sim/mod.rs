@@ -158,7 +158,8 @@ impl Simulator {
     pub fn run_to(&mut self, program: &Program, stop: u64, host: &mut dyn Host) -> Result<Option<usize>> {
         let (stop, tiles) = (stop.min(self.length()), self.memories.tiles());
         let mut cursors = Vec::new();
-        while let Some(first) = self.flow.upcoming().next().filter(|_| self.flow.position < stop) {
+        while self.flow.position < stop {
+            let Some(first) = self.flow.upcoming().next() else { break };
             let is_last_pass = self.flow.is_last_pass();
             let pauses = |step: usize| is_last_pass && self.pauses[step];
             let following = self.flow.upcoming().skip(1).zip(first + 1..).zip(self.flow.position + 1..stop);

@@ -129,8 +129,8 @@ impl Model {
     pub fn host(&self) -> MemoryHost<'_> {
         let graph = &self.ir.graph;
         MemoryHost {
-            inputs: graph.inputs().map(|id| &self.inputs[&graph.tensor(id).name].bytes()[..]).collect(),
-            outputs: graph.outputs().iter().map(|&id| vec![0; graph.tensor(id).spec.bytes() as usize]).collect(),
+            inputs: graph.host_inputs().iter().map(|input| &self.inputs[&input.name].bytes()[..]).collect(),
+            outputs: graph.host_outputs().iter().map(|output| vec![0; output.spec.bytes() as usize]).collect(),
         }
     }
 

@@ -16,6 +16,7 @@ mod planner;
 mod pointwise;
 mod popart;
 mod precision;
+mod programs;
 mod random;
 mod reference;
 mod reports;

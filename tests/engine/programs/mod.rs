@@ -1,0 +1,4 @@
+//! Subgraphs, streams, schedules and autodiff on graphs.
+
+mod random;
+mod running;
