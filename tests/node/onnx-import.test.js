@@ -279,7 +279,7 @@ describe("what is not supported", () => {
   test("is listed at once", () => {
     const bytes = encodeModel({ ...graph, declared: { a: column } });
     const listing =
-      /: Det \(2 nodes\), acme\.Fancy; Relu node "odd": attributes leak, flip .* "b"$/;
+      /: Det \(2 nodes\), acme\.Fancy; Relu node "odd": attribute leak .* flip.* "b"$/;
     expectRefusal(() => load(bytes, { dims }), "unsupported", listing);
   });
 

@@ -20,6 +20,8 @@ const NODE_BYTES: usize = 256;
 #[derive(Clone, Default)]
 struct Frame {
     values: HashMap<String, String>,
+    /// The caller's names for the results that are still to be made.
+    results: HashMap<String, String>,
     attributes: Vec<AttributeProto>,
     /// The call, without its inputs and attributes.
     call: Option<NodeProto>,
@@ -73,7 +75,8 @@ impl Inliner<'_> {
     /// Gives a new value of the frame a name that no other has.
     fn define(&mut self, name: &mut String, frame: &mut Frame) {
         let prefix = frame.call.as_ref().map(|call| call.name.as_str());
-        let fresh = self.numbers.first_free(prefix, name, |candidate| self.taken.contains(candidate));
+        let unused = || self.numbers.first_free(prefix, name, |candidate| self.taken.contains(candidate));
+        let fresh = frame.results.remove(name).unwrap_or_else(unused);
         self.taken.insert(fresh.clone());
         frame.values.insert(std::mem::replace(name, fresh.clone()), fresh);
     }
@@ -85,7 +88,10 @@ impl Inliner<'_> {
             node.input.iter_mut().for_each(|name| frame.resolve(name));
             node.attribute = take(&mut node.attribute).into_iter().filter_map(|each| frame.bind(each)).collect();
             for graph in node.attribute.iter_mut().filter_map(|attribute| attribute.g.as_deref_mut()) {
-                self.expand_subgraph(graph, Frame { depth: frame.depth + 1, ..frame.clone() })?;
+                self.expand_subgraph(
+                    graph,
+                    Frame { depth: frame.depth + 1, results: HashMap::new(), ..frame.clone() },
+                )?;
             }
             if frame.depth > 0 {
                 node.output.iter_mut().filter(|name| !name.is_empty()).for_each(|name| self.define(name, frame));
@@ -123,7 +129,10 @@ impl Inliner<'_> {
         ensure!(fits, InvalidGraph, "a call of function {name} has more inputs or outputs than the function");
         call.name = call.label().to_owned();
         let given = inputs.into_iter().chain(std::iter::repeat(String::new()));
+        let results: Vec<_> =
+            function.output.iter().cloned().zip(outputs).filter(|(_, name)| !name.is_empty()).collect();
         let mut frame = Frame {
+            results: results.iter().cloned().collect(),
             values: function.input.iter().cloned().zip(given).collect(),
             attributes: [take(&mut call.attribute), function.attribute_proto.clone()].concat(),
             call: Some(call.clone()),
@@ -136,10 +145,13 @@ impl Inliner<'_> {
                 self.declarations.push(declaration);
             }
         }
-        for (result, output) in function.output.iter().zip(outputs).filter(|(_, output)| !output.is_empty()) {
-            ensure!(frame.values.contains_key(result), UnknownTensor, "nothing in function {name} gives \"{result}\"");
-            let (input, output) = (vec![frame.values[result].clone()], vec![output]);
-            nodes.push(NodeProto { input, output, op_type: "Identity".into(), domain: String::new(), ..call.clone() });
+        for (mut result, output) in results {
+            ensure!(frame.values.contains_key(&result), UnknownTensor, "nothing in function {name} gives \"{result}\"");
+            frame.resolve(&mut result);
+            if result != output {
+                let (input, output, op_type) = (vec![result], vec![output], "Identity".to_owned());
+                nodes.push(NodeProto { input, output, op_type, domain: String::new(), ..call.clone() });
+            }
         }
         Ok(nodes)
     }

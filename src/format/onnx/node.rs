@@ -41,11 +41,9 @@ impl<'i, 'a> Node<'i, 'a> {
 
     /// Refuses whatever the translation did not deal with.
     pub fn finish(&self, needed_outputs: &[&str]) -> Result<()> {
-        let unread: Vec<&str> = self.unread.iter().map(|attribute| attribute.name.as_str()).collect();
-        match unread[..] {
-            [] => {}
-            [name] => bail!(Unsupported, "attribute {name} is not supported at opset {}", self.opset()),
-            _ => bail!(Unsupported, "attributes {} are not supported at opset {}", unread.join(", "), self.opset()),
+        if let [first, others @ ..] = &self.unread[..] {
+            let others: String = others.iter().flat_map(|other| [", nor is ", &other.name]).collect();
+            bail!(Unsupported, "attribute {} is not supported at opset {}{others}", first.name, self.opset());
         }
         let given = self.proto.input.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let expected = self.inputs_read;
