@@ -38,7 +38,11 @@ impl Lowering {
     /// Evaluates a map of one result into a new variable.
     pub fn map(&mut self, map: Map, inputs: &[View], dtype: DType, placement: &Placement) -> Result<View> {
         let output = self.builder.variable(map.name, dtype, placement);
-        self.map_into(map, inputs, std::slice::from_ref(&output))?;
+        // PopART runs each step apart.
+        match output.placement().filter(|_| output.elements() > 0 && !self.is_popart()) {
+            Some(work) => self.map_fused(map, inputs, &output, work)?,
+            None => self.map_into(map, inputs, std::slice::from_ref(&output))?,
+        }
         Ok(output)
     }
 

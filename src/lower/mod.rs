@@ -1,6 +1,7 @@
 //! PopLibs' role: the building blocks from which ops make their tile programs.
 
 mod conv;
+mod fuse;
 mod grid;
 mod lanes;
 mod lines;
@@ -62,6 +63,7 @@ pub struct Lowering {
     pub plans: HashMap<String, Plan>,
     /// The op whose preference is being asked, or else the one being lowered.
     pub op_name: String,
+    pub fusion: fuse::Fusion,
     searches: HashMap<planner::Problem, planner::Splits>,
     /// Linear tensors start where the last one ended, so that the low tiles do not fill first.
     next_tile: u32,
@@ -75,6 +77,7 @@ impl Lowering {
             wanted: None,
             plans: HashMap::new(),
             op_name: String::new(),
+            fusion: fuse::Fusion::default(),
             searches: HashMap::new(),
             next_tile: 0,
         }

@@ -21,6 +21,9 @@ pub trait Vertex {
     }
 
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context);
+
+    /// For a vertex of fused maps, just after it ran: what one link's result would be in a share of its own.
+    fn probe(&self, _link: usize, _memory: &[u8], _task: &Task, _context: &mut Context, _share: &mut [u8]) {}
 }
 
 /// One tile's part of a compute set.
@@ -68,7 +71,12 @@ pub struct Context {
     /// The pass of the innermost repeat.
     pub iteration: u64,
     pub overflow: Overflow,
-    pub overflows: FirstOverflow,
+    /// Which of several fused maps is at work.
+    pub link: usize,
+    /// Those of this step, by link, as far as there were any.
+    pub overflows: Vec<FirstOverflow>,
+    /// Those of this task.
+    pub overflows_on_tile: u64,
     /// Working space, whose contents mean nothing from one call to the next.
     pub scratch: Vec<u64>,
 }
@@ -76,9 +84,15 @@ pub struct Context {
 impl Context {
     /// Counts overflows in a slice; `index_of` turns a position in it into an element's index.
     pub fn record(&mut self, found: Overflows, index_of: impl FnOnce(usize) -> u64) {
-        if found.count > 0 && self.overflows.count == 0 {
-            self.overflows = FirstOverflow { count: 0, tile: self.tile, index: index_of(found.first) };
+        if found.count == 0 {
+            return;
         }
-        self.overflows.count += found.count;
+        self.overflows.resize(self.overflows.len().max(self.link + 1), FirstOverflow::default());
+        let overflows = &mut self.overflows[self.link];
+        if overflows.count == 0 {
+            *overflows = FirstOverflow { count: 0, tile: self.tile, index: index_of(found.first) };
+        }
+        overflows.count += found.count;
+        self.overflows_on_tile += found.count;
     }
 }

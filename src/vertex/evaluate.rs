@@ -1,5 +1,7 @@
 //! Evaluates a formula a chunk at a time, each step as one loop that the compiler vectorises.
 
+use std::ops::Range;
+
 use bytemuck::cast_slice;
 use smallvec::{SmallVec, smallvec};
 
@@ -43,7 +45,12 @@ impl<'a, T: Number> Evaluator<'a, T> {
     }
 
     pub fn evaluate(&mut self, memory: &[u8], chunk: &Chunk<'_>, supplied: &[T], context: &mut Context) {
-        for (step, node) in self.formula.steps.iter().enumerate() {
+        self.evaluate_steps(0..self.formula.steps.len(), memory, chunk, supplied, context);
+    }
+
+    /// The steps before `steps` must have been evaluated for this chunk.
+    pub fn evaluate_steps(&mut self, steps: Range<usize>, memory: &[u8], chunk: &Chunk<'_>, supplied: &[T], context: &mut Context) {
+        for (step, node) in steps.clone().zip(&self.formula.steps[steps]) {
             let (earlier, register) = self.registers.split_at_mut(step * CHUNK);
             let values = |step: usize| match self.held[step] {
                 Held::Register { length } => &earlier[step * CHUNK..][..length],

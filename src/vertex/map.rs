@@ -11,8 +11,8 @@ use crate::tile::{Context, Dims, Region, Target, Task, Vertex};
 #[derive(Debug, Clone)]
 pub struct Map {
     pub name: &'static str,
-    formula: Formula,
-    rate: Rate,
+    pub(super) formula: Formula,
+    pub(super) rate: Rate,
 }
 
 impl Map {
@@ -29,6 +29,10 @@ impl Map {
     /// Replaces the estimate, for a formula that PopLibs has a kernel of its own for.
     pub fn at_rate(self, rate: Rate) -> Self {
         Self { rate, ..self }
+    }
+
+    pub fn cycles_per_element(&self) -> f64 {
+        self.rate.per_element
     }
 
     fn run_regions<T: Number>(&self, memory: &mut [u8], regions: &[Region], context: &mut Context) {

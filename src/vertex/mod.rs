@@ -3,6 +3,7 @@
 //! Kernels use four lanes, a fixed order of summation, no fused multiply-add and no platform
 //! maths library, so that they give the same bits on every host.
 
+mod chain;
 mod chunk;
 mod derivative;
 mod evaluate;
@@ -28,6 +29,7 @@ mod sequence;
 mod sum;
 mod window;
 
+pub use chain::{Chain, Feed, Link};
 pub use extreme::Extreme;
 pub use fold::{Fold, Folding};
 pub use formula::{Expr, Formula};

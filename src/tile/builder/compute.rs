@@ -12,7 +12,7 @@ use crate::tile::fetch::{self, distinct};
 use crate::tile::merge::partial_slots;
 use crate::tile::view::simplify_together;
 use crate::tile::{
-    Action, Affine, Block, Category, Classes, Compute, Cycles, Fragment, Halo, Input, Layout, Merge, Outputs, Partials,
+    Action, Affine, Block, Category, Classes, Compute, Cycles, Fragment, Halo, Input, Item, Layout, Merge, Outputs, Partials,
     Placement, Route, Tasks, Traffic, Transfer, VariableId, Vertex, View, Window,
 };
 
@@ -183,8 +183,23 @@ impl Builder {
             traffic: traffic.clone(),
         };
         self.exchange(&format!("send {name} partials"), dtypes.iter().enumerate().map(transfer).collect());
-        self.push_compute(&format!("combine {name} partials"), Compute { vertex, tasks: Tasks::Merge(merge), classes });
+        self.push_compute(&format!("combine {name} partials"), Compute { vertex, tasks: Tasks::Merge(merge), classes, fused: Vec::new() });
         Ok(views)
+    }
+
+    /// Whether there are `count` steps, and the last of them is what a new step would follow.
+    pub fn ends_with_step(&self, count: usize) -> bool {
+        self.step_count() == count && matches!(self.program.body.last(), Some(Item::Step(step)) if step + 1 == count)
+    }
+
+    /// Takes back the steps from `first` on, which must be one compute set and its exchange.
+    pub fn retract(&mut self, first: usize) {
+        for step in self.program.steps.drain(first..) {
+            self.program.body.pop();
+            if let Action::Exchange(_) = step.action {
+                self.spare_messages.extend(step.writes());
+            }
+        }
     }
 
     fn add(&mut self, prepared: Prepared, outputs: Outputs) -> Result<()> {
@@ -217,13 +232,17 @@ impl Builder {
         })?;
         let ComputeSet { name, vertex, work, .. } = prepared.set;
         self.exchange(&format!("fetch for {name}"), transfers);
-        self.push_compute(&name, Compute { vertex, tasks: Tasks::Blocks { work, inputs, outputs }, classes });
+        self.push_compute(&name, Compute { vertex, tasks: Tasks::Blocks { work, inputs, outputs }, classes, fused: Vec::new() });
         Ok(())
     }
 
     fn declare_message(&mut self, view: &View, layout: Rc<Layout>) -> VariableId {
         let source = view.variables().next().map(|id| self.program.variable(id).clone());
-        let id = self.declare("padding", view.dtype(), layout, Category::Message);
+        let mut id = self.declare("padding", view.dtype(), layout, Category::Message);
+        if let Some(spare) = self.spare_messages.pop() {
+            self.program.variables.swap_remove(spare.index());
+            id = spare;
+        }
         if let Some(source) = source {
             let message = &mut self.program.variables[id.index()];
             (message.name, message.tensor) = (format!("{} received", source.name), source.tensor);
