@@ -117,6 +117,17 @@ export const cases = [
       outputs: { c: float32([rows, 512]) },
     }),
   },
+  {
+    name: "conv3x3",
+    limit: 4,
+    shape: [1, 64, 56, 56],
+    huge: HUGE_IMAGES,
+    model: (shape) => ({
+      inputs: { x: float32(shape), w: float32([shape[1], shape[1], 3, 3]) },
+      nodes: [node("Conv", ["x", "w"], "y", { ints: { pads: [1, 1, 1, 1] } })],
+      outputs: { y: float32(shape) },
+    }),
+  },
 ];
 
 export const hasSharedModels = existsSync(sharedData("bench"));

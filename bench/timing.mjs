@@ -36,10 +36,10 @@ async function warmUp(action) {
 }
 
 /** Each action's least time in milliseconds. */
-export async function race(actions) {
+export async function race(actions, rounds = ROUNDS) {
   for (const action of actions) await warmUp(action);
   const best = actions.map(() => Number.POSITIVE_INFINITY);
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const [i, action] of actions.entries()) {
       best[i] = Math.min(best[i], await bestOfTurn(action));
     }
