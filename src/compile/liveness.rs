@@ -51,7 +51,8 @@ impl Liveness {
         for (index, step) in program.steps.iter().enumerate() {
             let (read, written) = (step.reads(), step.writes());
             let completed = if let Action::Jump { kind: Jump::Leave, .. } = step.action { &read } else { &written };
-            completed.iter().for_each(|id| writes[id.index()].push(index));
+            let unstored = step.fused().iter().filter(|link| !link.is_stored).map(|link| &link.variable);
+            completed.iter().chain(unstored).for_each(|id| writes[id.index()].push(index));
             for id in written.into_iter().chain(read) {
                 let now = Lifetime { function: step.function, first: index, last: index };
                 let lifetime = lifetimes[id.index()].get_or_insert(now);

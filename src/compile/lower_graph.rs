@@ -62,15 +62,23 @@ pub(super) fn lower(
         let view = state.view(output)?;
         state.lowering.builder.host_read(&graph.tensor(output).name, number, &view);
     }
-    let GraphLowering { lowering: Lowering { builder, plans, .. }, views, ready, entries, input_numbers, .. } = state;
+    let GraphLowering {
+        lowering: Lowering { builder, plans, fusion, .. }, views, ready, entries, input_numbers, ..
+    } = state;
+    // The user's mapping asks for memory, and a probe reads a view of several pieces from memory alone.
+    let pinned = graph.tensors().zip(&views).filter_map(|((_, tensor), view)| {
+        view.as_ref().filter(|view| tensor.mapping.is_some() || view.pieces().len() > 1)
+    });
+    let mut program = builder.finish();
+    fusion.drop_stores(&mut program, pinned.flat_map(View::variables));
     let host_writes = input_numbers.len();
     let tensors = graph.tensors().zip(views).map(|((id, tensor), view)| LoweredTensor {
         exists: view.is_some(),
         view: view.unwrap_or_else(|| View::zeros(tensor.spec.dtype, &tensor.spec.shape)),
-        ready: ready[id.index()] + host_writes,
+        ready: fusion.ready(ready[id.index()]) + host_writes,
         entry: entries[tensor.graph.index()].filter(|_| tensor.data.is_none()).map(|step| step + host_writes),
     });
-    Ok(Lowered { tensors: tensors.collect(), program: builder.finish(), plans })
+    Ok(Lowered { tensors: tensors.collect(), program, plans })
 }
 
 impl<'a> GraphLowering<'a> {

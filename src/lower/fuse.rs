@@ -66,7 +66,8 @@ impl Maps {
     fn is_worth_fusing(&self) -> bool {
         let (next, earlier) = self.links.split_last().expect("there is a link");
         let is_fetched = |input: &&View| {
-            let is_small = (0..input.shape().len()).any(|axis| input.shape()[axis] > 1 && input.is_broadcast_along(axis));
+            let is_small =
+                (0..input.shape().len()).any(|axis| input.shape()[axis] > 1 && input.is_broadcast_along(axis));
             !is_small && input.placement().is_none_or(|placement| placement.layout != self.work.layout)
         };
         next.operands.iter().any(|operand| matches!(operand, Feed::Link(_)))
@@ -86,7 +87,8 @@ impl Lowering {
     /// Evaluates a map into `result`, a new variable with the placement `work`.
     pub(super) fn map_fused(&mut self, map: Map, inputs: &[View], result: &View, work: Placement) -> Result<()> {
         let op = self.builder.op_index();
-        let open = self.fusion.open.take().filter(|(maps, [_, end])| maps.work == work && self.builder.ends_with_step(*end));
+        let open =
+            self.fusion.open.take().filter(|(maps, [_, end])| maps.work == work && self.builder.ends_with_step(*end));
         let fused = open.and_then(|(maps, steps)| {
             let replaced = variable_of(maps.results.last()?);
             Some((maps.with(&map, inputs, result, op).filter(Maps::is_worth_fusing)?, replaced, steps))
@@ -124,7 +126,12 @@ impl Fusion {
         let by_steps = program.steps.iter().flat_map(|step| step.reads().into_iter().chain(step.writes()));
         by_steps.chain(pinned).for_each(|id| uses[id.index()] += 1);
         for step in &mut program.steps {
-            let Action::Compute(Compute { vertex, tasks: Tasks::Blocks { outputs: Outputs::Views(views), .. }, fused, .. }) = &mut step.action
+            let Action::Compute(Compute {
+                vertex,
+                tasks: Tasks::Blocks { outputs: Outputs::Views(views), .. },
+                fused,
+                ..
+            }) = &mut step.action
             else {
                 continue;
             };

@@ -111,6 +111,8 @@ pub struct OpProfile {
     pub cycles: u64,
     pub exchange_bytes: u64,
     pub plan: Option<Plan>,
+    /// The op that is credited with a step in which this one's work is done too.
+    pub fused_into: Option<String>,
 }
 
 impl Profile {
@@ -125,12 +127,16 @@ impl Profile {
             cycles: 0,
             exchange_bytes: 0,
             plan: compiled.plans.get(&op.name).copied(),
+            fused_into: None,
         };
         let mut ops: Vec<OpProfile> = program.ops.iter().map(idle).collect();
         let mut cycles = Cycles::default();
         for step in &program.steps {
             cycles = cycles.add_repeated(step.cycles, step.repeats);
             if let Some(op) = step.op {
+                for other in step.fused().iter().filter_map(|link| link.op).filter(|&other| other != op) {
+                    ops[other].fused_into = Some(program.ops[op].name.clone());
+                }
                 ops[op].cycles += step.cycles.total * step.repeats;
                 ops[op].exchange_bytes += step.exchange_bytes() * step.repeats;
             }

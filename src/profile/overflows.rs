@@ -17,13 +17,15 @@ pub struct OverflowReport {
 }
 
 impl OverflowReport {
-    pub fn by_op(program: &Program, by_step: &[FirstOverflow]) -> Vec<Self> {
+    pub fn by_op(program: &Program, by_step: &[Vec<FirstOverflow>]) -> Vec<Self> {
         let mut reports: Vec<Self> = Vec::new();
         let mut places = HashMap::new();
-        for (step, &FirstOverflow { count, tile, index }) in
-            program.steps.iter().zip(by_step).filter(|(_, found)| found.count > 0)
-        {
-            let op = step.op.map_or(&step.name, |op| &program.ops[op].name);
+        let steps = program.steps.iter().zip(by_step);
+        let links =
+            steps.flat_map(|(step, by_link)| by_link.iter().enumerate().map(move |(link, found)| (step, link, found)));
+        for (step, link, &FirstOverflow { count, tile, index }) in links.filter(|(.., found)| found.count > 0) {
+            let op =
+                step.fused().get(link).map_or(step.op, |link| link.op).map_or(&step.name, |op| &program.ops[op].name);
             let place = *places.entry(op).or_insert_with(|| {
                 reports.push(Self { op: op.clone(), count: 0, tile, index });
                 reports.len() - 1

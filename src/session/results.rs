@@ -70,7 +70,7 @@ impl Session {
             };
             return Err(refusal!(InvalidState, "\"{name}\" was not kept; {advice}").about(name));
         }
-        simulator.read(self.compiled.view(id))
+        simulator.read(&self.compiled.program, self.compiled.view(id))
     }
 
     /// As [`Self::value`], or its float64 value or error. A view asks again at every pan, so it is kept.

@@ -236,7 +236,10 @@ impl Session {
                 None => return Ok(None),
             },
         };
-        due.into_iter().map(|id| Ok((id, simulator.read(self.compiled.view(id))?))).collect::<Result<_>>().map(Some)
+        due.into_iter()
+            .map(|id| Ok((id, simulator.read(&self.compiled.program, self.compiled.view(id))?)))
+            .collect::<Result<_>>()
+            .map(Some)
     }
 
     /// Steps executed so far in the current or last run.

@@ -65,13 +65,22 @@ pub(super) struct HostCopy {
 impl HostCopy {
     /// Plans a copy in one direction, and grows `staging` to what that needs.
     pub fn new(memories: &TileMemories, view: &View, to_tiles: bool, staging: &mut Vec<u64>) -> Result<Self> {
+        Self::located(&|site| memories.locate(site, view.dtype()), view, to_tiles, staging)
+    }
+
+    /// As [`Self::new`], for the memory in which `locate` finds elements.
+    pub fn located(
+        locate: &dyn Fn(Site) -> Affine,
+        view: &View,
+        to_tiles: bool,
+        staging: &mut Vec<u64>,
+    ) -> Result<Self> {
         let (view, dtype) = (view.simplified(), view.dtype());
         let row_major = Affine::dense(view.shape());
         let mut copies = CopyList::default();
         view.split(&Block::whole(view.shape()), |variable, fragment| {
             let on_host = row_major.moved(&fragment.block.start);
-            let on_tile = variable
-                .map(|variable| memories.locate(Site { variable, tile: fragment.tile, map: fragment.local }, dtype));
+            let on_tile = variable.map(|variable| locate(Site { variable, tile: fragment.tile, map: fragment.local }));
             match on_tile {
                 Some(on_tile) if to_tiles => copies.push(fragment.block.size, Some(on_host), on_tile, dtype),
                 on_tile => copies.push(fragment.block.size, on_tile, on_host, dtype),

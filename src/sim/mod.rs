@@ -7,6 +7,7 @@ mod copies;
 mod flow;
 mod host;
 mod memory;
+mod probe;
 mod steps;
 mod waves;
 
@@ -24,7 +25,7 @@ use crate::compile::Allocation;
 use crate::error::{Result, ensure, refusal};
 use crate::tensor::HostTensor;
 use crate::tensor::float16::Overflow;
-use crate::tile::{Action, Context, FirstOverflow, Jump, Program, Step, View};
+use crate::tile::{Action, Context, FirstOverflow, Jump, Program, Step, VariableId, View};
 
 /// The largest allocation in WebAssembly. Native builds keep to the same limit, so that they agree.
 pub const MAX_BYTES: u64 = i32::MAX as u64;
@@ -43,8 +44,10 @@ pub struct Simulator {
     /// The next slice of each stream, by whether it is an output and by its number.
     slices: HashMap<(bool, usize), u64>,
     context: Context,
-    /// By step.
-    overflows: Vec<FirstOverflow>,
+    /// The step and the link of each fused result that has no memory.
+    unstored: HashMap<VariableId, (usize, usize)>,
+    /// By step, and then by link.
+    overflows: Vec<Vec<FirstOverflow>>,
     overflows_by_tile: Vec<u64>,
     /// Where in the arena a run changes variables that outlive it, and what was there before.
     persistent: Vec<Range<usize>>,
@@ -98,7 +101,8 @@ impl Simulator {
             pauses: vec![false; program.steps.len()],
             slices: HashMap::new(),
             context: Context { overflow, ..Context::default() },
-            overflows: vec![FirstOverflow::default(); program.steps.len()],
+            unstored: probe::unstored(program),
+            overflows: vec![Vec::new(); program.steps.len()],
             overflows_by_tile: vec![0; program.target.tiles as usize],
             saved: Vec::new(),
             staging,
@@ -119,7 +123,7 @@ impl Simulator {
         self.flow.restart();
         self.pauses.fill(false);
         self.slices.clear();
-        self.overflows.fill(FirstOverflow::default());
+        self.overflows.iter_mut().for_each(Vec::clear);
         self.overflows_by_tile.fill(0);
         self.saved.clear();
         for range in &self.persistent {
@@ -231,30 +235,15 @@ impl Simulator {
             Executable::Jump => {}
             Executable::Exchange(copies) => copies.run_within(arena, next, end),
             Executable::Compute(vertex, tasks) => {
-                self.context.overflows = self.overflows[step];
+                std::mem::swap(&mut self.context.overflows, &mut self.overflows[step]);
                 for task in take_while(tasks, &mut next.item, |task| task.tile < end_tile) {
-                    self.context.tile = task.tile;
-                    let before = self.context.overflows.count;
+                    (self.context.tile, self.context.overflows_on_tile) = (task.tile, 0);
                     vertex.run(self.memories.tile_mut(task.tile), task, &mut self.context);
-                    self.overflows_by_tile[task.tile as usize] += self.context.overflows.count - before;
+                    self.overflows_by_tile[task.tile as usize] += self.context.overflows_on_tile;
                 }
-                self.overflows[step] = self.context.overflows;
+                std::mem::swap(&mut self.context.overflows, &mut self.overflows[step]);
             }
         }
-    }
-
-    /// A probe: what a view's addresses hold now. It changes nothing on the tiles.
-    pub fn read(&mut self, view: &View) -> Result<HostTensor> {
-        let mut host =
-            MemoryHost { inputs: Vec::new(), outputs: vec![memory::zeroed("a tensor's value", view.spec().bytes())?] };
-        HostCopy::new(&self.memories, view, false, &mut self.staging)?.read(
-            self.memories.bytes_mut(),
-            &mut Cursor::default(),
-            &mut host,
-            0,
-            &mut self.staging,
-        );
-        HostTensor::new(view.spec(), host.outputs.remove(0))
     }
 
     /// Gives an always-live variable a new value.
@@ -266,8 +255,8 @@ impl Simulator {
         &self.overflows_by_tile
     }
 
-    /// The float16 overflows of the current or last run, by step.
-    pub fn overflows(&self) -> &[FirstOverflow] {
+    /// The float16 overflows of the current or last run, by step and then by link.
+    pub fn overflows(&self) -> &[Vec<FirstOverflow>] {
         &self.overflows
     }
 }

@@ -63,6 +63,11 @@ impl Program {
                 let (vertex, tiles) = (compute.vertex.name(), compute.classes.tiles().count());
                 let noun = if tiles == 1 { "tile" } else { "tiles" };
                 write!(f, "{index} compute {name:?}: {reads} -> {writes}, {vertex} on {tiles} {noun}")?;
+                let unstored = compute.fused.iter().filter(|link| !link.is_stored).map(|link| link.variable);
+                let passed = list(unstored.collect());
+                if !passed.is_empty() {
+                    write!(f, ", not storing {passed}")?;
+                }
             }
         }
         writeln!(f, ", about {} cycles", step.cycles.total)

@@ -197,6 +197,17 @@ pub struct Compute {
     pub vertex: Rc<dyn Vertex>,
     pub tasks: Tasks,
     pub classes: Rc<Classes>,
+    /// The maps that the vertex evaluates one after the other, if it has several.
+    pub fused: Vec<Fused>,
+}
+
+/// One link of a chain of fused maps.
+#[derive(Debug, Clone, Copy)]
+pub struct Fused {
+    pub op: Option<usize>,
+    pub variable: VariableId,
+    /// A result that only its chain reads has a layout, but no memory.
+    pub is_stored: bool,
 }
 
 pub enum Tasks {
@@ -268,6 +279,10 @@ impl Step {
     /// Whether an op moves one slice of a stream. Inputs and outputs belong to no op.
     pub fn is_stream_transfer(&self) -> bool {
         self.op.is_some() && matches!(self.action, Action::HostWrite { .. } | Action::HostRead { .. })
+    }
+
+    pub fn fused(&self) -> &[Fused] {
+        if let Action::Compute(compute) = &self.action { &compute.fused } else { &[] }
     }
 
     /// Bytes received from other tiles in one execution.

@@ -31,7 +31,8 @@ impl Link {
     /// Whether a later map can take this one's result without a store between them.
     pub fn can_feed(&self, next: &Map) -> bool {
         let arithmetic = self.map.formula.dtype.arithmetic();
-        let is_rounded_simply = [arithmetic, DType::Bool].contains(&self.dtype) || (self.dtype == DType::Float16 && arithmetic.is_float());
+        let is_rounded_simply =
+            [arithmetic, DType::Bool].contains(&self.dtype) || (self.dtype == DType::Float16 && arithmetic.is_float());
         is_rounded_simply && next.formula.dtype.arithmetic() == arithmetic
     }
 }
@@ -86,7 +87,14 @@ impl Chain {
         context.link = 0;
     }
 
-    fn probe_regions<T: Number>(&self, link: usize, memory: &[u8], task: &Task, context: &mut Context, share: &mut [u8]) {
+    fn probe_regions<T: Number>(
+        &self,
+        link: usize,
+        memory: &[u8],
+        task: &Task,
+        context: &mut Context,
+        share: &mut [u8],
+    ) {
         let (steps, dtype, _) = &self.links[link];
         with_scratch::<T>(context, self.formula.scratch_elements(), |scratch, context| {
             let mut evaluator = Evaluator::new(&self.formula, scratch);

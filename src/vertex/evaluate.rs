@@ -49,7 +49,14 @@ impl<'a, T: Number> Evaluator<'a, T> {
     }
 
     /// The steps before `steps` must have been evaluated for this chunk.
-    pub fn evaluate_steps(&mut self, steps: Range<usize>, memory: &[u8], chunk: &Chunk<'_>, supplied: &[T], context: &mut Context) {
+    pub fn evaluate_steps(
+        &mut self,
+        steps: Range<usize>,
+        memory: &[u8],
+        chunk: &Chunk<'_>,
+        supplied: &[T],
+        context: &mut Context,
+    ) {
         for (step, node) in steps.clone().zip(&self.formula.steps[steps]) {
             let (earlier, register) = self.registers.split_at_mut(step * CHUNK);
             let values = |step: usize| match self.held[step] {

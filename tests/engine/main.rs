@@ -4,6 +4,7 @@
 
 mod cases;
 mod float16;
+mod fusion;
 mod geometry;
 mod gradients;
 mod graph;

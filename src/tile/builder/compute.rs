@@ -12,8 +12,8 @@ use crate::tile::fetch::{self, distinct};
 use crate::tile::merge::partial_slots;
 use crate::tile::view::simplify_together;
 use crate::tile::{
-    Action, Affine, Block, Category, Classes, Compute, Cycles, Fragment, Halo, Input, Item, Layout, Merge, Outputs, Partials,
-    Placement, Route, Tasks, Traffic, Transfer, VariableId, Vertex, View, Window,
+    Action, Affine, Block, Category, Classes, Compute, Cycles, Fragment, Halo, Input, Item, Layout, Merge, Outputs,
+    Partials, Placement, Route, Tasks, Traffic, Transfer, VariableId, Vertex, View, Window,
 };
 
 /// One vertex over a shape, of which each tile takes the elements that `work` gives it.
@@ -183,7 +183,10 @@ impl Builder {
             traffic: traffic.clone(),
         };
         self.exchange(&format!("send {name} partials"), dtypes.iter().enumerate().map(transfer).collect());
-        self.push_compute(&format!("combine {name} partials"), Compute { vertex, tasks: Tasks::Merge(merge), classes, fused: Vec::new() });
+        self.push_compute(
+            &format!("combine {name} partials"),
+            Compute { vertex, tasks: Tasks::Merge(merge), classes, fused: Vec::new() },
+        );
         Ok(views)
     }
 
@@ -232,7 +235,10 @@ impl Builder {
         })?;
         let ComputeSet { name, vertex, work, .. } = prepared.set;
         self.exchange(&format!("fetch for {name}"), transfers);
-        self.push_compute(&name, Compute { vertex, tasks: Tasks::Blocks { work, inputs, outputs }, classes, fused: Vec::new() });
+        self.push_compute(
+            &name,
+            Compute { vertex, tasks: Tasks::Blocks { work, inputs, outputs }, classes, fused: Vec::new() },
+        );
         Ok(())
     }
 

@@ -27,6 +27,8 @@ pub struct Builder {
     layouts: HashSet<Rc<Layout>>,
     copies: HashMap<(View, Placement), Rc<Traffic>>,
     summaries: compute::Summaries,
+    /// Messages of steps that were taken back, whose places the next ones take.
+    spare_messages: Vec<VariableId>,
 }
 
 fn remember<K: Hash + Eq, V: Clone>(cache: &mut HashMap<K, V>, key: K, make: impl FnOnce() -> Result<V>) -> Result<V> {
@@ -58,6 +60,7 @@ impl Builder {
             layouts: HashSet::new(),
             copies: HashMap::new(),
             summaries: compute::Summaries::default(),
+            spare_messages: Vec::new(),
         }
     }
 
@@ -73,6 +76,10 @@ impl Builder {
     /// Credits the steps and variables that follow to an op, or with `None` to no op. Gives the one before.
     pub fn begin_op(&mut self, op: Option<usize>) -> Option<usize> {
         std::mem::replace(&mut self.op, op)
+    }
+
+    pub fn op_index(&self) -> Option<usize> {
+        self.op
     }
 
     pub fn op(&self) -> Option<&OpLabel> {
