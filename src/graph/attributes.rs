@@ -64,6 +64,11 @@ impl<'a> Attributes<'a> {
         self.given.get(name).is_some_and(|value| !value.is_null())
     }
 
+    /// The value as the call gave it, for passing on to another op.
+    pub fn given(&self, name: &str) -> Option<&'a Value> {
+        self.given.get(name)
+    }
+
     pub fn int(&self, name: &str) -> Result<i64> {
         self.read(name, "an integer", as_int)
     }

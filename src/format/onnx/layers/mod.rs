@@ -1,21 +1,45 @@
 //! Translations of attention, recurrent layers and their like.
 
+mod attention;
 mod norms;
+mod recurrent;
 
+use serde_json::Value;
+
+use super::node::Node;
 use super::pointwise::unary;
 use super::translate::Translation;
-use crate::ops;
+use crate::error::Result;
+use crate::graph::{OpCall, OpSchema};
+use crate::ops::{self, layers};
 
 pub fn find(op_type: &str) -> Option<Translation> {
     Some(match op_type {
+        "Attention" => attention::attention,
         "BatchNormalization" => norms::batch,
         "Celu" => |node| unary(node, &ops::CELU, &[("alpha", 1.0)]),
         "Cosh" => |node| unary(node, &ops::COSH, &[]),
+        "Einsum" => attention::einsum,
+        "GRU" => |node| recurrent::layer(node, &layers::GRU),
+        "LSTM" => |node| recurrent::layer(node, &layers::LSTM),
         "RMSNormalization" => norms::rms,
+        "RNN" => |node| recurrent::layer(node, &layers::RNN),
+        "RotaryEmbedding" => attention::rotary,
         "Sinh" => |node| unary(node, &ops::SINH, &[]),
         "Softsign" => |node| unary(node, &ops::SOFTSIGN, &[]),
         "Tan" => |node| unary(node, &ops::TAN, &[]),
         "ThresholdedRelu" => |node| unary(node, &ops::THRESHOLDED_RELU, &[("alpha", 1.0)]),
         _ => return None,
     })
+}
+
+/// Adds an op whose operands and outputs are the node's, in the same order. Null attributes are left out.
+fn call(node: &mut Node<'_, '_>, schema: &'static OpSchema, attributes: Value) -> Result<()> {
+    let mut call = OpCall::new(schema, &[], attributes);
+    call.attributes.retain(|_, value| !value.is_null());
+    for (index, operand) in schema.operands.iter().enumerate() {
+        let tensor = if operand.optional { node.optional_input(index)? } else { Some(node.input(index)?) };
+        call = call.with(operand.name, tensor);
+    }
+    node.main_call(call)?.into_iter().enumerate().try_for_each(|(index, result)| node.give(index, result))
 }

@@ -25,17 +25,13 @@ pub fn batch(node: &mut Node<'_, '_>) -> Result<()> {
     let is_spatial = node.opset() >= 9 || node.int("spatial")? != Some(0);
     let spec = node.spec(operands[0]);
     // A vector is one channel, and without `spatial` every position is a channel of its own.
-    let is_reshaped = spec.rank() == 1 || (spec.rank() > 2 && !is_spatial);
-    if is_reshaped {
+    if spec.rank() == 1 || (spec.rank() > 2 && !is_spatial) {
         operands[0] = node.reshape(operands[0], &[spec.shape[0], shape::elements(&spec.shape[1..])], None)?;
     }
     let schema = if is_training { &BATCH_NORM } else { &BATCH_NORM_INFERENCE };
-    let results = node.main_op(schema, &operands, attributes, node.output(0).filter(|_| !is_reshaped))?;
-    for (index, &result) in results.iter().enumerate().skip(usize::from(!is_reshaped)) {
-        let shape = if index == 0 { spec.shape.clone() } else { node.spec(result).shape };
-        node.reshape(result, &shape, node.output(index))?;
-    }
-    Ok(())
+    let mut results = node.main_op(schema, &operands, attributes, None)?;
+    results[0] = node.reshape(results[0], &spec.shape, None)?;
+    results.into_iter().enumerate().try_for_each(|(index, result)| node.give(index, result))
 }
 
 /// The result has the scale's type.
@@ -46,9 +42,6 @@ pub fn rms(node: &mut Node<'_, '_>) -> Result<()> {
     // The op works in float32 at least.
     let stash = Some(dtype_of_code(node.int("stash_type")?.unwrap_or(1))?).filter(|&stash| stash == DType::Float64);
     let x = node.cast(x, stash.unwrap_or(if own.bytes() < wanted.bytes() { wanted } else { own }))?;
-    if node.spec(x).dtype == wanted {
-        return node.only_op(&RMS_NORM, &[x, scale], attributes);
-    }
     let result = node.main_op(&RMS_NORM, &[x, scale], attributes, None)?[0];
     node.give_as(result, wanted)
 }
