@@ -1,6 +1,7 @@
 //! From a graph to a new graph.
 
 mod autodiff;
+mod marks;
 mod misfits;
 mod narrow;
 mod patterns;

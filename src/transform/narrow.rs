@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::marks::{Marks, is_returned};
 use super::misfits::{self, Misfit, round_to_float16};
 use super::retype::{Plan, is_cast};
 use crate::error::{Result, ensure};
-use crate::graph::{Aliases, Graph, Ir, Node, TensorId, TensorKind};
+use crate::graph::{Control, Graph, Ir, Node, TensorKind};
 use crate::ops;
 use crate::tensor::DType;
 use crate::words::distinct;
@@ -13,24 +14,22 @@ use crate::words::distinct;
 /// The graph in float16 where it was float32, and what did not fit. Its notices say so too.
 ///
 /// Each of `keep_float32` is the name, the kind or a scope of ops that stay as they are. Names stay, and
-/// so do the types of inputs. Where the two types meet, a tensor is cast to `<name>.<type>`.
+/// so do the types of inputs and streams. Where the two types meet, a tensor is cast to `<name>.<type>`.
 pub fn to_float16(ir: &Ir, keep_float32: &[String]) -> Result<(Ir, Vec<Misfit>)> {
     let graph = &ir.graph;
-    let aliases = Aliases::of(graph);
-    let is_kept = kept_tensors(graph, &aliases, keep_float32)?;
-    let target = |is_kept: &bool| Some(if *is_kept { DType::Float32 } else { DType::Float16 });
+    let kept = kept_tensors(graph, keep_float32)?;
+    let target = |id| Some(if kept.has(id) { DType::Float32 } else { DType::Float16 });
     let mut plan = Plan {
         from: &[DType::Float32],
-        targets: is_kept.iter().map(target).collect(),
+        targets: graph.tensors().map(|(id, _)| target(id)).collect(),
         converted: HashMap::new(),
         keeps_mappings: true,
     };
     let (mut found, mut unchecked) = (Vec::new(), 0);
-    let is_narrow = |node: &&Node| !is_kept[node.outputs[0].index()];
     for (id, tensor) in graph.tensors().filter(|(_, tensor)| tensor.spec.dtype == DType::Float32) {
-        let readers: Vec<&Node> = tensor.consumers.iter().map(|&node| graph.node(node)).filter(is_narrow).collect();
+        let readers: Vec<&Node> = kept.readers(id).filter(|(_, is_kept)| !is_kept).map(|(node, _)| node).collect();
         let is_weight = matches!(tensor.kind, TensorKind::Variable | TensorKind::Constant);
-        if !is_weight || (is_kept[id.index()] && readers.is_empty()) {
+        if !is_weight || (kept.has(id) && readers.is_empty()) {
             continue;
         }
         let Some(data) = &tensor.data else {
@@ -39,7 +38,7 @@ pub fn to_float16(ir: &Ir, keep_float32: &[String]) -> Result<(Ir, Vec<Misfit>)>
         };
         let (rounded, losses) = round_to_float16(data).map_err(|error| error.in_tensor(&tensor.name))?;
         // Cast on the tiles, what overflows is counted and follows the session's option.
-        if is_kept[id.index()] || (losses.overflows() && aliases.writers(id).is_empty()) {
+        if kept.has(id) || (losses.overflows() && !kept.is_tied(id)) {
             plan.targets[id.index()] = None;
         } else {
             plan.converted.insert(id, rounded);
@@ -49,6 +48,7 @@ pub fn to_float16(ir: &Ir, keep_float32: &[String]) -> Result<(Ir, Vec<Misfit>)>
     let reads_float32 = |node: &&Node| {
         node.inputs.present().chain(&node.outputs).any(|&id| graph.tensor(id).spec.dtype == DType::Float32)
     };
+    let is_narrow = |node: &&Node| node.control.is_none() && !kept.has(node.outputs[0]);
     let narrowed = graph.nodes().map(|(_, node)| node).filter(is_narrow).filter(reads_float32);
     found.extend(narrowed.flat_map(misfits::of_attributes));
     found.sort_by_key(Misfit::rank);
@@ -57,46 +57,62 @@ pub fn to_float16(ir: &Ir, keep_float32: &[String]) -> Result<(Ir, Vec<Misfit>)>
     Ok((converted, found))
 }
 
-/// By tensor: whether it is a source that stays float32, or the result of an op that does.
-fn kept_tensors(graph: &Graph, aliases: &Aliases, selectors: &[String]) -> Result<Vec<bool>> {
-    let mut is_kept: Vec<bool> = graph.tensors().map(|(_, tensor)| tensor.kind == TensorKind::Input).collect();
+/// The sources that stay float32, and the results of the ops that do.
+fn kept_tensors<'a>(graph: &'a Graph, selectors: &[String]) -> Result<Marks<'a>> {
+    let (mut kept, mut is_whole) = (Marks::new(graph), vec![false; graph.subgraphs().len()]);
+    let nodes = || graph.nodes().map(|(_, node)| node);
+    let loads = nodes().filter(|node| matches!(node.control, Some(Control::Load(_))));
+    for from_host in graph.inputs().chain(loads.map(|node| node.outputs[0])) {
+        kept.add(from_host);
+    }
+    let is_chosen = |node: &Node, selector: &str| {
+        graph.subgraph(node.graph).name == selector && !selector.is_empty()
+            || [node, forward_of(graph, node)].iter().any(|op| selects(selector, op))
+    };
     for selector in selectors {
-        let chosen: Vec<&Node> = graph.nodes().map(|(_, node)| node).filter(|node| selects(selector, node)).collect();
         ensure!(
-            !chosen.is_empty(),
+            nodes().any(|node| is_chosen(node, selector)),
             InvalidOption,
             "\"{selector}\" cannot be kept in float32: no op has this name, kind or scope. The kinds in the graph are: {}",
-            distinct(graph.nodes().map(|(_, node)| node.schema.name.to_owned())).join(", ")
+            distinct(nodes().map(|node| node.schema.name.to_owned())).join(", ")
         );
-        chosen.iter().flat_map(|node| &node.outputs).for_each(|output| is_kept[output.index()] = true);
     }
-    while spread(graph, aliases, &mut is_kept) {}
-    Ok(is_kept)
+    // To keep a call is to keep all that it runs.
+    for id in graph.callees_first().into_iter().rev() {
+        for node in graph.subgraph(id).nodes.iter().map(|&node| graph.node(node)) {
+            if is_whole[id.index()] || selectors.iter().any(|selector| is_chosen(node, selector)) {
+                node.outputs.iter().for_each(|&output| _ = kept.add(output));
+                node.callees().iter().for_each(|callee| is_whole[callee.index()] = true);
+            }
+        }
+    }
+    while spread(graph, &mut kept) {}
+    Ok(kept)
 }
 
 /// Keeps what a kept op needs unrounded. Says whether there was any.
-fn spread(graph: &Graph, aliases: &Aliases, is_kept: &mut [bool]) -> bool {
+fn spread(graph: &Graph, kept: &mut Marks<'_>) -> bool {
     let mut has_grown = false;
     for (id, tensor) in graph.tensors().rev() {
-        let is_op_kept = |&node| is_kept[graph.node(node).outputs[0].index()];
-        let is_read_kept = tensor.consumers.iter().any(is_op_kept);
-        let producer = tensor.producer.map(|node| graph.node(node));
-        // A view or a cast on the way to kept ops would round their operand for nothing.
-        let only_passes_on = producer.is_some_and(|node| {
-            node.outputs.len() == 1 && (is_cast(node) || node.schema.category == ops::RESHAPE.category)
-        });
-        let is_needed = is_read_kept
-            && (producer.is_none()
-                || (only_passes_on && tensor.consumers.iter().all(is_op_kept) && !graph.outputs().contains(&id)));
-        // All that write one piece of memory must agree on its type.
-        let is_written_kept = is_kept[aliases.root(id).index()] || aliases.writers(id).iter().any(is_op_kept);
-        if !is_kept[id.index()] && (is_needed || is_written_kept) {
-            let made: &[TensorId] = producer.map_or(std::slice::from_ref(&id), |node| &node.outputs);
-            made.iter().for_each(|id| is_kept[id.index()] = true);
-            has_grown = true;
-        }
+        let is_needed = match tensor.producer.map(|node| graph.node(node)) {
+            _ if !kept.readers(id).any(|(_, is_kept)| is_kept) => false,
+            None => true,
+            // A view or a cast on the way to kept ops would round their operand for nothing.
+            Some(node) => {
+                (is_cast(node) || node.schema.category == ops::RESHAPE.category)
+                    && kept.readers(id).all(|(_, is_kept)| is_kept)
+                    && !is_returned(graph, id)
+            }
+        };
+        has_grown |= is_needed && kept.add(id);
     }
     has_grown
+}
+
+/// The ops of a gradient go with the op that they differentiate.
+fn forward_of<'a>(graph: &'a Graph, node: &'a Node) -> &'a Node {
+    let forward = node.scope.as_deref().and_then(|scope| graph.find_node(scope.strip_suffix(".grad")?));
+    forward.map_or(node, |forward| graph.node(forward))
 }
 
 fn selects(selector: &str, node: &Node) -> bool {

@@ -4,8 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
+use super::marks::is_returned;
 use crate::error::Result;
-use crate::graph::{Aliases, AttributeType, Fallback, Graph, Handle, Node, NodeId, OpCall, TensorId};
+use crate::graph::{
+    Aliases, AttributeType, Control, Entry, Fallback, Graph, GraphId, Handle, Node, NodeId, OpCall, TensorId,
+};
 use crate::ops;
 use crate::tensor::{DType, HostTensor, Spec};
 
@@ -21,10 +24,23 @@ pub(super) struct Plan<'a> {
 
 impl Plan<'_> {
     pub fn apply(&self, old: &Graph) -> Result<Graph> {
-        let mut new = Graph::default();
+        // A stream widens with what it carries, but never narrows: the host goes on giving what it gave.
+        let mut streams: HashMap<&str, DType> =
+            old.streams().map(|(_, stream)| (&*stream.name, stream.spec.dtype)).collect();
+        for (_, node) in old.nodes() {
+            let (stream, carried) = match node.control {
+                Some(Control::Load(stream)) => (old.stream(stream), node.outputs[0]),
+                Some(Control::Store(stream)) => (old.stream(stream), node.inputs[0]),
+                _ => continue,
+            };
+            let wider =
+                self.target(carried, stream.spec.dtype).filter(|dtype| dtype.bytes() > stream.spec.dtype.bytes());
+            streams.extend(wider.map(|dtype| (&*stream.name, dtype)));
+        }
+        let mut new = old.frame(|stream| streams[&*stream.name])?;
         let names = old.tensors().map(|(_, tensor)| tensor.name.clone());
         new.reserve_names(names, old.nodes().map(|(_, node)| node.name.clone()));
-        let (tensors, nodes, casts) = Default::default();
+        let (tensors, nodes, casts) = (vec![None; old.tensors().len()], vec![None; old.nodes().len()], HashMap::new());
         Retyping { plan: self, old, aliases: Aliases::of(old), new, tensors, nodes, casts }.rebuild()
     }
 
@@ -48,7 +64,7 @@ struct Retyping<'a> {
     aliases: Aliases,
     new: Graph,
     /// By old tensor and op.
-    tensors: Vec<Handle>,
+    tensors: Vec<Option<Handle>>,
     nodes: Vec<Option<NodeId>>,
     casts: HashMap<(TensorId, DType), Handle>,
 }
@@ -56,41 +72,47 @@ struct Retyping<'a> {
 impl Retyping<'_> {
     fn rebuild(mut self) -> Result<Graph> {
         let old = self.old;
-        for (id, tensor) in old.tensors() {
-            match tensor.producer.map(|node| old.node(node)) {
-                None => self.add_source(id)?,
-                Some(node) if self.is_idle_cast(node) => {
-                    self.tensors.push(self.tensors[node.inputs[0].index()]);
-                    self.nodes.push(None);
+        for entry in old.entries() {
+            match entry {
+                Entry::Source(id) => self.add_source(id)?,
+                Entry::Op(id) => self.add_node(id)?,
+                Entry::Output(id) => {
+                    self.new.enter(old.tensor(id).graph);
+                    self.new.add_output(self.handle(id))?;
                 }
-                Some(node) if node.outputs[0] == id => self.add_node(node)?,
-                Some(_) => {}
-            }
-            if let Some(mapping) = tensor.mapping.clone().filter(|_| self.plan.keeps_mappings) {
-                self.new.set_mapping(self.tensors[id.index()], mapping)?;
             }
         }
-        old.outputs().iter().try_for_each(|output| self.new.add_output(self.tensors[output.index()]))?;
+        self.new.enter(GraphId::MAIN);
         Ok(self.new)
     }
 
+    fn handle(&self, id: TensorId) -> Handle {
+        self.tensors[id.index()].expect("the entries of a graph make a tensor before they use it")
+    }
+
     fn new_dtype(&self, id: TensorId) -> DType {
-        self.new.tensor(self.tensors[id.index()].id).spec.dtype
+        self.new.tensor(self.handle(id).id).spec.dtype
+    }
+
+    fn define(&mut self, id: TensorId, handle: Handle) -> Result<()> {
+        self.tensors[id.index()] = Some(handle);
+        let mapping = self.old.tensor(id).mapping.clone().filter(|_| self.plan.keeps_mappings);
+        mapping.map_or(Ok(()), |mapping| self.new.set_mapping(handle, mapping))
     }
 
     /// A cast that an earlier change of types added, and that would now convert nothing.
     ///
-    /// The float64 graph keeps even those, so that its tensors have the same ids.
+    /// The float64 graph keeps even those, so that it has every name.
     fn is_idle_cast(&self, node: &Node) -> bool {
-        let result = node.outputs[0];
-        if !is_cast(node) || self.plan.targets[result.index()] == Some(DType::Float64) {
+        if !is_cast(node) || self.plan.targets[node.outputs[0].index()] == Some(DType::Float64) {
             return false;
         }
-        let (operand, cast) = (node.inputs[0], self.old.tensor(result));
+        let (operand, result) = (node.inputs[0], node.outputs[0]);
+        let cast = self.old.tensor(result);
         let is_untouched = [operand, result].iter().all(|&id| self.aliases.writers(id).is_empty());
         let is_ours = cast.name == cast_name(&self.old.tensor(operand).name, cast.spec.dtype)
             && cast.mapping.is_none()
-            && !self.old.outputs().contains(&result);
+            && !is_returned(self.old, result);
         let dtype = self.plan.target(result, cast.spec.dtype).unwrap_or(cast.spec.dtype);
         is_ours && is_untouched && self.new_dtype(operand) == dtype
     }
@@ -103,12 +125,36 @@ impl Retyping<'_> {
             (data, converted) => converted.or(data.as_ref()).cloned(),
         };
         let spec = Spec::new(dtype, tensor.spec.shape.clone());
-        self.tensors.push(self.new.add_tensor(&tensor.name, tensor.kind, spec, data)?);
-        Ok(())
+        self.new.enter(tensor.graph);
+        let handle = self.new.add_tensor(&tensor.name, tensor.kind, spec, data)?;
+        if tensor.by_ref {
+            self.new.set_by_ref(handle)?;
+        }
+        self.define(id, handle)
     }
 
-    fn add_node(&mut self, node: &Node) -> Result<()> {
-        let target = |dtype| self.plan.target(node.outputs[0], dtype);
+    /// The type in which an op takes one of its operands.
+    fn wanted(&self, node: &Node, position: usize) -> DType {
+        let operand = node.inputs[position];
+        let binding = self.old.bindings(node).find(|binding| binding.position == position);
+        match (node.control, binding) {
+            (_, Some(binding)) => self.new_dtype(binding.input),
+            (Some(Control::Store(stream)), _) => self.new.stream(stream).spec.dtype,
+            (None, _) if !is_cast(node) => {
+                let dtype = self.old.tensor(operand).spec.dtype;
+                self.plan.target(node.outputs[0], dtype).unwrap_or(dtype)
+            }
+            _ => self.new_dtype(operand),
+        }
+    }
+
+    fn add_node(&mut self, id: NodeId) -> Result<()> {
+        let node = self.old.node(id);
+        self.new.enter(node.graph);
+        if self.is_idle_cast(node) {
+            return self.define(node.outputs[0], self.handle(node.inputs[0]));
+        }
+        let target = |dtype| self.plan.target(*node.outputs.first()?, dtype);
         let mut call = OpCall {
             schema: node.schema,
             inputs: Vec::new(),
@@ -130,16 +176,15 @@ impl Retyping<'_> {
             }
         }
         for (position, &operand) in node.inputs.positions() {
-            let wanted = self.plan.target(node.outputs[0], self.old.tensor(operand).spec.dtype);
-            let handle = match wanted.filter(|&dtype| dtype != self.new_dtype(operand) && !is_cast(node)) {
-                Some(dtype) => self.cast(operand, dtype, node, &call)?,
-                None => self.tensors[operand.index()],
+            let handle = match self.wanted(node, position) {
+                dtype if dtype == self.new_dtype(operand) => self.handle(operand),
+                dtype => self.cast(operand, dtype, node, &call)?,
             };
             call.inputs.push((node.schema.operand(position).name.to_owned(), handle));
         }
-        self.nodes.push(Some(NodeId::new(self.new.nodes().len())));
-        self.tensors.extend(self.new.add_op(call)?);
-        Ok(())
+        self.nodes[id.index()] = Some(NodeId::new(self.new.nodes().len()));
+        let results = self.new.add_op(call)?;
+        node.outputs.iter().zip(results).try_for_each(|(&output, result)| self.define(output, result))
     }
 
     fn cast(&mut self, operand: TensorId, dtype: DType, reader: &Node, call: &OpCall) -> Result<Handle> {
@@ -147,7 +192,7 @@ impl Retyping<'_> {
             return Ok(cast);
         }
         let tensor = self.old.tensor(operand);
-        let mut cast = OpCall::new(&ops::CAST, &[self.tensors[operand.index()]], json!({ "data_type": dtype }));
+        let mut cast = OpCall::new(&ops::CAST, &[self.handle(operand)], json!({ "data_type": dtype }));
         cast.outputs = vec![self.new.unique_name(None, &cast_name(&tensor.name, dtype))];
         (cast.scope, cast.source) = (call.scope.clone(), call.source.clone());
         cast.location = tensor.location.unwrap_or(call.location);

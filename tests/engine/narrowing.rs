@@ -1,7 +1,9 @@
 //! Converting a float32 model to float16.
 
+use rand::RngExt;
 use serde_json::json;
-use tilescope::graph::{Handle, OpCall, TensorKind};
+use tilescope::format::{self, LoadOptions, Source};
+use tilescope::graph::{GraphId, Handle, OpCall, TensorKind};
 use tilescope::profile::{Cause, Quantity};
 use tilescope::tensor::{DType, Spec};
 use tilescope::transform::{Misfit, to_float16, to_float32, with_gradients};
@@ -10,6 +12,7 @@ use tilescope::{Code, ops};
 use crate::cases::FAMILIES;
 use crate::harness::*;
 use crate::precision::{named, origins, study};
+use crate::programs::random::{Program, TRANSFERS, matrix};
 use crate::values::seeds;
 
 fn narrowed(model: &Model, keep: &[&str]) -> (Model, Vec<Misfit>) {
@@ -168,4 +171,72 @@ fn attributes_and_scattered_values_are_reported_in_few_sentences() {
     assert_eq!((misfits.len(), misfits[0].attribute, misfits[20].count), (21, Some("eps"), 1));
     assert!(model.ir.notices[0].ends_with("The same value is in 19 more places."));
     assert_eq!(model.ir.notices[1..], ["float16 rounds 1 of the 3 values of 1 weight to 0."]);
+}
+
+/// A random program in float32, whose variables float16 holds exactly.
+fn float32_program(rng: &mut Rng) -> Model {
+    let mut program = Program::random(rng, true);
+    while program.size > 2 {
+        program = Program::random(rng, true);
+    }
+    let given = program.main().by_ref.iter().map(|_| matrix(rng, program.size).mapv(|x| DType::Float16.round(x)));
+    let (mut model, _) = program.build(&given.collect::<Vec<_>>(), true);
+    let text = format::write_graph(&model.ir).unwrap().replace("float64", "float32");
+    model.ir = format::load(&Source::Text(text), &LoadOptions::default()).unwrap();
+    let loaded = uniform(rng, &[TRANSFERS, program.size, program.size], -1.0, 1.0);
+    let value = |name: &str| model.inputs.get(name).map_or(loaded.clone(), |value| value.to_array().unwrap());
+    let inputs = model.ir.graph.host_inputs().into_iter();
+    let inputs = inputs.map(|input| (input.name.clone(), tensor(DType::Float32, &value(&input.name))));
+    Model { inputs: inputs.collect(), ir: model.ir }
+}
+
+#[test]
+fn any_program_narrows_around_any_op_widens_from_any_tensor_and_keeps_its_meaning() {
+    let mut halves = 0;
+    for seed in seeds(150) {
+        let rng = &mut rng(seed + (11 << 32));
+        let model = float32_program(rng);
+        let graph = &model.ir.graph;
+        let ops: Vec<&str> = graph.nodes().map(|(_, node)| &*node.name).collect();
+        let keep: Vec<&str> = (0..rng.random_range(0..=2).min(ops.len())).map(|_| pick(rng, &ops)).collect();
+        let (narrow, _) = narrowed(&model, &keep);
+        let inner = narrow.ir.graph.tensors().filter(|(_, tensor)| tensor.graph != GraphId::MAIN);
+        halves += inner.filter(|(_, tensor)| tensor.spec.dtype == DType::Float16).count();
+        let from = pick(rng, &graph.tensors().map(|(_, tensor)| tensor.name.clone()).collect::<Vec<_>>());
+        let wide = Model { ir: to_float32(&narrow.ir, std::slice::from_ref(&from)).unwrap(), ..narrow.clone() };
+        let context = format!("seed {seed}: keeping {keep:?}, widening from {from}");
+        assert!([DType::Float32, DType::Bool].contains(&dtype_of(&wide, &from)), "{context}");
+
+        let mut sessions = [&model, &narrow, &wide].map(|model| study(model, on_tiles(3)).0);
+        for name in graph.outputs().iter().map(|&output| &graph.tensor(output).name) {
+            let [expected, found @ ..] = sessions
+                .each_mut()
+                .map(|session| session.quantity(name, Quantity::Reference).unwrap().to_array().unwrap());
+            found.iter().for_each(|found| assert_close(found, &expected, 1e-9, &context));
+        }
+    }
+    assert!(halves > 500, "{halves}");
+}
+
+#[test]
+fn a_fault_is_traced_into_a_subgraph_and_out_of_it() {
+    let mut model = Model::default();
+    let body = model.ir.graph.add_subgraph("square").unwrap();
+    model.ir.graph.enter(body);
+    let t = model.declare("t", DType::Float32, &[1]);
+    let product = named(&mut model, "product", "mul", &[t, t], json!({}));
+    model.output(product);
+    model.ir.graph.enter(GraphId::MAIN);
+    let x = model.input("x", DType::Float32, &array(&[1], &[20.0]));
+    let once = model.op("call", &[x], json!({ "graph": "square" }));
+    let twice = model.op("call", &[once], json!({ "graph": "square" }));
+    let y = named(&mut model, "y", "sqrt", &[twice], json!({}));
+    model.output(y);
+
+    let (_, report) = study(&narrowed(&model, &[]).0, on_tiles(2));
+    assert_eq!(origins(&report), [("product", Cause::Overflow)]);
+    assert_eq!(report.tensors.last().unwrap().origin.as_deref(), Some("product"));
+    for keep in ["square", "call", "mul"] {
+        assert_eq!(narrowed(&model, &[keep, "sqrt"]).0.run(on_tiles(2))["y"][0], 400.0, "{keep}");
+    }
 }

@@ -1,8 +1,9 @@
 //! Judges one tensor after another, each in the light of its operands.
 
+use super::order::{operands, reaches_host};
 use super::sentences::{describe, earlier_start, noun, turn_to_nan};
 use super::{Cause, Evidence, Origin, Status, TensorPrecision};
-use crate::graph::{Graph, NodeId, Tensor, TensorId, TensorKind};
+use crate::graph::{Graph, Tensor, TensorId, TensorKind};
 use crate::profile::{Deviation, Inspector};
 use crate::tensor::float16::Overflow;
 use crate::tensor::{DType, FloatFormat};
@@ -21,38 +22,44 @@ enum Judgement {
 pub struct Diagnosis<'a> {
     inspector: &'a Inspector<'a>,
     evidence: &'a Evidence<'a>,
+    order: &'a [TensorId],
     pub origins: Vec<Origin>,
     /// By tensor: the position in `origins` of its fault.
     faults: Vec<Option<usize>>,
     does_harm: Vec<bool>,
+    outputs_are_finite: bool,
 }
 
 /// By tensor: whether it is off, and so is everything from it to an output or to a last result.
 ///
 /// The mean of centred values has no correct digit, for one, and yet spoils nothing.
-fn does_harm(graph: &Graph, deviations: &[Deviation]) -> Vec<bool> {
+fn does_harm(graph: &Graph, order: &[TensorId], deviations: &[Deviation]) -> Vec<bool> {
     let is_off = |id: TensorId| deviations[id.index()].error() > TOLERATED_ERROR;
     let mut harms = vec![false; deviations.len()];
-    for (id, tensor) in graph.tensors().rev() {
+    for &id in order.iter().rev() {
+        let tensor = graph.tensor(id);
+        let is_first_result = tensor.producer.is_some_and(|node| graph.node(node).outputs[0] == id);
         let is_last =
-            tensor.consumers.is_empty() && tensor.producer.is_some_and(|node| graph.node(node).outputs[0] == id);
-        let is_weight = matches!(tensor.kind, TensorKind::Variable | TensorKind::Constant);
-        let spoils = |&node: &NodeId| {
-            let node = graph.node(node);
+            is_first_result && tensor.consumers.is_empty() && !graph.subgraph(tensor.graph).outputs.contains(&id);
+        harms[id.index()] = is_off(id) && (harms[id.index()] || is_last || reaches_host(graph, id));
+        let operands = if harms[id.index()] { operands(graph, id) } else { Vec::new() };
+        for &operand in operands.iter().filter(|&&operand| is_off(operand)) {
             // An epsilon that became 0 is not to blame for a sum whose other term is off.
-            let is_excused = is_weight && node.inputs.present().any(|&other| other != id && is_off(other));
-            !is_excused && node.outputs.iter().any(|result| harms[result.index()])
-        };
-        harms[id.index()] =
-            is_off(id) && (is_last || graph.outputs().contains(&id) || tensor.consumers.iter().any(spoils));
+            let is_weight = matches!(graph.tensor(operand).kind, TensorKind::Variable | TensorKind::Constant);
+            harms[operand.index()] |= !is_weight || operands.iter().all(|&other| other == operand || !is_off(other));
+        }
     }
     harms
 }
 
 impl<'a> Diagnosis<'a> {
-    pub fn new(inspector: &'a Inspector<'a>, evidence: &'a Evidence<'a>) -> Self {
-        let does_harm = does_harm(inspector.graph, evidence.deviations);
-        Self { inspector, evidence, origins: Vec::new(), faults: vec![None; does_harm.len()], does_harm }
+    /// `order` is that in which the tensors will be examined.
+    pub fn new(inspector: &'a Inspector<'a>, evidence: &'a Evidence<'a>, order: &'a [TensorId]) -> Self {
+        let (graph, deviations) = (inspector.graph, evidence.deviations);
+        let outputs_are_finite =
+            order.iter().all(|&id| deviations[id.index()].non_finite() == 0 || !reaches_host(graph, id));
+        let (faults, does_harm) = (vec![None; order.len()], does_harm(graph, order, deviations));
+        Self { inspector, evidence, order, origins: Vec::new(), faults, does_harm, outputs_are_finite }
     }
 
     fn tensor(&self, id: TensorId) -> &Tensor {
@@ -64,8 +71,7 @@ impl<'a> Diagnosis<'a> {
     }
 
     fn operands(&self, id: TensorId) -> Vec<TensorId> {
-        let node = self.tensor(id).producer.map(|node| self.inspector.graph.node(node));
-        node.map_or_else(Vec::new, |node| node.inputs.present().copied().collect())
+        operands(self.inspector.graph, id)
     }
 
     fn op(&self, id: TensorId) -> Option<String> {
@@ -103,7 +109,7 @@ impl<'a> Diagnosis<'a> {
             absolute_error: compared.then_some(found.absolute),
             worst_index: found.worst.map(|worst| worst.index),
             ulps: compared.then_some(found.ulps),
-            is_output: self.inspector.graph.outputs().contains(&id),
+            is_output: reaches_host(self.inspector.graph, id),
             status,
             origin: self.faults[id.index()].map(|fault| self.origins[fault].tensor.clone()),
         }
@@ -182,9 +188,7 @@ impl<'a> Diagnosis<'a> {
 
     /// An infinity that float64 has too, as in a mask, is no fault if every output is finite.
     fn is_harmless_infinity(&self, id: TensorId) -> bool {
-        let outputs_are_finite =
-            self.inspector.graph.outputs().iter().all(|&output| self.deviation(output).non_finite() == 0);
-        self.deviation(id).nans == 0 && self.deviation(id).error() <= TOLERATED_ERROR && outputs_are_finite
+        self.deviation(id).nans == 0 && self.deviation(id).error() <= TOLERATED_ERROR && self.outputs_are_finite
     }
 
     fn origin(&self, id: TensorId, cause: Cause, overflows: u64) -> Origin {
@@ -223,19 +227,19 @@ impl<'a> Diagnosis<'a> {
         };
         let mut matters = vec![false; graph.tensors().len()];
         matters[id.index()] = true;
-        for (other, _) in graph.tensors().rev() {
+        for &other in self.order.iter().rev() {
             if matters[other.index()] {
                 self.operands(other).into_iter().for_each(|operand| matters[operand.index()] |= contributes(operand));
             }
         }
         let (mut is_covered, mut from) = (vec![false; matters.len()], Vec::new());
-        for (other, tensor) in graph.tensors() {
+        for &other in self.order {
             let operands = self.operands(other);
             is_covered[other.index()] = operands.iter().any(|operand| is_covered[operand.index()]);
             let is_narrow = is_half(other) || (other == id && operands.into_iter().any(is_half));
             if matters[other.index()] && is_narrow && !is_covered[other.index()] {
                 is_covered[other.index()] = true;
-                from.push(tensor.name.clone());
+                from.push(self.tensor(other).name.clone());
             }
         }
         from

@@ -1,6 +1,7 @@
 //! Where a run's numbers went wrong: the origin of each fault, apart from what inherits it.
 
 mod diagnosis;
+mod order;
 mod sentences;
 
 use serde::Serialize;
@@ -108,17 +109,9 @@ pub struct Evidence<'a> {
 
 impl Inspector<'_> {
     pub fn precision(&self, evidence: &Evidence<'_>) -> Precision {
-        let graph = self.graph;
-        let mut diagnosis = Diagnosis::new(self, evidence);
-        let mut tensors = Vec::new();
-        let mut is_listed = vec![false; graph.tensors().len()];
-        // An input or a weight comes just before the op that first reads it.
-        let by_op = graph.nodes().flat_map(|(_, node)| node.inputs.present().chain(&node.outputs).copied());
-        for id in by_op.chain(graph.tensors().map(|(id, _)| id)) {
-            if !std::mem::replace(&mut is_listed[id.index()], true) {
-                tensors.push(diagnosis.examine(id));
-            }
-        }
+        let order = order::causes_first(self.graph);
+        let mut diagnosis = Diagnosis::new(self, evidence, &order);
+        let tensors: Vec<_> = order.iter().map(|&id| diagnosis.examine(id)).collect();
         let (origins, notice) = (diagnosis.origins, evidence.notice.map(str::to_owned));
         Precision { summary: summarise(&origins, &tensors), compared: notice.is_none(), notice, origins, tensors }
     }

@@ -1,4 +1,4 @@
 //! Subgraphs, streams, schedules and autodiff on graphs.
 
-mod random;
+pub mod random;
 mod running;
