@@ -59,8 +59,9 @@ test.each([
   ["run g.json --target mk9", /mk1, mk2, bow.*"mk9"/],
   ["run g.json --target target.json", /target/],
   ["run g.json --ipus 2", /--ipus 2 is not supported/],
-  ["compile g.json --float16", /--float16 is not supported/],
-  ["check . --keep-float32 lrn", /--keep-float32 is not supported/],
+  ["compile g.json --float16 --keep-float32 lrn", /"lrn" cannot be kept.*: scaled_add/],
+  ["compile g.json --float16 --keep-float32 a,,b", /names with commas between/],
+  ["check . --keep-float32 lrn", /--keep-float32 needs --float16/],
   ["serve --ipus 4", /--ipus 4 is not supported/],
   ["serve --tiles 70000", /tiles.*70,?000/],
   ["serve --port 70000", /from 0 to 65535/],
@@ -98,7 +99,7 @@ test.each([
 
 test.each([
   ["run g.json --tiles 0", "invalid_option"],
-  ["run g.json --float16", "unsupported"],
+  ["run g.json --ipus 2", "unsupported"],
   ["compile unknown.json", "unknown_op"],
 ])("with --json, `%s` prints its error as the one document", async (line, code) => {
   const { status, json } = await tilescopeJson(line.split(" "), { cwd: folderWith(files) });

@@ -6,7 +6,7 @@ import type { HostTensor } from "../index.js";
 import type { Tolerance } from "./compare.js";
 import { CliError } from "./failure.js";
 import { isObject, listFolder, readJsonObject } from "./files.js";
-import { readTensorFile } from "./model.js";
+import { readTensorFile } from "./inputs.js";
 
 const DEFAULT_TOLERANCE: Tolerance = { rtol: 1e-3, atol: 1e-7 };
 

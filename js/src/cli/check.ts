@@ -10,6 +10,7 @@ import type { ModelFlags } from "./flags.js";
 import { sessionOptions } from "./machine.js";
 import { inputNames, loadModel, type Model, readModel, type Tensors } from "./model.js";
 import { counted, print, printJson } from "./print.js";
+import { setProgressContext } from "./progress.js";
 import { execute, reportFiles, withSession } from "./session.js";
 
 type CheckFlags = ModelFlags & Partial<Tolerance>;
@@ -56,11 +57,12 @@ function runDataSet(model: Model, dataSet: string, flags: CheckFlags, options: S
     writeFiles(reportFiles(session, flags));
     return execute(session, ir, pair(names, inputs));
   });
-  return outputNames.map((output, i) => ({
-    output,
-    got: results[output] as HostTensor,
-    expected: expected[i] as HostTensor,
-  }));
+  return outputNames.map((output, i) => {
+    const [got, wanted] = [results[output], expected[i]] as [HostTensor, HostTensor];
+    // A converted model's outputs are held to the original's values.
+    const isConverted = flags.float16 && got.dtype === "float16" && wanted.dtype === "float32";
+    return { output, got: isConverted ? { ...got, dtype: wanted.dtype } : got, expected: wanted };
+  });
 }
 
 function checkCase(folder: string, flags: CheckFlags, options: SessionOptions): CaseResult {
@@ -107,7 +109,8 @@ export function check(given: string[], flags: CheckFlags): Status {
     const message = `--profile and --trace describe one case, but there are ${folders.length}`;
     throw new CliError("invalid_option", message);
   }
-  const cases = folders.map((folder) => {
+  const cases = folders.map((folder, index) => {
+    setProgressContext(`case ${index + 1} of ${folders.length}`);
     const checked = checkCase(folder, flags, options);
     if (!flags.json) print(formatCase(checked));
     return checked;

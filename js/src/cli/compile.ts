@@ -3,22 +3,17 @@
 import { Status } from "./failure.js";
 import { writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
+import { readInputs } from "./inputs.js";
 import { sessionOptions } from "./machine.js";
-import { loadShapes, readInputFiles, readModel } from "./model.js";
-import {
-  formatCostliestOps,
-  formatProfile,
-  print,
-  printJson,
-  remark,
-  remarkNotices,
-} from "./print.js";
+import { loadShapes, readModel } from "./model.js";
+import { print, printJson, remark, remarkNotices } from "./print.js";
+import { formatCosts, formatProfile } from "./report.js";
 import { allowsOutOfMemory, reportFiles, withSession } from "./session.js";
 
 export function compile(file: string, flags: ModelFlags & { print?: boolean }): Status {
   const options = sessionOptions(flags);
   const model = readModel(file);
-  const ir = loadShapes(model, flags, readInputFiles(flags.input));
+  const ir = loadShapes(model, flags, readInputs(model, flags.input));
   return withSession(model, ir, options, (session) => {
     const profile = session.profile();
     const program = flags.print ? session.program() : undefined;
@@ -26,7 +21,7 @@ export function compile(file: string, flags: ModelFlags & { print?: boolean }): 
     remarkNotices(ir.notices, profile.notices);
 
     if (flags.json) printJson({ ...profile, program });
-    else print(program?.trimEnd() ?? `${formatProfile(profile)}\n\n${formatCostliestOps(profile)}`);
+    else print(program?.trimEnd() ?? `${formatProfile(profile)}\n\n${formatCosts(profile)}`);
 
     if (profile.fits || allowsOutOfMemory(model, ir, options)) return Status.done;
     if (flags.json || flags.print) remark("error", profile.summary);

@@ -32,6 +32,22 @@ export function readBytes(file: string): Uint8Array {
   });
 }
 
+/** Refuses a pipe or a device, whose reading might never end. */
+export function readRegularFile(file: string): Uint8Array {
+  attempt("read", file, () => {
+    if (!fs.statSync(file).isFile()) throw new Error("it is not a regular file");
+  });
+  return readBytes(file);
+}
+
+/** Whether a file is in a folder or below it, once all links are followed. */
+export function liesWithin(folder: string, file: string): boolean {
+  const route = attempt("read", file, () =>
+    path.relative(fs.realpathSync(folder), fs.realpathSync(file)),
+  );
+  return route.split(path.sep)[0] !== ".." && !path.isAbsolute(route);
+}
+
 export function listFolder(folder: string): string[] {
   const names = attempt("read", folder, () => fs.readdirSync(folder));
   return names.sort(new Intl.Collator("en", { numeric: true }).compare);

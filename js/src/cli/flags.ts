@@ -5,7 +5,7 @@ import type { SessionOptions } from "../index.js";
 
 type Named<T> = Map<string, T>;
 
-export interface MachineFlags
+interface MachineFlags
   extends Pick<
     SessionOptions,
     "tiles" | "allowOutOfMemory" | "numerics" | "overflow" | "partials"
@@ -13,8 +13,6 @@ export interface MachineFlags
   target?: string;
   ipus?: number;
   memoryProportion?: number;
-  float16?: boolean;
-  keepFloat32?: string;
 }
 
 export interface GraphFlags {
@@ -22,6 +20,8 @@ export interface GraphFlags {
   dim?: Named<number>;
   mappings?: string;
   gradients?: boolean;
+  float16?: boolean;
+  keepFloat32?: string[];
 }
 
 export interface ReportFlags {
@@ -30,8 +30,14 @@ export interface ReportFlags {
   json?: boolean;
 }
 
+/** Without a name, the file is an archive whose arrays have the inputs' names. */
+export interface InputFile {
+  name?: string;
+  file: string;
+}
+
 export interface ModelFlags extends MachineFlags, GraphFlags, ReportFlags {
-  input?: Named<string>;
+  input?: InputFile[];
 }
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
@@ -61,22 +67,42 @@ function shape(text: string): number[] {
   return text === "" ? [] : text.split(/[x,]/).map(wholeNumber(0));
 }
 
+function splitName(text: string, isTaken: (name: string) => boolean): [string, string] {
+  const at = text.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("Expected a name, then =, then its value.");
+  const name = text.slice(0, at);
+  if (isTaken(name)) throw new InvalidArgumentError(`"${name}" is given twice.`);
+  return [name, text.slice(at + 1)];
+}
+
 /** Collects a repeatable NAME=VALUE flag. */
 function named<T>(parse: (text: string) => T) {
   return (text: string, earlier: Named<T> = new Map()): Named<T> => {
-    const at = text.indexOf("=");
-    if (at < 1) throw new InvalidArgumentError("Expected a name, then =, then its value.");
-    const name = text.slice(0, at);
-    if (earlier.has(name)) throw new InvalidArgumentError(`"${name}" is given twice.`);
-    return earlier.set(name, parse(text.slice(at + 1)));
+    const [name, value] = splitName(text, (name) => earlier.has(name));
+    return earlier.set(name, parse(value));
   };
+}
+
+function inputFiles(text: string, earlier: InputFile[] = []): InputFile[] {
+  if (/^[^=]+\.npz$/i.test(text)) return [...earlier, { file: text }];
+  const [name, file] = splitName(text, (name) => earlier.some((input) => input.name === name));
+  return [...earlier, { name, file }];
+}
+
+function commaList(text: string, earlier: string[] = []): string[] {
+  const entries = text.split(",").map((entry) => entry.trim());
+  if (entries.includes("")) throw new InvalidArgumentError("Expected names with commas between.");
+  return [...earlier, ...entries];
 }
 
 const group = (heading: string, options: Option[]) =>
   options.map((option) => option.helpGroup(heading));
 
 export const inputFlag = (help: string) =>
-  new Option("--input <NAME=FILE>", `${help}; repeatable`).argParser(named(String));
+  new Option(
+    "--input <NAME=FILE>",
+    `${help}; repeatable. FILE.npz alone gives all of its arrays`,
+  ).argParser(inputFiles);
 
 export const modelFlags = () => [
   ...group("Machine:", [
@@ -102,8 +128,11 @@ export const modelFlags = () => [
       "nan",
     ]),
     new Option("--partials <TYPE>", "type of accumulators").choices(["float32", "float16"]),
-    new Option("--float16", "not supported").hideHelp(),
-    new Option("--keep-float32 <OPS>", "not supported").hideHelp(),
+    new Option("--float16", "convert a float32 model to float16; its inputs stay as they are"),
+    new Option(
+      "--keep-float32 <OPS>",
+      "op names, kinds or scopes to leave out of that, with commas between",
+    ).argParser(commaList),
   ]),
   ...group("Graph:", [
     new Option("--shape <NAME=1x3x224x224>", "an input's shape; repeatable").argParser(

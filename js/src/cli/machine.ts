@@ -4,19 +4,14 @@ import { existsSync } from "node:fs";
 import { type SessionOptions, targets } from "../index.js";
 import { CliError } from "./failure.js";
 import { readJsonObject } from "./files.js";
-import type { MachineFlags } from "./flags.js";
+import type { ModelFlags } from "./flags.js";
 
-function refuseUnsupported({ ipus, float16, keepFloat32 }: MachineFlags): void {
+function checkFlags({ ipus, float16, keepFloat32 }: ModelFlags): void {
   if (ipus !== undefined && ipus !== 1) {
     throw new CliError("unsupported", `--ipus ${ipus} is not supported: one IPU is simulated`);
   }
-  if (float16 || keepFloat32 !== undefined) {
-    throw new CliError(
-      "unsupported",
-      `${float16 ? "--float16" : "--keep-float32"} is not supported: a model runs in the types ` +
-        "that its file declares, so export it in float16 or add cast ops",
-    );
-  }
+  if (keepFloat32 && !float16)
+    throw new CliError("invalid_option", "--keep-float32 needs --float16");
 }
 
 function readTarget(text: string): unknown {
@@ -30,8 +25,8 @@ function readTarget(text: string): unknown {
 }
 
 /** Holds only what the user gave, so that a graph file's own `session` decides the rest. */
-export function sessionOptions(flags: MachineFlags): SessionOptions {
-  refuseUnsupported(flags);
+export function sessionOptions(flags: ModelFlags): SessionOptions {
+  checkFlags(flags);
   const options = {
     // The engine checks a target file's fields.
     target: flags.target === undefined ? undefined : readTarget(flags.target),

@@ -9,6 +9,7 @@ import { compile } from "./compile.js";
 import { Status, statusOf, toFailure } from "./failure.js";
 import { inputFlag, jsonFlag, modelFlags, reportFlags, tolerance, wholeNumber } from "./flags.js";
 import { printJson, remark } from "./print.js";
+import { clearProgress, enableProgress } from "./progress.js";
 import { run } from "./run.js";
 import { serve } from "./serve.js";
 import { USUAL_PORT } from "./server.js";
@@ -36,7 +37,9 @@ function addCommand<Argument, Flags>(
   const command = program.command(name).description(summary);
   for (const option of options) command.addOption(option);
   return command.action(async (argument, flags) => {
+    if (!flags.json) enableProgress();
     process.exitCode = await action(argument, flags);
+    clearProgress();
   });
 }
 
@@ -44,8 +47,9 @@ addCommand(
   "run",
   "run a model; inputs not given are seeded random",
   [
-    inputFlag("an input, from a .npy or ONNX tensor file"),
+    inputFlag("an input, from a .npy, .npz, .pb or CSV file"),
     new Option("--out <DIR>", "write one .npy file per output"),
+    new Option("--precision", "compare with a float64 run, and say where each fault begins"),
     ...modelFlags(),
     ...reportFlags(),
   ],

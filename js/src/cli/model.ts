@@ -8,12 +8,13 @@ import {
   type LoadOptions,
   load,
   type ModelDescription,
-  readTensor,
+  transforms,
   withGradients,
 } from "../index.js";
 import { aboutFile, CliError } from "./failure.js";
-import { readBytes, readJsonObject } from "./files.js";
+import { liesWithin, readBytes, readJsonObject, readRegularFile } from "./files.js";
 import type { GraphFlags } from "./flags.js";
+import { showProgress } from "./progress.js";
 
 export type Tensors = Map<string, HostTensor>;
 
@@ -23,29 +24,22 @@ export interface Model extends ModelDescription {
 }
 
 export function readModel(file: string): Model {
+  showProgress("reading the model");
   const bytes = readBytes(file);
   return { ...aboutFile(file, () => describeModel(bytes)), file, bytes };
 }
 
-export function readTensorFile(file: string): HostTensor {
-  const bytes = readBytes(file);
-  return aboutFile(file, () => readTensor(bytes));
-}
-
-export function readInputFiles(files: Map<string, string> = new Map()): Tensors {
-  return new Map([...files].map(([name, file]) => [name, readTensorFile(file)]));
-}
-
 function readExternalData({ file, externalFiles }: Model): Record<string, Uint8Array> {
+  // A model is someone else's file: it may not point at the rest of the user's disk.
   const read = (name: string) => {
-    // A model is someone else's file: it may not point at the rest of the user's disk.
-    if (path.win32.parse(name).root !== "" || name.split(/[\\/]/).includes("..")) {
-      throw new CliError(
-        "invalid_file",
-        `${file}: external data must lie in the model's folder, but is at "${name}"`,
-      );
-    }
-    return readBytes(path.join(path.dirname(file), name));
+    const place = path.join(path.dirname(file), name);
+    const isBelow = path.win32.parse(name).root === "" && !name.split(/[\\/]/).includes("..");
+    if (isBelow && liesWithin(path.dirname(file), place)) return readRegularFile(place);
+    throw new CliError(
+      "invalid_file",
+      `${file}: external data must lie in the model's folder, but is at "${name}"` +
+        (isBelow ? ", where a link leads out of it; copy the file there instead" : ""),
+    );
   };
   return Object.fromEntries(externalFiles.map((name) => [name, read(name)]));
 }
@@ -83,8 +77,12 @@ export function loadModel(model: Model, flags: GraphFlags, given: Tensors = new 
     externalData: readExternalData(model),
   };
   const ir = aboutFile(model.file, () => {
+    showProgress("building the graph");
     const forward = load(model.bytes, options);
-    return flags.gradients ? addGradients(forward) : forward;
+    const whole = flags.gradients ? addGradients(forward) : forward;
+    if (!flags.float16) return whole;
+    showProgress("converting to float16");
+    return transforms.toFloat16(whole, { keepFloat32: flags.keepFloat32 });
   });
   const names = inputNames(model, ir);
   const stranger = [...given.keys()].find((name) => !names.includes(name));
@@ -100,7 +98,8 @@ export function loadShapes(model: Model, flags: GraphFlags, given: Tensors): Ir 
   try {
     return loadModel({ ...model, externalFiles: [] }, flags, given);
   } catch (error) {
-    if (model.externalFiles.length === 0) throw error;
+    const needsData = error instanceof CliError && error.code === "missing_data";
+    if (!needsData || model.externalFiles.length === 0) throw error;
     return loadModel(model, flags, given);
   }
 }

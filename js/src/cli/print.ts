@@ -1,6 +1,6 @@
 // Everything that reaches the terminal. Results go to standard output, remarks to standard error.
 
-import type { Profile } from "../index.js";
+import { clearProgress } from "./progress.js";
 
 /** Names come from users' files, and must not act on the terminal. */
 function inert(text: string): string {
@@ -10,10 +10,12 @@ function inert(text: string): string {
 }
 
 export function print(text: string): void {
+  clearProgress();
   process.stdout.write(`${inert(text)}\n`);
 }
 
 export function remark(kind: "note" | "warning" | "error", text: string): void {
+  clearProgress();
   process.stderr.write(`${kind}: ${inert(text)}\n`);
 }
 
@@ -44,8 +46,10 @@ function inUnits(value: number, step: number, units: string[]): string {
   return `${formatValue(value / step ** power, 4)} ${units[power]}`;
 }
 
-const formatBytes = (bytes: number) => inUnits(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
-const formatSeconds = (seconds: number) => inUnits(seconds * 1e9, 1000, ["ns", "µs", "ms", "s"]);
+export const formatBytes = (bytes: number) =>
+  inUnits(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+export const formatSeconds = (seconds: number) =>
+  inUnits(seconds * 1e9, 1000, ["ns", "µs", "ms", "s"]);
 
 /** Left-aligned columns, two spaces apart. */
 export function formatTable(rows: string[][]): string {
@@ -55,34 +59,6 @@ export function formatTable(rows: string[][]): string {
   }
   const line = (row: string[]) => row.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join("  ");
   return rows.map((row) => line(row).trimEnd()).join("\n");
-}
-
-export function formatProfile({ summary, target, memory, cycles, exchangeBytes }: Profile): string {
-  const parts = (["compute", "exchange", "sync", "host"] as const)
-    .map((part) => `${part} ${formatCount(cycles[part])}`)
-    .join(", ");
-  const time = formatSeconds(cycles.total / target.clockHz);
-  const tiles = `${counted(target.tiles, "tile")} of ${formatBytes(target.bytesPerTile)}`;
-  const fullest = `${formatBytes(memory.maxTileBytes)} on the fullest tile`;
-  const table = formatTable([
-    ["target", `${target.name}, ${tiles}`],
-    ["memory", `${fullest}, ${formatBytes(memory.totalBytes)} in all`],
-    ["cycles", `${formatCount(cycles.total)} estimated, or ${time} (${parts})`],
-    ["exchange", `${formatBytes(exchangeBytes)} between tiles`],
-  ]);
-  return `${summary}\n\n${table}`;
-}
-
-const COSTLIEST_OPS = 10;
-
-export function formatCostliestOps({ ops }: Profile): string {
-  const rows = [...ops]
-    .sort((a, b) => b.cycles - a.cycles)
-    .slice(0, COSTLIEST_OPS)
-    .map((op) => [op.name, op.op, formatCount(op.cycles), formatBytes(op.exchangeBytes)]);
-  const table = formatTable([["name", "op", "estimated cycles", "exchange"], ...rows]);
-  const rest = ops.length - rows.length;
-  return rest > 0 ? `${table}\nand ${counted(rest, "cheaper op")}` : table;
 }
 
 export function remarkNotices(...lists: (readonly string[])[]): void {

@@ -1,15 +1,15 @@
 // tilescope run: one run on given or seeded inputs.
 
 import path from "node:path";
-import { generateTensor, type HostTensor, type Ir, writeNpy } from "../index.js";
+import { type Answer, type HostTensor, writeNpy } from "../index.js";
 import { Status } from "./failure.js";
 import { fileStems, type OutputFile, writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
+import { makeUpInputs, readInputs } from "./inputs.js";
 import { sessionOptions } from "./machine.js";
-import { isFloat, loadModel, readInputFiles, readModel, type Tensors } from "./model.js";
+import { loadModel, readModel } from "./model.js";
 import {
   counted,
-  formatProfile,
   formatTable,
   formatType,
   formatValue,
@@ -18,24 +18,12 @@ import {
   remark,
   remarkNotices,
 } from "./print.js";
+import { formatProfile } from "./report.js";
 import { allowsOutOfMemory, execute, reportFiles, withSession } from "./session.js";
 
 const VALUES_SHOWN = 6;
-
-/** An input's seed is its position, so giving one input leaves the others as they were. */
-function randomInputs(ir: Ir, given: Tensors): Tensors {
-  const tensors: Tensors = new Map();
-  for (const [seed, { name, dtype, shape }] of ir.inputs.entries()) {
-    if (given.has(name)) continue;
-    // Small positive integers suit every integer type, and are safe divisors.
-    const [low, high] = dtype === "bool" ? [0, 1] : [1, 9];
-    const recipe = isFloat({ dtype })
-      ? ({ kind: "normal", seed } as const)
-      : ({ kind: "uniform", low, high, seed } as const);
-    tensors.set(name, generateTensor({ dtype, shape }, recipe));
-  }
-  return tensors;
-}
+/** One fault often repeats in every layer. */
+const FAULTS_SHOWN = 5;
 
 function summarise(name: string, { dtype, shape, data }: HostTensor, file: string | undefined) {
   let min: number | bigint | undefined;
@@ -64,10 +52,27 @@ function formatOutput(output: ReturnType<typeof summarise>): string[] {
   return [name, formatType(output), facts.join(", "), file ?? `[${values.join(", ")}]`];
 }
 
-export function run(file: string, flags: ModelFlags & { out?: string }): Status {
+function firstFew(lines: string[], noun: string): string[] {
+  const rest = lines.length - FAULTS_SHOWN;
+  return rest > 1 ? [...lines.slice(0, FAULTS_SHOWN), `and ${counted(rest, noun)}`] : lines;
+}
+
+/** The summary tells of the first origin. */
+function formatPrecision({ summary, notice, origins }: Answer<{ kind: "precision" }>): string {
+  const others = firstFew(
+    origins.slice(1).map((origin) => origin.summary),
+    "more origin",
+  );
+  return [summary, ...others, notice].filter(Boolean).join("\n");
+}
+
+export function run(
+  file: string,
+  flags: ModelFlags & { out?: string; precision?: boolean },
+): Status {
   const options = sessionOptions(flags);
   const model = readModel(file);
-  const given = readInputFiles(flags.input);
+  const given = readInputs(model, flags.input);
   const ir = loadModel(model, flags, given);
   return withSession(model, ir, options, (session) => {
     const profile = session.profile();
@@ -84,10 +89,9 @@ export function run(file: string, flags: ModelFlags & { out?: string }): Status 
       return Status.doesNotFit;
     }
 
-    const random = randomInputs(ir, given);
-    const randomNames = [...random.keys()];
-    if (random.size > 0) remark("note", `seeded random values for ${randomNames.join(", ")}`);
-    const results = execute(session, ir, new Map([...given, ...random]));
+    const madeUp = makeUpInputs(ir, given);
+    if (madeUp.tensors.size > 0) remark("note", madeUp.note);
+    const results = execute(session, ir, new Map([...given, ...madeUp.tensors]), flags.precision);
 
     const names = [...new Set(ir.outputs.map(({ name }) => name))];
     const stems = fileStems(names);
@@ -101,11 +105,27 @@ export function run(file: string, flags: ModelFlags & { out?: string }): Status 
     writeFiles(files);
 
     const overflows = session.inspect({ kind: "overflows" });
-    for (const { op, count, tile } of overflows) {
-      remark("warning", `${op}: ${counted(count, "float16 overflow")}, the first on tile ${tile}`);
+    const warnings = overflows.map(
+      ({ op, count, tile }) =>
+        `${op}: ${counted(count, "float16 overflow")}, the first on tile ${tile}`,
+    );
+    for (const warning of firstFew(warnings, "more overflowing op")) remark("warning", warning);
+    const precision = flags.precision ? session.inspect({ kind: "precision" }) : undefined;
+    if (!precision && flags.float16 && outputs.some(({ nans }) => nans > 0)) {
+      remark("note", "--precision finds where the NaNs begin");
     }
-    if (flags.json) printJson({ outputs, randomInputs: randomNames, overflows, profile });
-    else print(`${formatProfile(profile)}\n\n${formatTable(outputs.map(formatOutput))}`);
+    if (flags.json) {
+      printJson({
+        outputs,
+        randomInputs: [...madeUp.tensors.keys()],
+        overflows,
+        precision,
+        profile,
+      });
+    } else {
+      print(`${formatProfile(profile)}\n\n${formatTable(outputs.map(formatOutput))}`);
+      if (precision) print(`\n${formatPrecision(precision)}`);
+    }
     return Status.done;
   });
 }

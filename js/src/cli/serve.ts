@@ -12,8 +12,8 @@ import { listen, readSite } from "./server.js";
 
 const SITE = fileURLToPath(new URL("../../../www/dist", import.meta.url));
 
-const changesGraph = ({ shape, dim, mappings, gradients }: GraphFlags) =>
-  (shape ?? dim ?? mappings ?? gradients) !== undefined;
+const changesGraph = ({ shape, dim, mappings, gradients, float16 }: GraphFlags) =>
+  (shape ?? dim ?? mappings ?? gradients ?? float16) !== undefined;
 
 /** The file as it is, or a graph file when flags or further files have to go into it. */
 function modelForPage(file: string, flags: GraphFlags): { name: string; bytes: Uint8Array } {
@@ -33,7 +33,10 @@ export async function serve(
   // Compiling nothing checks the options here, where the user typed them.
   new Session(new Ir(), options).dispose();
   if (file === undefined && changesGraph(flags)) {
-    throw new CliError("invalid_option", "--shape, --dim, --mappings and --gradients need a MODEL");
+    throw new CliError(
+      "invalid_option",
+      "--shape, --dim, --mappings, --gradients and --float16 need a MODEL",
+    );
   }
   const model = file === undefined ? undefined : modelForPage(file, flags);
   const routes = readSite(SITE);

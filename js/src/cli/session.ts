@@ -5,6 +5,8 @@ import { aboutFile } from "./failure.js";
 import type { OutputFile } from "./files.js";
 import type { ReportFlags } from "./flags.js";
 import type { Model, Tensors } from "./model.js";
+import { formatCount } from "./print.js";
+import { showProgress } from "./progress.js";
 
 const PROGRESS_INTERVAL_MS = 250;
 
@@ -15,6 +17,7 @@ export function withSession<T>(
   use: (session: Session) => T,
 ): T {
   return aboutFile(model.file, () => {
+    showProgress("compiling");
     const session = new Session(ir, options);
     try {
       return use(session);
@@ -30,18 +33,24 @@ export function allowsOutOfMemory(model: Model, ir: Ir, options: SessionOptions)
   return model.format === "graph" && ir.toJSON().session?.allowOutOfMemory === true;
 }
 
-/** Runs with those of `tensors` that are still inputs, and shows progress on a terminal. */
-export function execute(session: Session, ir: Ir, tensors: Tensors): Record<string, HostTensor> {
+/** Runs with those of `tensors` that are still inputs. */
+export function execute(
+  session: Session,
+  ir: Ir,
+  tensors: Tensors,
+  precision = false,
+): Record<string, HostTensor> {
   const wanted = new Set(ir.inputs.map(({ name }) => name));
-  const run = session.start(Object.fromEntries([...tensors].filter(([name]) => wanted.has(name))));
-  const show = (text: string) => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
-  try {
-    while (!run.advance({ ms: PROGRESS_INTERVAL_MS })) {
-      show(`step ${run.position} of ${run.length}`);
-    }
-  } finally {
-    show("");
-  }
+  showProgress("loading the tiles");
+  const run = session.start(Object.fromEntries([...tensors].filter(([name]) => wanted.has(name))), {
+    precision,
+  });
+  do {
+    const percent = Math.floor((100 * run.position) / Math.max(run.length, 1));
+    showProgress(
+      `running: ${percent}%, step ${formatCount(run.position)} of ${formatCount(run.length)}`,
+    );
+  } while (!run.advance({ ms: PROGRESS_INTERVAL_MS }));
   return run.outputs();
 }
 
