@@ -9,6 +9,7 @@ mod geometry;
 mod gradients;
 mod graph;
 mod harness;
+mod indexing;
 mod layers;
 mod machine;
 mod narrowing;
