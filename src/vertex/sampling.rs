@@ -10,6 +10,8 @@ pub enum Coordinates {
     HalfPixelSymmetric,
     PytorchHalfPixel,
     AlignCorners,
+    /// With the last corner at the length that the scale gives before it is rounded down.
+    AlignUnroundedCorners,
     Asymmetric,
     TfHalfPixel,
     /// The first and last coordinate, as shares of the axis.
@@ -77,13 +79,17 @@ impl Sampling {
     fn coordinate(&self, index: u64) -> f64 {
         let (index, original, resized) = (index as f64, self.original as f64, self.resized as f64);
         match self.coordinates {
-            Coordinates::PytorchHalfPixel | Coordinates::AlignCorners if self.resized == 1 => 0.0,
+            Coordinates::PytorchHalfPixel | Coordinates::AlignCorners | Coordinates::AlignUnroundedCorners
+                if self.resized == 1 =>
+            {
+                0.0
+            }
             Coordinates::HalfPixel | Coordinates::PytorchHalfPixel => self.unscaled(index + 0.5) - 0.5,
             Coordinates::HalfPixelSymmetric => {
                 (original - self.unscaled(resized)) / 2.0 + self.unscaled(index + 0.5) - 0.5
             }
-            Coordinates::AlignCorners => {
-                // As in ONNX's conformance tests, this is the length before it is rounded down.
+            Coordinates::AlignCorners => index * (original - 1.0) / (resized - 1.0),
+            Coordinates::AlignUnroundedCorners => {
                 let length = original * self.scale[0] / self.scale[1];
                 index * (original - 1.0) / (length - 1.0)
             }

@@ -5,8 +5,6 @@ use serde_json::{Value, json};
 use super::node::Node;
 use crate::error::{Result, ensure};
 use crate::graph::{Handle, OpSchema};
-use crate::ops;
-use crate::tensor::DType;
 
 /// The operand, and our attributes. The axes became an input at opset 13 for sums, and 18 for the rest.
 fn read(node: &mut Node<'_, '_>) -> Result<(Handle, Value)> {
@@ -21,42 +19,6 @@ fn read(node: &mut Node<'_, '_>) -> Result<(Handle, Value)> {
 pub fn plain(node: &mut Node<'_, '_>, schema: &'static OpSchema) -> Result<()> {
     let (t, attributes) = read(node)?;
     node.only_op(schema, &[t], attributes)
-}
-
-/// The type in which the steps of a composed reduction neither overflow nor truncate.
-fn roomy(dtype: DType, needs_float: bool) -> DType {
-    if needs_float && !dtype.is_float() { DType::Float64 } else { dtype.arithmetic() }
-}
-
-/// A sum with an op before it and one after. The first gets the operand for each of its own.
-pub fn composed(
-    node: &mut Node<'_, '_>,
-    before: Option<&'static OpSchema>,
-    after: Option<&'static OpSchema>,
-) -> Result<()> {
-    let (t, attributes) = read(node)?;
-    let dtype = node.spec(t).dtype;
-    let t = node.cast(t, roomy(dtype, after.is_some()))?;
-    let terms = before.map_or(Ok(t), |schema| node.step(schema, &vec![t; schema.operands.len()]))?;
-    let sum = node.helper_op(&ops::SUM, &[terms], attributes, None)?;
-    let result = after.map_or(Ok(sum), |schema| node.step(schema, &[sum]))?;
-    node.give_as(result, dtype)
-}
-
-/// The largest element is taken off first, unless it is infinite.
-pub fn log_sum_exp(node: &mut Node<'_, '_>) -> Result<()> {
-    let (t, attributes) = read(node)?;
-    let dtype = node.spec(t).dtype;
-    let t = node.cast(t, roomy(dtype, true))?;
-    let largest = node.helper_op(&ops::MAX, &[t], json!({ "axis": attributes["axis"], "keepdims": true }), None)?;
-    let (is_finite, zero) = (node.step(&ops::ISFINITE, &[largest])?, node.scalar("zero", node.spec(t).dtype, 0.0)?);
-    let shift = node.step(&ops::WHERE, &[is_finite, largest, zero])?;
-    let shifted = node.step(&ops::SUB, &[t, shift])?;
-    let terms = node.step(&ops::EXP, &[shifted])?;
-    let sum = node.helper_op(&ops::SUM, &[terms], attributes, None)?;
-    let operands = [node.step(&ops::LOG, &[sum])?, node.reshape(shift, &node.spec(sum).shape, None)?];
-    let result = node.step(&ops::ADD, &operands)?;
-    node.give_as(result, dtype)
 }
 
 pub fn global_pool(node: &mut Node<'_, '_>, schema: &'static OpSchema) -> Result<()> {

@@ -33,8 +33,9 @@ pub static L2: OpSchema = OpSchema {
             let squares = sum_of_squares(sketch, t, axes)?;
             // The root is infinitely steep at 0, which would make the gradient NaN.
             let is_zero = sketch.with_scalar(&EQUAL, squares, 0.0)?;
-            let squares = sketch.replaced(squares, is_zero, 0.0)?;
-            sketch.step(&SQRT, &[squares])
+            let squares = sketch.replaced(squares, is_zero, 1.0)?;
+            let roots = sketch.step(&SQRT, &[squares])?;
+            sketch.replaced(roots, is_zero, 0.0)
         })
     },
     ..REDUCTION

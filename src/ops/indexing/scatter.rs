@@ -9,13 +9,13 @@ use crate::error::Result;
 use crate::graph::{AttributeSchema, Handle, OpSchema, OperandSchema, OutputSchema};
 use crate::lower::resized;
 use crate::ops::composite::{Sketch, composite};
-use crate::ops::{ADD, GREATER_EQUAL, MAXIMUM, MINIMUM, MUL, WHERE, checks};
+use crate::ops::{ADD, DIV, GREATER_EQUAL, MAXIMUM, MINIMUM, MUL, REMAINDER, SUB, WHERE, checks};
 use crate::tensor::{DType, Spec};
 
 const REDUCTION: AttributeSchema = AttributeSchema::choice(
     "reduction",
-    &["none", "add", "mul", "max", "min"],
-    "How a value is combined with what is there. With none, the last value for a place wins.",
+    &["none", "add", "mul", "max", "min", "mean"],
+    "How a value is combined with what is there. With none, the last value for a place wins. A mean counts what is there too, and rounds integers down.",
 );
 
 pub static SCATTER: OpSchema = OpSchema {
@@ -96,7 +96,7 @@ fn put(sketch: &mut Sketch, [t, indices, values]: [Handle; 3], axis: usize, redu
         )
     };
     let combine = match reduction {
-        "add" => &ADD,
+        "add" | "mean" => &ADD,
         "mul" => &MUL,
         "max" => &MAXIMUM,
         "min" => &MINIMUM,
@@ -112,9 +112,20 @@ fn put(sketch: &mut Sketch, [t, indices, values]: [Handle; 3], axis: usize, redu
         }
     };
     // In float16 the values alone could overflow where the result does not.
-    let roomy = if dtype.is_float() { dtype.arithmetic() } else { dtype };
+    let roomy = if dtype.is_float() || reduction == "mean" { dtype.arithmetic() } else { dtype };
     let (t, values) = (sketch.cast(t, roomy)?, sketch.cast(values, roomy)?);
-    let totals = fold(sketch, values, reduction)?;
-    let result = sketch.step(combine, &[totals, t])?;
+    let totals = fold(sketch, values, if reduction == "mean" { "add" } else { reduction })?;
+    let mut result = sketch.step(combine, &[totals, t])?;
+    if reduction == "mean" {
+        let one = sketch.scalar(roomy, 1.0)?;
+        let ones = sketch.spread(one, &lookups)?;
+        let counts = fold(sketch, ones, "add")?;
+        let counts = sketch.step(&ADD, &[counts, one])?;
+        if !roomy.is_float() {
+            let rest = sketch.step(&REMAINDER, &[result, counts])?;
+            result = sketch.step(&SUB, &[result, rest])?;
+        }
+        result = sketch.step(&DIV, &[result, counts])?;
+    }
     sketch.cast(result, dtype)
 }

@@ -82,7 +82,9 @@ fn a_gather_keeps_every_bit_and_gives_zero_out_of_range() {
 #[test]
 fn integer_scatters_sums_and_products_wrap() {
     let operands = [vector(Int8, &[100.0, -5.0]), vector(Int32, &[0.0, 0.0]), vector(Int8, &[20.0, 10.0])];
-    for (reduction, expected) in [("none", 10.0), ("add", -126.0), ("mul", 32.0), ("max", 100.0), ("min", 10.0)] {
+    for (reduction, expected) in
+        [("none", 10.0), ("add", -126.0), ("mul", 32.0), ("max", 100.0), ("min", 10.0), ("mean", 43.0)]
+    {
         assert_eq!(values(&run("scatter", &operands, json!({ "reduction": reduction }))[0]), [expected, -5.0]);
     }
     let large = [HostTensor::from_elements(&[2], &[(1i64 << 60) + 1, 3]).unwrap()];

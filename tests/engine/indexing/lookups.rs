@@ -110,7 +110,7 @@ fn gather_nd(rng: &mut Rng, _: DType) -> Case {
 
 /// A reduction, and `t` and the values for it. Extremes get no ties, and products stay near 1.
 fn scattered(rng: &mut Rng, shape: &[usize], slices: &[usize]) -> (&'static str, [Array; 2]) {
-    let reduction = pick(rng, &["none", "none", "add", "mul", "max", "min"]);
+    let reduction = pick(rng, &["none", "none", "add", "mul", "max", "min", "mean"]);
     let counts = [shape, slices].map(|shape| shape.iter().product::<usize>());
     let all = distinct(rng, &[counts[0] + counts[1]]).into_raw_vec_and_offset().0;
     let mut values = array(slices, &all[counts[0]..]);
@@ -120,7 +120,11 @@ fn scattered(rng: &mut Rng, shape: &[usize], slices: &[usize]) -> (&'static str,
     (reduction, [array(shape, &all[..counts[0]]), values])
 }
 
-fn scatter_by(x: &[Array], reduction: &str, place: impl Fn(&IxDyn) -> Option<IxDyn>) -> Array {
+fn scatter_by(x: &[Array], reduction: &str, place: &dyn Fn(&IxDyn) -> Option<IxDyn>) -> Array {
+    if reduction == "mean" {
+        let ones: Vec<Array> = x.iter().map(|operand| Array::ones(operand.shape())).collect();
+        return scatter_by(x, "add", place) / scatter_by(&ones, "add", place);
+    }
     let mut result = x[0].clone();
     for (at, &value) in x[2].indexed_iter() {
         let Some(old) = place(&at).map(|place| &mut result[place]) else { continue };
@@ -141,7 +145,7 @@ fn scatter(rng: &mut Rng, _: DType) -> Case {
     let (reduction, [t, values]) = scattered(rng, &shape, &listed);
     let operands = vec![("t", t), indices(rng, &listed, shape[axis]), ("values", values)];
     Case::new("scatter", json!({ "axis": written, "reduction": reduction }), operands, move |x| {
-        scatter_by(x, reduction, |at| {
+        scatter_by(x, reduction, &|at| {
             resolved(x[1][at], shape[axis]).map(|row| IxDyn(&with_size(at.slice(), axis, row)))
         })
     })
@@ -153,7 +157,7 @@ fn scatter_nd(rng: &mut Rng, _: DType) -> Case {
     let (reduction, [t, values]) = scattered(rng, &shape, &[&lists[..], &shape[last + 1..]].concat());
     let operands = vec![("t", t), ("indices:int32", coordinates(rng, &lists, &shape[..=last])), ("values", values)];
     Case::new("scatter_nd", json!({ "reduction": reduction }), operands, move |x| {
-        scatter_by(x, reduction, |at| named(&x[1], at.slice(), &shape, 0))
+        scatter_by(x, reduction, &|at| named(&x[1], at.slice(), &shape, 0))
     })
 }
 

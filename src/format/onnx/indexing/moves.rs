@@ -60,15 +60,16 @@ pub fn slice(node: &mut Node<'_, '_>) -> Result<()> {
     // Exporters write an open end as the largest int64, which a graph file's numbers cannot hold.
     let reach = 2 * MAX_ELEMENTS as i64;
     let bounded = |list: Vec<i64>| list.into_iter().map(|number| number.clamp(-reach, reach)).collect::<Vec<_>>();
-    let open = |list: Vec<i64>| {
-        bounded(list).into_iter().enumerate().map(|(entry, stop)| {
-            let step = steps.as_ref().and_then(|steps| steps.get(entry)).map_or(1, |step| step.signum());
-            (stop != reach * step).then_some(stop)
-        })
-    };
-    let stops: Vec<_> = open(stops).collect();
-    let attributes = json!({ "start": bounded(starts), "stop": stops, "step": steps.map(bounded), "axis": axes });
-    node.only_op(&ops::SLICE, &[t], attributes)
+    let (mut starts, steps, shape) = (bounded(starts), steps.map(bounded), node.spec(t).shape);
+    let direction = |entry: usize| steps.as_ref().and_then(|steps| steps.get(entry)).map_or(1, |step| step.signum());
+    let open = |(entry, stop): (usize, i64)| (stop != reach * direction(entry)).then_some(stop);
+    let stops: Vec<_> = bounded(stops).into_iter().enumerate().map(open).collect();
+    // Going backwards from before the first element, ONNX takes that element, where Python takes none.
+    let listed = axes.clone().unwrap_or_else(|| (0..starts.len() as i64).collect());
+    for (start, axis) in starts.iter_mut().zip(resolve_axes("axes", &listed, shape.len())?) {
+        *start = (*start).max(-(shape[axis] as i64));
+    }
+    node.only_op(&ops::SLICE, &[t], json!({ "start": starts, "stop": stops, "step": steps, "axis": axes }))
 }
 
 pub fn expand(node: &mut Node<'_, '_>) -> Result<()> {

@@ -50,7 +50,13 @@ pub fn resize(node: &mut Node<'_, '_>) -> Result<()> {
     for name in ["mode", "nearest_mode", "coordinate_transformation_mode", "keep_aspect_ratio_policy"] {
         attributes[name] = choice(node, &INTERPOLATE, name)?.into();
     }
-    if attributes["coordinate_transformation_mode"] == "tf_crop_and_resize" {
+    let coordinates = &mut attributes["coordinate_transformation_mode"];
+    // ONNX's conformance tests from opset 19 keep a scaled size's fraction here, and PyTorch drops it.
+    if coordinates == "align_corners" && scales.is_some() && node.opset() >= 19 && !node.importer.model.is_from_pytorch
+    {
+        *coordinates = "align_corners_unrounded".into();
+    }
+    if coordinates == "tf_crop_and_resize" {
         attributes["roi"] = node.known_floats(1)?.into();
     } else {
         node.optional_input(1)?;
