@@ -80,7 +80,7 @@ fn pad(rng: &mut Rng, _: DType) -> Case {
     let [before, after]: [Vec<i64>; 2] = [(); 2].map(|()| shape.iter().map(|&size| amount(rng, size)).collect());
     let mut attributes = json!({ "padding": ([&before[..], &after].concat()), "mode": mode });
     let (mut operands, constant) = (vec![("t", values(rng, &shape))], pick(rng, &[0.0, 1.0]));
-    if mode == "constant" && rng.random_bool(0.3) {
+    if mode == "constant" && before[0] > 0 && rng.random_bool(0.5) {
         operands.push(("value", values(rng, &[1])));
     } else {
         attributes["value"] = constant.into();
