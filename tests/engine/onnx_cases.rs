@@ -67,7 +67,9 @@ fn check(case: &Path, tiles: u32, tolerance: [f64; 2]) -> Outcome<String> {
             "{ops} ops, {steps} steps, fits {fits}; load {load:.0?}, compile {compile:.0?}, run {run:.0?}"
         ));
         let expected = tensors(&data_set, "output")?;
-        assert_eq!(expected.len(), ir.graph.outputs().len(), "one file for each output");
+        if expected.len() != results.len() {
+            return Err("it needs one file for each output".into());
+        }
         for (&output, expected) in ir.graph.outputs().iter().zip(&expected) {
             let name = &ir.graph.tensor(output).name;
             compare(name, &results[name], expected, tolerance)?;
