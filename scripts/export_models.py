@@ -149,7 +149,6 @@ FAMILIES: list[tuple[Callable[[], Example], int, int]] = [
     (bert, 14, 18),
     (gpt2, 14, 18),
     (llama, 17, 23),
-    (t5, 14, 18),
     (mobilenet_v2, 9, 18),
     (mobilenet_v3, 12, 20),
     (shufflenet, 10, 18),
