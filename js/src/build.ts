@@ -1,11 +1,11 @@
 // Adds tensors and ops to the current graph. The engine infers and checks; this only hands over.
 
 import { checkOptions, entriesOf, expected, isList, isRecord, show, toJson } from "./arguments.js";
-import { addToSequence, currentContext } from "./context.js";
+import { addToSequence, currentContext, precedingOps } from "./context.js";
 import { TilescopeError } from "./error.js";
 import type { DType, ErrorCode, Mapping, TensorInfo } from "./generated/types.js";
+import type { Graph } from "./graph.js";
 import { dtypeOfArray, type HostTensor, type HostTensorLike, toHostTensor } from "./host.js";
-import type { Graph } from "./ir.js";
 import { callerOf } from "./source.js";
 import { Tensor } from "./tensor.js";
 
@@ -42,14 +42,18 @@ const COMMON_OPTIONS = ["name", "outputs", "after"];
 function addTensor(
   kind: TensorInfo["kind"],
   { dtype, shape }: { dtype?: DType; shape?: readonly number[] },
-  { name = "t", mapping }: TensorOptions,
+  { name = "t", mapping, byRef }: TensorOptions & { byRef?: boolean },
   values?: HostTensor,
 ): Tensor {
   const { graph, scope } = currentContext(kind);
-  const request = toJson({ name, scope, kind, dtype, shape, mapping }, "invalid_graph", kind);
+  const request = toJson(
+    { graph: graph.id, name, scope, kind, dtype, shape, mapping, byRef },
+    "invalid_graph",
+    kind,
+  );
   const bytes = values?.data.byteLength;
   const info = graph.stored.withWeights((engine) => engine.addTensor(request, values), bytes);
-  return new Tensor(graph, info);
+  return graph.adopt(info);
 }
 
 /** Beyond any rank that the engine takes; it stops an array that contains itself. */
@@ -88,7 +92,7 @@ function addValues(kind: "variable" | "constant", values: Values | null, options
   return addTensor(kind, tensor, options, tensor);
 }
 
-/** A tensor whose values each run is given. */
+/** A tensor whose values each run is given, or in a subgraph each call. */
 export function input(
   shape: readonly number[],
   dtype: DType = "float32",
@@ -96,6 +100,26 @@ export function input(
 ): Tensor {
   checkOptions(options, "input", ["name", "mapping"]);
   return addTensor("input", { dtype, shape }, options);
+}
+
+/** The next input of the current subgraph. With `byRef`, writes to it reach the caller's tensor. */
+export function graphInput(
+  shape: readonly number[],
+  dtype: DType = "float32",
+  options: TensorOptions & { byRef?: boolean } = {},
+): Tensor {
+  checkOptions(options, "graphInput", ["name", "mapping", "byRef"]);
+  checkInSubgraph("graphInput", "input");
+  return addTensor("input", { dtype, shape }, options);
+}
+
+function checkInSubgraph(subject: string, other: string): void {
+  const { graph } = currentContext(subject);
+  if (graph !== graph.ir.mainGraph) return;
+  throw new TilescopeError(
+    "invalid_graph",
+    `${subject} is for subgraphs; the main graph uses ${other}`,
+  );
 }
 
 /** A tensor that keeps its value from one run to the next. With `null` it can only be compiled. */
@@ -108,15 +132,21 @@ export function constant(values: Values, options: ValueOptions = {}): Tensor {
   return addValues("constant", values, options);
 }
 
-/** The engine is told only that a tensor of another graph is foreign. */
-const referTo = (tensor: Tensor, graph: Graph) => (tensor.graph === graph ? tensor.id : null);
+/** The engine is told only that a tensor of another Ir is foreign. */
+const referTo = (tensor: Tensor, graph: Graph) => (tensor.graph.ir === graph.ir ? tensor.id : null);
 
 /** Makes a tensor one of those that a run returns, under its id. */
 export function output(tensor: Tensor): Tensor {
   const { graph } = currentContext("output");
   if (!(tensor instanceof Tensor)) throw expected("type_mismatch", "an output", "a Tensor", tensor);
-  graph.stored.use((engine) => engine.addOutput(referTo(tensor, graph)));
+  graph.stored.use((engine) => engine.addOutput(graph.id, referTo(tensor, graph)));
   return tensor;
+}
+
+/** Makes a tensor the next output of the current subgraph. */
+export function graphOutput(tensor: Tensor): Tensor {
+  checkInSubgraph("graphOutput", "output");
+  return output(tensor);
 }
 
 /** @internal How a function of `ops` maps to an op. */
@@ -131,13 +161,19 @@ export interface Signature {
 }
 
 /** @internal */
-export function addOp(
+export function addOp(signature: Signature, operands: Record<string, unknown>, options?: unknown) {
+  return addNamedOp(signature, operands, options).results as [Tensor, ...Tensor[]];
+}
+
+/** @internal `fixed` are attributes that no option stands for. */
+export function addNamedOp(
   signature: Signature,
   operands: Record<string, unknown>,
   options: unknown = {},
-) {
+  fixed: Record<string, unknown> = {},
+): { name: string; results: Tensor[] } {
   const { op, callee } = signature;
-  const { graph, sequence, ...labels } = currentContext(op);
+  const { graph, ...labels } = currentContext(op);
   const source = callerOf(callee);
   const subject = source ? `${op} at ${source}` : op;
   const refusal = (code: ErrorCode, fault: string) =>
@@ -157,7 +193,7 @@ export function addOp(
     );
   });
   if (options instanceof Tensor) throw refusal("invalid_graph", "it was given too many operands");
-  const attrs: Record<string, unknown> = {};
+  const attrs = { ...fixed };
   for (const [key, value] of entriesOf(options, "invalid_attribute", `${subject}: the options`)) {
     if (COMMON_OPTIONS.includes(key)) continue;
     if (!Object.hasOwn(signature.options, key)) {
@@ -173,11 +209,16 @@ export function addOp(
   if (!Array.isArray(earlier)) {
     throw refusal("invalid_graph", `after must be an array of op names, found ${show(earlier)}`);
   }
-  const after = [...new Set([...(sequence?.after ?? []), ...earlier])];
-  const scopedName = name && labels.scope ? `${labels.scope}/${name}` : name;
+  const after = [...new Set([...precedingOps(graph), ...earlier])];
+  const prefix = [graph.id, labels.scope].filter(Boolean).join("/");
+  const scopedName = name && prefix ? `${prefix}/${name}` : name;
   const request = { op, inputs, attrs, outputs, name: scopedName, ...labels, after, source };
-  const json = toJson(request, "invalid_attribute", `${subject}: the options`);
-  const results: TensorInfo[] = graph.stored.use((engine) => engine.addOp(json));
-  addToSequence([results[0]?.producer as string]);
-  return results.map((info) => new Tensor(graph, info)) as [Tensor, ...Tensor[]];
+  const json = toJson(
+    { ...request, graph: graph.id },
+    "invalid_attribute",
+    `${subject}: the options`,
+  );
+  const [added, results]: [string, TensorInfo[]] = graph.stored.use((engine) => engine.addOp(json));
+  addToSequence(graph, [added]);
+  return { name: added, results: results.map((info) => graph.adopt(info)) };
 }

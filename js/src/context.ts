@@ -3,15 +3,21 @@
 import { expected } from "./arguments.js";
 import { TilescopeError } from "./error.js";
 import type { TileSet } from "./generated/types.js";
-import type { Graph } from "./ir.js";
+import type { Graph } from "./graph.js";
 
-/** One `inSequence` block. Ops are given by name. */
-interface Sequence {
-  isOrdered: boolean;
+/** The ops of one graph in an `inSequence` block, by name. */
+interface Chain {
   /** What the block's next op must follow. */
   after: string[];
   /** What must be over for the block to be over. */
   last: string[];
+}
+
+/** One `inSequence` block. It also orders the graphs that are made inside it, each on its own. */
+interface Sequence {
+  isOrdered: boolean;
+  outer?: Sequence;
+  chains: Map<Graph, Chain>;
 }
 
 interface Context {
@@ -43,25 +49,40 @@ function within<T>(subject: string, changes: Partial<Context>, body: () => T): T
 
 /** @internal */
 export function inGraph<T>(graph: Graph, body: () => T): T {
-  if (context.graph && context.graph !== graph) {
+  if (context.graph && context.graph.ir !== graph.ir) {
     throw new TilescopeError("invalid_state", "graphs of two Irs cannot be nested");
   }
-  return within("graph.with", { graph }, body);
+  const isOther = context.graph && context.graph !== graph;
+  return within("graph.with", { graph, scope: isOther ? undefined : context.scope }, body);
 }
 
 /** @internal */
-export function currentContext(subject: string): Context & { graph: Graph } {
-  if (context.graph) return { ...context, graph: context.graph };
+export function currentContext(subject: string): Omit<Context, "sequence"> & { graph: Graph } {
+  const { graph, scope, ipu, tileSet } = context;
+  if (graph) return { graph, scope, ipu, tileSet };
   const message = `${subject} needs a current graph: call it inside ir.mainGraph.with(() => …)`;
   throw new TilescopeError("invalid_state", message);
 }
 
+function chainOf(sequence: Sequence, graph: Graph): Chain {
+  const { chains, outer } = sequence;
+  const chain = chains.get(graph) ?? { after: outer ? chainOf(outer, graph).after : [], last: [] };
+  chains.set(graph, chain);
+  return chain;
+}
+
+/** @internal The ops that the current sequence puts before a graph's next one. */
+export function precedingOps(graph: Graph): string[] {
+  return context.sequence ? chainOf(context.sequence, graph).after : [];
+}
+
 /** @internal Adds one op, or the last ops of an inner block, to the current sequence. */
-export function addToSequence(ops: string[]): void {
+export function addToSequence(graph: Graph, ops: string[]): void {
   const { sequence } = context;
   if (!sequence || ops.length === 0) return;
-  if (sequence.isOrdered) sequence.after = sequence.last = ops;
-  else sequence.last = sequence.last.concat(ops);
+  const chain = chainOf(sequence, graph);
+  if (sequence.isOrdered) chain.after = chain.last = ops;
+  else for (const op of ops) chain.last.push(op);
 }
 
 /** Prefixes the ids of the tensors and ops that `body` makes. Scopes nest. */
@@ -97,11 +118,11 @@ export function inSequence<T>(first: boolean | "pass" | (() => T), second?: () =
   if (typeof mode !== "boolean") {
     throw expected("invalid_option", "inSequence's mode", 'true, false or "pass"', mode);
   }
-  const after = currentContext("inSequence").sequence?.after ?? [];
-  const sequence: Sequence = { isOrdered: mode, after, last: [] };
+  currentContext("inSequence");
+  const sequence: Sequence = { isOrdered: mode, outer: context.sequence, chains: new Map() };
   try {
     return within("inSequence", { sequence }, body);
   } finally {
-    addToSequence(sequence.last);
+    for (const [graph, { last }] of sequence.chains) addToSequence(graph, last);
   }
 }

@@ -4,8 +4,9 @@ import { asBytes, checkOptions, entriesOf, expected, isRecord, toJson } from "./
 import { call } from "./engine.js";
 import type { TilescopeError } from "./error.js";
 import type { DType, Mapping, ModelDescription, Recipe, Validation } from "./generated/types.js";
+import type { GraphFile } from "./graph-file.js";
 import { type HostTensor, type HostTensorLike, toHostTensor, toNamedTensors } from "./host.js";
-import { Ir } from "./ir.js";
+import { Ir, storedGraphOf } from "./ir.js";
 
 type Bytes = ArrayBufferView | ArrayBuffer;
 
@@ -63,6 +64,28 @@ export function load(source: ModelSource, options: LoadOptions = {}): Ir {
   );
 }
 
+/**
+ * An Ir's graph file, with the values of tensors of more than `over` elements in one external file.
+ * `load(graph, { externalData })` reads the two back.
+ */
+export function save(
+  ir: Ir,
+  options: { external?: string; over?: number } = {},
+): { graph: GraphFile; externalData: Record<string, Uint8Array> } {
+  checkOptions(options, "save", ["external", "over"]);
+  const { external = "weights.bin", over = 1024 } = options;
+  if (typeof external !== "string" || external === "") {
+    throw expected("invalid_option", "save: external", "a file's name", external);
+  }
+  if (typeof over !== "number" || !(over >= 0)) {
+    throw expected("invalid_option", "save: over", "a number of at least 0", over);
+  }
+  const [text, bytes] = storedGraphOf(ir, "save").withWeights((engine) =>
+    engine.textAndWeights(external, over),
+  );
+  return { graph: JSON.parse(text), externalData: bytes.length > 0 ? { [external]: bytes } : {} };
+}
+
 /** A model's inputs and external files: what `load` may need to be told. */
 export function describeModel(source: ModelSource): ModelDescription {
   return call((engine) => engine.describeModel(toSource(source)));
@@ -74,7 +97,7 @@ export function validate(graph: ModelSource): Validation {
     return call((engine) => engine.validate(toSource(graph)));
   } catch (error) {
     const { code, message, place } = error as TilescopeError;
-    return { tensors: [], ops: [], problems: [{ code, message, place }] };
+    return { tensors: [], ops: [], graphs: [], problems: [{ code, message, place }] };
   }
 }
 

@@ -1,17 +1,27 @@
 // The package's public surface. docs/api.md describes it.
 
+import { autodiff } from "./autodiff.js";
 import { toFloat16, toFloat32, withGradients } from "./transforms.js";
 
 export type { Answer } from "./answers.js";
+export type { AutodiffOptions, ExpectedConnection, GradGraphInfo } from "./autodiff.js";
 export type { OpOptions, TensorOptions, ValueOptions, Values } from "./build.js";
-export { constant, input, output, variable } from "./build.js";
+export { constant, graphInput, graphOutput, input, output, variable } from "./build.js";
+export type { CallOptions, CallSiteInfo, ConditionalOptions } from "./calls.js";
 export { compareProfiles, compareTensors } from "./compare.js";
 export { inSequence, ioTiles, ipu, nameScope } from "./context.js";
 export { init, opSchemas, targets } from "./engine.js";
 export { TilescopeError } from "./error.js";
 export type { LoadOptions, ModelSource } from "./files.js";
-export { describeModel, generateTensor, load, readTensor, validate, writeNpy } from "./files.js";
-export * as ops from "./generated/ops.js";
+export {
+  describeModel,
+  generateTensor,
+  load,
+  readTensor,
+  save,
+  validate,
+  writeNpy,
+} from "./files.js";
 export type {
   AttributeSchema,
   DType,
@@ -35,14 +45,20 @@ export type {
   Validation,
   VariableUse,
 } from "./generated/types.js";
+export type { Graph } from "./graph.js";
+export type { GraphFile } from "./graph-file.js";
 export type { HostTensor, HostTensorLike } from "./host.js";
-export type { Graph, GraphFile } from "./ir.js";
 export { Ir } from "./ir.js";
+export * as ops from "./ops.js";
 export type { Run } from "./run.js";
 export { createSeeds } from "./seeds.js";
 export { Session } from "./session.js";
+export type { HostStream } from "./streams.js";
+export { d2hStream, h2dStream } from "./streams.js";
+export { byRef } from "./subgraphs.js";
+export type { TensorSpec } from "./tensor.js";
 export { Tensor } from "./tensor.js";
 export { withGradients };
 
-/** Functions from a graph to a new graph. */
-export const transforms = Object.freeze({ toFloat16, toFloat32, withGradients });
+/** Functions that make a new Ir from one, and `autodiff`, which adds a graph to its own. */
+export const transforms = Object.freeze({ autodiff, toFloat16, toFloat32, withGradients });

@@ -7,7 +7,7 @@ type UseSession = <T>(action: (session: EngineSession) => T) => T;
 
 /** One pass through a session's program. Leave the input arrays unchanged until it has ended. */
 export class Run {
-  /** The steps in the whole run, with repeats counted out. */
+  /** The steps in the whole run, with repeats and calls counted out, and each branch as its longer arm. */
   readonly length: number;
   readonly #use: UseSession;
   readonly #outputs: Record<string, HostTensor>;
@@ -21,7 +21,7 @@ export class Run {
     this.length = use((session) => session.length());
   }
 
-  /** The steps executed so far. */
+  /** The steps executed so far, and those by which the branches taken were shorter. */
   get position(): number {
     return this.#position;
   }

@@ -4,7 +4,7 @@ import { checkOptions, expected, toJson } from "./arguments.js";
 import { call } from "./engine.js";
 import { TilescopeError } from "./error.js";
 import type { Profile, SessionOptions } from "./generated/types.js";
-import { type HostTensor, type HostTensorLike, toNamedTensors } from "./host.js";
+import { type HostTensor, type HostTensorLike, toHostTensor, toNamedTensors } from "./host.js";
 import { type Ir, storedGraphOf } from "./ir.js";
 import { Run } from "./run.js";
 import { nameOf, type Tensor } from "./tensor.js";
@@ -32,7 +32,7 @@ export class Session {
     );
   }
 
-  /** Runs the whole program, and returns the outputs by name. */
+  /** Runs the whole program, on inputs and streams by name, and returns the outputs and streams by name. */
   run(inputs: Inputs = {}, options: RunOptions = {}): Record<string, HostTensor> {
     const run = this.start(inputs, options);
     run.advance();
@@ -60,7 +60,15 @@ export class Session {
     return this.#run;
   }
 
-  /** The value of a variable, a constant, an output or a watched tensor after the last run. */
+  /** Gives a variable the value that the next run starts from. An unfinished run is cancelled. */
+  writeVariableData(variable: Tensor | string, value: HostTensorLike): void {
+    const name = nameOf(variable);
+    const tensor = { name, ...toHostTensor(value, `variable "${name}"`, name) };
+    this.#use((session) => session.writeVariable(tensor));
+    this.#run?.abandon();
+  }
+
+  /** The value of a variable or a constant, or of an output or a watched tensor after the last run. */
   value(tensor: Tensor | string): HostTensor {
     return this.#use((session) => session.value(nameOf(tensor)));
   }

@@ -1,6 +1,11 @@
 import { expected, toJson } from "./arguments.js";
 import type { DType, Mapping, TensorInfo } from "./generated/types.js";
-import type { Graph } from "./ir.js";
+import type { Graph } from "./graph.js";
+
+export interface TensorSpec {
+  dtype: DType;
+  shape: readonly number[];
+}
 
 /** A value in a graph. Ops, `input`, `variable` and `constant` make them. */
 export class Tensor {
@@ -19,6 +24,10 @@ export class Tensor {
     this.shape = Object.freeze(shape);
     this.kind = kind;
     Object.freeze(this);
+  }
+
+  get spec(): TensorSpec {
+    return { dtype: this.dtype, shape: this.shape };
   }
 
   /** Fixes the tiles that its elements live on. */

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tilescope::format::{ModelDescription, NamedSpec, Validation};
-use tilescope::graph::{OpSchema, TileSet};
+use tilescope::graph::{OpSchema, StreamKind, TileSet};
 use tilescope::picture::Statistics;
 use tilescope::profile::{
     Activity, ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, OverflowReport, Precision, Profile,
@@ -42,7 +42,7 @@ fn main() {
     declare!(ModelDescription, NamedSpec, Validation, OpSchema, TileSet, Mapping, Target, Options, Recipe, Query);
     declare!(Profile, Activity, OverflowReport, Statistics, StepReport, TensorReport, TileReport, Transfers);
     declare!(ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, Share, Timeline);
-    declare!(ElementReport, Footprint, Misfit, Precision, ProfileComparison, TensorComparison);
+    declare!(StreamKind, ElementReport, Footprint, Misfit, Precision, ProfileComparison, TensorComparison);
     let types: Vec<String> = types.by_name.into_values().collect();
     println!("{}", serde_json::json!({ "types": types, "schemas": tilescope::ops::registry().collect::<Vec<_>>() }));
 }

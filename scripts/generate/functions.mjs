@@ -83,5 +83,7 @@ export function opFunctions(schemas) {
     'import type { Tensor } from "../tensor.js";',
     'import type { DType } from "./types.js";\n',
   ];
-  return [...imports, ...schemas.filter(({ internal }) => !internal).map(opFunction)].join("\n");
+  // Those that take graphs and streams are in js/src/calls.ts and streams.ts.
+  const plain = schemas.filter(({ internal, category }) => !internal && category !== "Programs");
+  return [...imports, ...plain.map(opFunction)].join("\n");
 }

@@ -8,6 +8,7 @@ const INTRODUCTION = `# Ops
 
 A [graph file](graph-file.md) uses the names on this page. In [JavaScript](api.md#building-a-graph)
 they are in camelCase: required operands are arguments, and all else goes in one options object.
+The ops under Programs have [forms of their own](api.md#subgraphs) there.
 An output that is given no name gets the id shown. [numerics.md](numerics.md) says how results
 are rounded.
 `;

@@ -41,6 +41,11 @@ impl Aliases {
         Self { roots, writers }
     }
 
+    /// False for a tensor that was added to the graph later.
+    pub fn knows(&self, tensor: TensorId) -> bool {
+        tensor.index() < self.roots.len()
+    }
+
     pub fn root(&self, tensor: TensorId) -> TensorId {
         self.roots[tensor.index()]
     }

@@ -2,15 +2,15 @@
 
 use serde_json::Value;
 
-use super::{Graph, Handle, Node, OpCall, OpSchema, Operands, TensorId, TensorKind};
+use super::{Graph, GraphId, Handle, Node, OpCall, OpSchema, Operands, TensorId, TensorKind};
 use crate::error::Result;
 use crate::tensor::{HostTensor, Spec};
 
 /// Adds a call to a graph, and gives its first output.
-pub type AddOp = fn(&mut Graph, OpCall) -> Result<Handle>;
+pub type AddOp<'a> = &'a mut dyn FnMut(&mut Graph, OpCall) -> Result<Handle>;
 
 pub struct Backward<'a> {
-    add_op: AddOp,
+    add_op: AddOp<'a>,
     graph: &'a mut Graph,
     forward: &'a Node,
     output_gradients: Vec<Option<Handle>>,
@@ -27,7 +27,7 @@ impl<'a> Backward<'a> {
         forward: &'a Node,
         output_gradients: Vec<Option<Handle>>,
         wanted: &'a [bool],
-        add_op: AddOp,
+        add_op: AddOp<'a>,
     ) -> Result<Vec<(TensorId, Handle)>> {
         let mut backward = Self { add_op, graph, forward, output_gradients, wanted, contributions: Vec::new() };
         forward.op.gradient(&mut backward)?;
@@ -113,10 +113,10 @@ impl<'a> Backward<'a> {
 
 impl Graph {
     /// By tensor: whether it is one of `sources`, or follows from one through floats alone.
-    pub fn float_dependents(&self, sources: &[TensorId]) -> Vec<bool> {
+    pub fn float_dependents(&self, subgraph: GraphId, sources: &[TensorId]) -> Vec<bool> {
         let mut depends = vec![false; self.tensors().len()];
         sources.iter().for_each(|source| depends[source.index()] = true);
-        for (_, node) in self.nodes() {
+        for node in self.subgraph(subgraph).nodes.iter().map(|&id| self.node(id)) {
             let follows = node.inputs.present().any(|input| depends[input.index()]);
             for &output in &node.outputs {
                 depends[output.index()] |= follows && self.tensor(output).spec.dtype.is_float();

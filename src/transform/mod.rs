@@ -9,7 +9,7 @@ mod retype;
 mod rewrite;
 mod widen;
 
-pub use autodiff::with_gradients;
+pub use autodiff::{AutodiffOptions, GradGraph, autodiff, with_gradients};
 pub use misfits::Misfit;
 pub use narrow::to_float16;
 pub(crate) use patterns::fuse_norms;

@@ -6,10 +6,11 @@ use serde_json::{Map, Value};
 use wasm_bindgen::prelude::*;
 
 use super::arrays::{JsTensor, copy_in};
+use super::programs::{find_graph, find_op};
 use super::{to_js, to_source};
 use crate::error::{Code, Result, refusal};
-use crate::format::{self, LoadOptions, NamedSpec, TensorInfo};
-use crate::graph::{Graph, Handle, Ir, Location, OpCall, TensorId, TensorKind, TileSet};
+use crate::format::{self, ExternalFile, LoadOptions, NamedSpec, TensorInfo};
+use crate::graph::{Graph, Handle, HostArray, Ir, Location, OpCall, TensorId, TensorKind, TileSet};
 use crate::json;
 use crate::tensor::{DType, HostTensor, Spec};
 use crate::{ops, transform};
@@ -18,7 +19,11 @@ use crate::{ops, transform};
 type Reference = Option<String>;
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct TensorRequest {
+    graph: String,
+    #[serde(default)]
+    by_ref: bool,
     name: String,
     scope: Option<String>,
     kind: TensorKind,
@@ -30,6 +35,7 @@ struct TensorRequest {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct OpRequest {
+    graph: String,
     op: String,
     inputs: Vec<(String, Reference)>,
     attrs: Map<String, Value>,
@@ -128,21 +134,22 @@ impl EngineIr {
         let mapping =
             request.mapping.as_ref().map(parse).transpose().map_err(|error| error.in_tensor(&request.name))?;
         let data = data.as_ref().map(JsTensor::to_host).transpose()?;
-        let graph = &mut self.ir.graph;
-        let name = graph.unique_name(request.scope.as_deref(), &request.name);
-        let tensor = graph.add_tensor(&name, request.kind, spec, data)?;
-        mapping.map_or(Ok(()), |mapping| graph.set_mapping(tensor, mapping))?;
-        to_js(&TensorInfo::of(graph, tensor.id))
+        self.within(&request.graph, &mut |graph| {
+            let name = graph.unique_name(request.scope.as_deref(), &request.name);
+            let tensor = graph.add_tensor(&name, request.kind, spec.clone(), data.clone())?;
+            mapping.clone().map_or(Ok(()), |mapping| graph.set_mapping(tensor, mapping))?;
+            if request.by_ref {
+                graph.set_by_ref(tensor)?;
+            }
+            to_js(&TensorInfo::of(graph, tensor.id))
+        })
     }
 
-    /// Adds an op, and describes its outputs.
+    /// Adds an op, and gives its name and a description of its outputs.
     #[wasm_bindgen(js_name = addOp)]
     pub fn add_op(&mut self, request: &str) -> Result<JsValue> {
         let request: OpRequest = json::parse(request.as_bytes(), Code::InvalidGraph, "the new op")?;
         let inputs = request.inputs.into_iter().map(|(operand, tensor)| Ok((operand, self.resolve(tensor)?)));
-        let find_op = |name: &String| {
-            self.ir.graph.find_node(name).ok_or_else(|| refusal!(InvalidGraph, "no op is named \"{name}\""))
-        };
         let call = OpCall {
             schema: ops::find(&request.op)?,
             inputs: inputs.collect::<Result<_>>()?,
@@ -151,17 +158,20 @@ impl EngineIr {
             name: request.name,
             scope: request.scope,
             location: Location { ipu: request.ipu, tile_set: request.tile_set },
-            after: request.after.iter().map(find_op).collect::<Result<_>>()?,
+            after: request.after.iter().map(|name| find_op(&self.ir.graph, name)).collect::<Result<_>>()?,
             source: request.source,
         };
-        let outputs = self.ir.graph.add_op(call)?;
-        to_js(&outputs.iter().map(|output| TensorInfo::of(&self.ir.graph, output.id)).collect::<Vec<_>>())
+        self.within(&request.graph, &mut |graph| {
+            let outputs: Vec<_> =
+                graph.add_op(call.clone())?.iter().map(|output| TensorInfo::of(graph, output.id)).collect();
+            to_js(&(graph.nodes().next_back().map(|(_, node)| &node.name), outputs))
+        })
     }
 
     #[wasm_bindgen(js_name = addOutput)]
-    pub fn add_output(&mut self, tensor: Option<String>) -> Result<()> {
+    pub fn add_output(&mut self, graph: &str, tensor: Option<String>) -> Result<()> {
         let tensor = self.resolve(tensor)?;
-        self.ir.graph.add_output(tensor)
+        self.within(graph, &mut |graph| graph.add_output(tensor).map(|()| JsValue::UNDEFINED)).map(drop)
     }
 
     #[wasm_bindgen(js_name = setMapping)]
@@ -180,11 +190,11 @@ impl EngineIr {
     }
 
     pub fn inputs(&self) -> Result<JsValue> {
-        self.describe(self.ir.graph.inputs())
+        describe(self.ir.graph.host_inputs())
     }
 
     pub fn outputs(&self) -> Result<JsValue> {
-        self.describe(self.ir.graph.outputs().iter().copied())
+        describe(self.ir.graph.host_outputs())
     }
 
     pub fn notices(&self) -> Vec<String> {
@@ -194,6 +204,21 @@ impl EngineIr {
     /// The graph file.
     pub fn text(&self) -> Result<String> {
         format::write_graph(&self.ir)
+    }
+
+    /// The graph file, and the bytes of an external file with the weights of more than `over` elements.
+    #[wasm_bindgen(js_name = textAndWeights)]
+    pub fn text_and_weights(&self, name: &str, over: f64) -> Result<Array> {
+        let (text, apart) =
+            format::write_graph_apart(&self.ir, &ExternalFile { name, most_elements_inside: over as u64 })?;
+        let length = apart.last().map_or(0, |(offset, data)| offset + data.spec().bytes());
+        let length =
+            u32::try_from(length).map_err(|_| refusal!(TooLarge, "{length} bytes of weights exceed one array"))?;
+        let bytes = Uint8Array::new_with_length(length);
+        for (offset, data) in apart {
+            bytes.subarray(offset as u32, (offset + data.spec().bytes()) as u32).copy_from(data.bytes());
+        }
+        Ok(Array::of2(&text.into(), &bytes))
     }
 
     #[wasm_bindgen(js_name = weightBytes)]
@@ -223,6 +248,11 @@ impl EngineIr {
     }
 }
 
+fn describe(arrays: Vec<HostArray>) -> Result<JsValue> {
+    let named = |HostArray { name, spec }| NamedSpec { name, dtype: spec.dtype, shape: spec.shape };
+    to_js(&arrays.into_iter().map(named).collect::<Vec<_>>())
+}
+
 /// A weight's values, and then those that they were rounded from, if any.
 fn versions(data: &HostTensor) -> impl Iterator<Item = HostTensor> + use<> {
     [data.clone()].into_iter().chain(data.unrounded())
@@ -242,8 +272,13 @@ impl EngineIr {
         tensor.map_or_else(|| Ok(Graph::default().handle(TensorId::new(0))), |name| self.ir.graph.find(&name))
     }
 
-    fn describe(&self, tensors: impl Iterator<Item = TensorId>) -> Result<JsValue> {
-        to_js(&tensors.map(|id| NamedSpec::of(&self.ir.graph, id)).collect::<Vec<_>>())
+    /// Makes a change to one of the graphs.
+    fn within(&mut self, name: &str, change: &mut dyn FnMut(&mut Graph) -> Result<JsValue>) -> Result<JsValue> {
+        let graph = &mut self.ir.graph;
+        let outer = graph.enter(find_graph(graph, name)?);
+        let outcome = change(graph);
+        graph.enter(outer);
+        outcome
     }
 
     fn weights(&self) -> impl Iterator<Item = (TensorId, &HostTensor)> {

@@ -9,6 +9,7 @@ mod arrays;
 mod faults;
 mod host;
 mod ir;
+mod programs;
 mod query;
 mod session;
 

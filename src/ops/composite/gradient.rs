@@ -40,7 +40,8 @@ pub fn give_all(backward: &mut Backward<'_>, sketch: Sketch, outputs: &[Handle])
 /// By tensor: its gradient, for those between `sources` and the outputs that `seeds` has gradients of.
 fn propagate(graph: &mut Graph, sources: &[Handle], seeds: Vec<(Handle, Handle)>) -> Result<Vec<Option<Handle>>> {
     let forward = graph.clone();
-    let wanted = forward.float_dependents(&sources.iter().map(|source| source.id).collect::<Vec<_>>());
+    let wanted =
+        forward.float_dependents(forward.current(), &sources.iter().map(|source| source.id).collect::<Vec<_>>());
     let mut gradients = vec![None; wanted.len()];
     let mut shares: Vec<_> = seeds.into_iter().map(|(output, seed)| (output.id, seed)).collect();
     let mut nodes = forward.nodes().rev();
@@ -54,7 +55,7 @@ fn propagate(graph: &mut Graph, sources: &[Handle], seeds: Vec<(Handle, Handle)>
         let Some((_, node)) = nodes.next() else { return Ok(gradients) };
         let given: Vec<_> = node.outputs.iter().map(|output| gradients[output.index()]).collect();
         if given.iter().any(Option::is_some) && node.inputs.present().any(|input| wanted[input.index()]) {
-            shares = Backward::through(graph, node, given, &wanted, |graph, call| Ok(graph.add_op(call)?[0]))?;
+            shares = Backward::through(graph, node, given, &wanted, &mut |graph, call| Ok(graph.add_op(call)?[0]))?;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod streams;
+mod updates;
 
 pub use calls::{CALL, CONDITIONAL, REPEAT};
 pub use streams::{HOST_LOAD, HOST_STORE};
@@ -10,7 +11,22 @@ use super::DIFFERENTIABLE;
 use crate::error::{Error, refusal};
 use crate::graph::OpSchema;
 
-pub(super) static FAMILY: &[&OpSchema] = &[&CALL, &REPEAT, &CONDITIONAL, &HOST_LOAD, &HOST_STORE];
+pub(super) static FAMILY: &[&OpSchema] = &[
+    &CALL,
+    &REPEAT,
+    &CONDITIONAL,
+    &HOST_LOAD,
+    &HOST_STORE,
+    &updates::ADD_IN_PLACE,
+    &updates::COPY_VAR_UPDATE,
+    &updates::ACCUMULATE,
+    &updates::ACCUMULATE_SQUARE,
+    &updates::ACCUMULATE_MEAN,
+    &updates::ACCUMULATE_MOVING_AVERAGE,
+    &updates::ACCUMULATE_MOVING_AVERAGE_SQUARE,
+    &updates::ACCUMULATOR_SCALE,
+    &updates::ACCUMULATOR_ZERO,
+];
 
 const PROGRAM: OpSchema = OpSchema { category: "Programs", differentiable: false, ..DIFFERENTIABLE };
 
