@@ -11,12 +11,23 @@ const TYPES = {
 };
 
 /** As in PopXL, these return all of their outputs. Every other op returns its first. */
-const RETURNS_ALL = new Set(["split_random_seed", "split", "topk", "lstm", "gru"]);
+const RETURNS_ALL = new Set([
+  "split_random_seed",
+  "split",
+  "topk",
+  "lstm",
+  "gru",
+  "rnn",
+  "batch_norm",
+]);
 /** In these lists, null leaves an entry open. */
 const OPEN_LISTS = new Set(["slice.start", "slice.stop", "slice.step"]);
 
 /** A trailing underscore, which marks an in-place op, stays. */
 export const camelCase = (name) => name.replaceAll(/_([a-z])/g, (_, first) => first.toUpperCase());
+
+const RESERVED_WORDS = new Set(["var", "in", "default", "new", "case", "class", "function"]);
+const parameter = (operand) => camelCase(operand) + (RESERVED_WORDS.has(operand) ? "_" : "");
 
 const comment = (text) => `/** ${text.replaceAll("*/", "* /")} */`;
 
@@ -59,7 +70,7 @@ function opFunction(schema) {
   const renamed = (names, pair) => `{ ${names.map(pair).join(", ")} }`.replace("{  }", "{}");
   const optionNames = renamed(options, ({ name }) => `${camelCase(name)}: "${name}"`);
   const given = renamed(operands, (name) =>
-    name === camelCase(name) ? name : `${name}: ${camelCase(name)}`,
+    name === parameter(name) ? name : `${name}: ${parameter(name)}`,
   );
   const variadic = schema.operands.find((operand) => operand.variadic)?.name;
   const typeOf = (operand) => (operand === variadic ? "readonly Tensor[]" : "Tensor");
@@ -68,7 +79,7 @@ function opFunction(schema) {
   return [
     comment(schema.summary),
     `export function ${name}(`,
-    ...operands.map((operand) => `  ${camelCase(operand)}: ${typeOf(operand)},`),
+    ...operands.map((operand) => `  ${parameter(operand)}: ${typeOf(operand)},`),
     `  options: ${optionsType}${isRequired ? "" : " = {}"},`,
     `): ${returnsAll ? "[Tensor, ...Tensor[]]" : "Tensor"} {`,
     `  const signature = { op: "${schema.name}", callee: ${name}, options: ${optionNames}${listed} };`,

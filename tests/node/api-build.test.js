@@ -200,7 +200,9 @@ test("a transform takes tensors for names, and leaves its argument alone", () =>
 
 test("ops has a function for each op that users may add", () => {
   const offered = opSchemas().filter(({ internal }) => !internal);
-  expect(Object.keys(ops).sort()).toEqual(names(offered).map(camelCase).sort());
+  expect(Object.keys(ops).sort()).toEqual(
+    [...names(offered).map(camelCase), "callWithInfo", "repeatWithInfo"].sort(),
+  );
   build(() => expect(ops.splitRandomSeed(constant(createSeeds(1)), { n: 3 })).toHaveLength(3));
 });
 

@@ -27,5 +27,6 @@ test("api.md", async () => {
 
 test("graph-file.md", async () => {
   await init();
-  expect(examples("graph-file.md", "json").map((text) => validate(text).problems)).toEqual([[]]);
+  const problems = examples("graph-file.md", "json").map((text) => validate(text).problems);
+  expect(problems).toEqual([[], []]);
 });

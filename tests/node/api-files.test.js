@@ -143,7 +143,7 @@ test.each([
     "ops[0].attr",
     /attrs/,
   ],
-  ["subgraphs", { ...withOps([]), graphs: { f: {} } }, "unsupported", "graphs", /graphs/],
+  ["graphs by name", { ...withOps([]), graphs: { f: {} } }, "invalid_file", "graphs", /a list/],
   [
     "a negative size",
     holding("int8", [-1], []),
