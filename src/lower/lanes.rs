@@ -73,15 +73,18 @@ impl Division {
         );
         let bytes = (operand.elements() + elements(&resized(shape, axis, made))) * width;
         let tiles = (bytes / MIN_TILE_BYTES).clamp(1, target.tiles.into());
-        let counts = |most: u64| {
+        // Each count is larger than the last by one part in `fineness`.
+        let counts = |most: u64, fineness: u64| {
             let most = if splits_lines { most } else { 1 };
-            successors(Some(1), move |&count: &u64| (count < most).then(|| (count + count.div_ceil(16)).min(most)))
+            successors(Some(1), move |&count: &u64| {
+                (count < most).then(|| (count + count.div_ceil(fineness)).min(most))
+            })
         };
         let best_with = |grain: u64| {
             let whole = Self { shape: shape.clone(), axis, made, parts: vec![1; shape.len()], made_parts: 1, grain };
             let mut best = whole.clone();
-            for parts in counts(tiles.min(shape[axis])) {
-                for made_parts in counts((tiles / parts).min(made)) {
+            for parts in counts(tiles.min(shape[axis]), 16) {
+                for made_parts in counts((tiles / parts).min(made), if parts == 1 { 16 } else { 1 }) {
                     let mut division = Self { made_parts, ..whole.with_lanes_on(tiles / parts / made_parts) };
                     division.parts[axis] = parts;
                     best = if division.cost() < best.cost() { division } else { best };

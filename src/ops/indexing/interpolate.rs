@@ -83,6 +83,9 @@ pub static INTERPOLATE_GRAD: OpSchema = OpSchema {
     ..GRADIENT
 };
 
+/// An axis, and how it is resized.
+type Pass = (usize, Sampling);
+
 enum Goal {
     Scales(Vec<f64>),
     Sizes(Vec<u64>, &'static str),
@@ -174,7 +177,7 @@ impl Interpolate {
     }
 
     /// The result's shape, and the axes that change. Those that shrink come first, which leaves less to do.
-    fn passes(&self, shape: &[u64]) -> Result<(Vec<u64>, Vec<(usize, Sampling)>)> {
+    fn passes(&self, shape: &[u64]) -> Result<(Vec<u64>, Vec<Pass>)> {
         let rank = shape.len();
         let axes =
             self.axes.as_ref().map_or_else(|| Ok((0..rank).collect()), |axes| resolve_axes("axes", axes, rank))?;

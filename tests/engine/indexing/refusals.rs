@@ -66,6 +66,8 @@ fn odd_shapes_and_attributes_never_panic() {
         };
         let (name, spec) = (model.output(result), model.ir.graph.tensor(result.id).spec.clone());
         if spec.elements() > 10_000 {
+            let code = model.try_session(on_tiles(3)).err().map(|error| error.code);
+            assert!(matches!(code, None | Some(Code::TooLarge)), "{context}: {code:?}");
             continue;
         }
         if let Ok(ir) = with_gradients(&model.ir, &name, None) {
