@@ -24,9 +24,8 @@ const [STEPS, LEARNING_RATE, DROPOUT] = [80, 0.3, 0.1];
 const UI = {
   title: "A network that trains on the tiles",
   note: "One repeat takes 80 steps down the gradient: a call of the network, a call of the graph that autodiff made of it, and scaled_add_ on each weight. It learns whether a point's two coordinates have the same sign. The weights stay on the tiles, so each run goes on from the last.",
-  suggest: ["run"],
-  show: "w1",
-  mode: "values",
+  suggest: ["run", "subgraph"],
+  report: "streams",
 };
 
 const named = (...outputs) => ({ outputs });

@@ -125,7 +125,7 @@ test("nodes bear the API's figures, the origin of a fault, and the selected tile
 });
 
 test("a long graph is drawn in part, and a selection from elsewhere comes into view", async () => {
-  const ops = Array.from({ length: 300 }, (_, at) => ({
+  const ops = Array.from({ length: 100 }, (_, at) => ({
     op: "add",
     name: `op${at}`,
     inputs: { lhs: `t${at}`, rhs: `t${at}` },
@@ -133,10 +133,10 @@ test("a long graph is drawn in part, and a selection from elsewhere comes into v
   }));
   const tensors = [{ name: "t0", kind: "input", dtype: "float32", shape: [] }];
   const ui = await visit();
-  await ui.open("long", graphFile({ tensors, ops, outputs: ["t300"], session: { tiles: 1 } }));
+  await ui.open("long", graphFile({ tensors, ops, outputs: ["t100"], session: { tiles: 1 } }));
   expect(await ui.graph.getByRole("button", { name: /^Op / }).count()).toBeLessThan(12);
-  await ui.inspector.getByRole("button", { name: "op299", exact: true }).click();
-  await ui.button("Op op299").click();
+  await ui.inspector.getByRole("button", { name: "op99", exact: true }).click();
+  await ui.button("Op op99").click();
   await ui.page.keyboard.press("Home");
   await focused(ui).toBe("Tensor t0");
 

@@ -28,6 +28,12 @@ const ROUNDING = { float16: { rtol: 2e-3, atol: 2e-3 }, float32: { rtol: 1e-4, a
 
 beforeAll(() => init());
 
+/** A run gives the streams to the host after the tensors. */
+function outputsOf(file) {
+  const { outputs, streams = [] } = readJson(file);
+  return [...outputs, ...streams.flatMap(({ name, kind }) => (kind === "d2h" ? name : []))];
+}
+
 test("the README links an example for each upstream function, and each exists", () => {
   const linked = readFileSync(fromRoot("README.md"), "utf8").match(/(?<=examples\/)[\w-]+\.json/g);
   expect(new Set(linked).size).toBeGreaterThanOrEqual(8);
@@ -42,7 +48,7 @@ describe.each(graphFiles)("%s", (name) => {
     expect(status).toBe(name === DOES_NOT_FIT ? 3 : 0);
     expect(json.profile.target.tiles).toBe(readJson(file).session?.tiles ?? 1472);
     if (name === DOES_NOT_FIT) return;
-    expect(json.outputs.map((output) => output.name)).toEqual(readJson(file).outputs);
+    expect(json.outputs.map((output) => output.name)).toEqual(outputsOf(file));
     expect(json.overflows.length > 0).toBe(name === OVERFLOWS);
     expect(json.outputs.some(({ nans }) => nans > 0)).toBe(name === OVERFLOWS);
   });
@@ -55,7 +61,7 @@ describe.each(graphFiles)("%s", (name) => {
     };
     const expected = await run(file, "--out=own");
     const got = await run("saved.json", "--out=all", "--tiles=1472");
-    expect(got).toHaveLength(readJson(file).outputs.length);
+    expect(got).toHaveLength(outputsOf(file).length);
     for (const [i, tensor] of got.entries()) {
       expectClose(tensor, expected[i], ROUNDING[tensor.dtype], `output ${i}`);
     }
@@ -122,6 +128,21 @@ describe("the caption tells the truth", () => {
   test("matmul", () => {
     const { rows, columns, inner } = opened("matmul").session.profile().ops[0].plan;
     expect(rows * columns * inner).toBeGreaterThan(16);
+  });
+
+  test("conv-lrn", () => {
+    const { session } = opened("conv-lrn");
+    const [patch] = session.inspect({ kind: "share", tensor: "edges", tile: 5 }).slices;
+    expect(patch).toBe("[0, :, 8:16, 8:16]");
+    const { to, from } = session.inspect({ kind: "transfers", op: "conv1", tile: 5 });
+    const senders = [...from].filter((_, pair) => to[pair] === 5);
+    expect(senders).toEqual(expect.arrayContaining([1, 4, 6, 9]));
+  });
+
+  test("transformer-block", () => {
+    const { ops } = opened("transformer-block").session.profile();
+    const outermost = new Set(ops.map(({ scope }) => scope.split("/")[0]));
+    expect([...outermost]).toEqual(["attention", "feed_forward"]);
   });
 
   test("scaled-add-memory", () => {

@@ -51,6 +51,7 @@ export class Playground {
 
   async add(name) {
     await this.button("Add op").click();
+    await this.page.getByRole("searchbox", { name: "Search ops" }).fill(name);
     await this.page.getByRole("menuitem", { name, exact: true }).click();
     await this.page.getByRole("menu").waitFor({ state: "detached" });
     await this.settled();

@@ -15,7 +15,10 @@ export function someOf(names: string[]): string {
 export function useGenerated(): string[] {
   const graph = useWholeGraph();
   return useMemo(
-    () => graph.tensors.map(({ name }) => name).filter((name) => isGenerated(graph, name)),
+    () =>
+      [...graph.tensors, ...(graph.streams ?? [])]
+        .map(({ name }) => name)
+        .filter((name) => isGenerated(graph, name)),
     [graph],
   );
 }

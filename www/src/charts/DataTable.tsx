@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useRef, useState } from "react";
-import { Pager, ROWS_PER_PAGE } from "../ui/data";
+import { Name, Pager, ROWS_PER_PAGE } from "../ui/data";
 import { Icon } from "../ui/Icon";
 import { type Column, cellText, type Sorting, sorted, type Table } from "./table";
 import "./charts.css";
@@ -50,7 +50,8 @@ function Line<Row>({ table, row }: { table: Partial<Table<Row>>; row: Row }) {
     >
       {columns.map((column, position) => {
         const text = cellText(column, row);
-        const content = column.show?.(row) ?? text;
+        const content =
+          column.show?.(row) ?? (!column.unit && /^\S+$/.test(text) ? <Name text={text} /> : text);
         const cell =
           selects && position === 0 ? (
             <button type="button" className="link" onClick={() => onSelect(row)}>

@@ -50,7 +50,8 @@ export function useColouring(): ChipColouring {
     subject: useSubject(),
     subjectLeads: useSubjectLeads(),
     overflowed: useResults(
-      ({ finished }) => finished?.precision.tensors.some(({ overflows }) => overflows > 0) === true,
+      ({ finished }) =>
+        finished?.precision?.tensors.some(({ overflows }) => overflows > 0) === true,
     ),
     comparesTiles: useComparison()?.bytesByTile !== undefined,
   };

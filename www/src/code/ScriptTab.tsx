@@ -1,6 +1,7 @@
 import type { EditorView } from "@codemirror/view";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { Button } from "react-aria-components";
+import { allOps } from "../document/bodies";
 import type { GraphDocument } from "../document/types";
 import { withoutLargeData } from "../document/weights";
 import { engine, type Reply } from "../engine/client";
@@ -50,19 +51,20 @@ function useGraphAsCode(graph: GraphDocument) {
   return code;
 }
 
-function useScriptLinks({ ops, ui: { scriptLines } }: GraphDocument): LineLink[] {
+function useScriptLinks(graph: GraphDocument): LineLink[] {
+  const { scriptLines } = graph.ui;
   return useMemo(
     () => [
       ...Object.entries(scriptLines ?? {}).map(([name, line]) => ({
         line,
         subject: { kind: "tensor" as const, name },
       })),
-      ...ops.flatMap(({ name, source }) => {
+      ...allOps(graph).flatMap(({ name, source }) => {
         const line = lineIn(source);
         return line === undefined ? [] : [{ line, subject: { kind: "op" as const, name } }];
       }),
     ],
-    [ops, scriptLines],
+    [graph, scriptLines],
   );
 }
 

@@ -1,7 +1,7 @@
 // Large values would swamp the File tab, so its text only names them.
 
 import type { GraphDocument } from "../document/types";
-import { hasLargeData } from "../document/weights";
+import { hasLargeData, withWeightFiles } from "../document/weights";
 import { isRecord } from "../lib/collections";
 import { formatBytes, formatCount } from "../lib/format";
 import { elementCount } from "../lib/shape";
@@ -43,10 +43,9 @@ export function setAside(graph: GraphDocument) {
     const about = `${formatCount(elementCount(entry.shape))} values`;
     return { ...entry, data: labelFor(about, { weight: entry.data }) };
   });
-  const parts = Object.entries({ ...graph, tensors }).map(([key, part]) => [
-    key,
-    lighten(part, STRUCTURE.includes(key)),
-  ]);
+  const parts = Object.entries(withWeightFiles({ ...graph, tensors }, undefined)).map(
+    ([key, part]) => [key, lighten(part, STRUCTURE.includes(key))],
+  );
   return { light: Object.fromEntries(parts), aside };
 }
 

@@ -2,6 +2,7 @@
 
 import { create } from "zustand";
 import type { GraphDocument } from "../document/types";
+import { withWeightFiles } from "../document/weights";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { reuse } from "../lib/reuse";
@@ -75,7 +76,7 @@ export async function applyDraft() {
   const sound = await checkDraft();
   // Whatever happened to the graph in the meantime was asked for later, and stands.
   if (!sound || currentGraph() !== before) return;
-  const graph = reuse(before, sound.graph);
+  const graph = reuse(before, withWeightFiles(sound.graph, before.ui.weights));
   useFileText.setState({ written: { ...sound, graph } });
   discardDraft();
   edit(() => graph);

@@ -120,9 +120,18 @@ export const MEMBERS: Entry[] = uniqueByName(
 
 const OP_OPTIONS = fieldsOf("OpOptions");
 
-const optionOf = ({ name, type, required, default: usual, help }: AttributeSchema): Entry => ({
+const optionOf = ({
+  name,
+  type,
+  required,
+  default: usual,
+  choices,
+  help,
+}: AttributeSchema): Entry => ({
   name: camelCase(name),
-  detail: required ? `${type}, required` : usual === null ? type : `${type} = ${usual}`,
+  detail:
+    choices.map((choice) => `"${choice}"`).join(" | ") ||
+    (required ? `${type}, required` : usual === null ? type : `${type} = ${usual}`),
   help,
 });
 

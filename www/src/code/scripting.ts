@@ -2,7 +2,7 @@
 
 import { create } from "zustand";
 import { gradientName } from "../document/gradients";
-import type { GraphDocument } from "../document/types";
+import { type GraphDocument, STRUCTURE } from "../document/types";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { own } from "../lib/collections";
@@ -59,10 +59,7 @@ function withBuilt(graph: GraphDocument, built: GraphDocument): GraphDocument {
   const isSwitchedOn = gradients && own(scriptLines, gradientName(gradients.of)) === undefined;
   return reuse(graph, {
     ...graph,
-    tensors: built.tensors,
-    ops: built.ops,
-    outputs: built.outputs,
-    mappings: built.mappings,
+    ...Object.fromEntries(STRUCTURE.map((part) => [part, built[part]])),
     session: built.session ? { ...graph.session, ...built.session } : graph.session,
     ui: {
       ...graph.ui,
@@ -141,10 +138,10 @@ export function approveAndRun() {
 export async function exportAsCode() {
   const graph = currentGraph();
   try {
-    const { ops, ui } = await engine("scriptFor", graph, SCRIPT_NAME);
+    const { ui, ...parts } = await engine("scriptFor", graph, SCRIPT_NAME);
     if (currentGraph() !== graph) return;
     approve(ui.script);
-    edit(() => ({ ...graph, ops, ui: { ...graph.ui, ...ui } }));
+    edit(() => ({ ...graph, ...parts, ui: { ...graph.ui, ...ui } }));
   } catch (error) {
     showAlert({ title: "Could not write the graph as code", details: [asProblem(error).message] });
   }

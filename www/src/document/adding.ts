@@ -1,10 +1,11 @@
 // Edits that add to a document, with the names, types and data that a user would most likely give.
 
 import type { OpSchema } from "tilescope";
-import { fitResults, setIsOutput, setRecipe, wire } from "./edits";
-import { consumersOf, findOp, freshName, opNames, producerOf, tensorNames } from "./queries";
+import { bodyNamed, withBody } from "./bodies";
+import { fitResults, setIsOutput, setRecipe, wire, wireAt } from "./edits";
+import { bodyOf, consumersOf, findOp, freshName, opNames, producerOf, takenNames } from "./queries";
 import { defaultRecipe, recipeOf } from "./recipes";
-import type { GraphDocument as Graph, Recipe, SourceEntry } from "./types";
+import type { GraphDocument as Graph, OpEntry, Recipe, SourceEntry, StreamEntry } from "./types";
 
 type Spec = Pick<SourceEntry, "dtype" | "shape">;
 
@@ -22,24 +23,34 @@ function withNewSource(
   graph: Graph,
   stem: string,
   rest: Omit<SourceEntry, "name">,
-  value?: number,
+  { value, within }: { value?: number; within?: string },
 ) {
-  const entry = { name: freshName(stem, new Set(tensorNames(graph))), ...rest };
+  const entry = { name: freshName(stem, takenNames(graph)), ...rest };
   const recipe: Recipe =
     value === undefined ? unusedRecipe(graph, entry) : { kind: "constant", value };
-  return setRecipe({ ...graph, tensors: [...graph.tensors, entry] }, entry.name, recipe);
+  const added = withBody(graph, within, ({ tensors }) => ({ tensors: [...tensors, entry] }));
+  // A subgraph's inputs come from the op that calls it.
+  return within !== undefined && entry.kind === "input"
+    ? added
+    : setRecipe(added, entry.name, recipe);
 }
 
-/** The new tensor is the last of `tensors`. It starts out like `like`, so that the two combine. */
-export function addSource(graph: Graph, kind: SourceEntry["kind"], like?: Spec) {
+/** The new tensor is the last of its graph's `tensors`. It starts out like `like`, so that the two combine. */
+export function addSource(graph: Graph, kind: SourceEntry["kind"], like?: Spec, within?: string) {
   const stem = { input: "x", variable: "w", constant: "c" }[kind];
   const dtype = (like ?? graph.tensors.at(-1))?.dtype ?? "float32";
   const spec = { kind, dtype, shape: like?.shape ?? [16, 64] };
-  return withNewSource(graph, stem, spec, kind === "constant" ? 1 : undefined);
+  return withNewSource(graph, stem, spec, { value: kind === "constant" ? 1 : undefined, within });
 }
 
 /** Wires a new variable to an operand, in a shape that suits the op's first operand. */
-export function addWeight(graph: Graph, opName: string, operand: string, first?: Spec): Graph {
+export function addWeight(
+  graph: Graph,
+  opName: string,
+  operand: string,
+  first?: Spec,
+  at?: number,
+): Graph {
   const { dtype = graph.tensors.at(-1)?.dtype ?? "float32", shape = [16, 64] } = first ?? {};
   const identity = operand === "weight" ? 1 : operand === "bias" ? 0 : undefined;
   const width = shape.at(-1) ?? 1;
@@ -50,8 +61,18 @@ export function addWeight(graph: Graph, opName: string, operand: string, first?:
         ? [width, width]
         : shape;
   const stem = identity === undefined ? "w" : operand;
-  const added = withNewSource(graph, stem, { kind: "variable", dtype, shape: fitting }, identity);
-  return wire(added, opName, operand, added.tensors.at(-1)?.name);
+  const within = bodyOf(graph, { kind: "op", name: opName })?.name;
+  const kind = within === undefined ? "variable" : "constant";
+  const added = withNewSource(
+    graph,
+    stem,
+    { kind, dtype, shape: fitting },
+    { value: identity, within },
+  );
+  const name = bodyNamed(added, within).tensors.at(-1)?.name;
+  return at === undefined
+    ? wire(added, opName, operand, name)
+    : wireAt(added, opName, operand, at, name);
 }
 
 /**
@@ -63,26 +84,54 @@ export function beforeReading(graph: Graph, tensor: string | undefined): Graph {
     tensor !== undefined &&
     /_out(_\d+)?$/.test(tensor) &&
     tensor !== graph.ui.gradients?.of &&
-    producerOf(graph, tensor) !== undefined &&
+    graph.ops.includes(producerOf(graph, tensor) as OpEntry) &&
     consumersOf(graph, tensor).length === 0;
   return isProvisional ? setIsOutput(graph, tensor, false) : graph;
 }
 
-/** The new op is the last of `ops`. Its first result becomes an output. */
-export function addOp(before: Graph, schema: OpSchema, firstOperand?: string): Graph {
+/** The new op is the last of its graph's `ops`. In the main graph its first result becomes an output. */
+export function addOp(
+  before: Graph,
+  schema: OpSchema,
+  firstOperand?: string,
+  within?: string,
+): Graph {
   const graph = beforeReading(before, firstOperand);
   const name = freshName(schema.name, new Set(opNames(graph)));
-  const taken = new Set(tensorNames(graph));
+  const taken = takenNames(graph);
   // PopXL names the results of a layer norm after the group norm that it is made of.
-  const outputs = schema.outputs.map((output) =>
+  const results = schema.outputs.map((output) =>
     freshName(output.name.replace(/^group_norm/, schema.name), taken),
   );
-  const operand = schema.operands[0]?.name;
-  const inputs = operand && firstOperand !== undefined ? { [operand]: firstOperand } : {};
-  const added = {
-    ...graph,
-    ops: [...graph.ops, { op: schema.name, name, inputs, outputs }],
-    outputs: [...graph.outputs, ...outputs.slice(0, 1)],
-  };
+  const [operand] = schema.operands;
+  const inputs =
+    operand && firstOperand !== undefined
+      ? { [operand.name]: operand.variadic ? [firstOperand] : firstOperand }
+      : {};
+  const added = withBody(graph, within, ({ ops, outputs }) => ({
+    ops: [...ops, { op: schema.name, name, inputs, outputs: results }],
+    outputs: within === undefined ? [...outputs, ...results.slice(0, 1)] : outputs,
+  }));
   return fitResults(added, name, schema);
+}
+
+/** The new stream is the last of `streams`. */
+export function addStream(graph: Graph, kind: StreamEntry["kind"], like?: Spec): Graph {
+  const { dtype = "float32", shape = [16, 64] } = like ?? {};
+  const name = freshName(`${kind}_stream`, takenNames(graph));
+  return { ...graph, streams: [...(graph.streams ?? []), { name, kind, dtype, shape }] };
+}
+
+/** The new subgraph is the last of `graphs`. It hands back inputs like `operands`. */
+export function addSubgraph(graph: Graph, operands: Spec[]): Graph {
+  const name = freshName("subgraph", new Set(graph.graphs?.map((body) => body.name ?? "")));
+  const empty = {
+    ...graph,
+    graphs: [...(graph.graphs ?? []), { name, tensors: [], ops: [], outputs: [] }],
+  };
+  const fed = operands.reduce(
+    (before, like) => addSource(before, "input", like, name),
+    empty as Graph,
+  );
+  return withBody(fed, name, ({ tensors }) => ({ outputs: tensors.map((input) => input.name) }));
 }

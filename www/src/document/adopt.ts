@@ -1,8 +1,10 @@
 import type { Validation } from "tilescope";
 import { isRecord } from "../lib/collections";
-import { freshName, operandsOf, tensorNames } from "./queries";
+import { allOps, allSources, bodiesOf } from "./bodies";
+import { Names, operandsOf, tensorNames } from "./queries";
 import { GENERATORS } from "./recipes";
 import {
+  type Body,
   EMPTY_DOCUMENT,
   type GraphDocument,
   type OpEntry,
@@ -11,11 +13,14 @@ import {
   type Recipe,
 } from "./types";
 
+type ParsedBody = Partial<Omit<Body, "ops">> & { ops?: (Partial<OpEntry> & { op: string })[] };
+
 /** A graph file whose structure the engine has accepted, though not perhaps its meaning. */
-export type ParsedFile = Partial<Omit<GraphDocument, "ops" | "ui">> & {
-  ops?: (Partial<OpEntry> & { op: string })[];
-  ui?: unknown;
-};
+export type ParsedFile = Partial<Omit<GraphDocument, "ops" | "graphs" | "ui">> &
+  ParsedBody & {
+    graphs?: ParsedBody[];
+    ui?: unknown;
+  };
 
 const text = (value: unknown) => (typeof value === "string" ? value : undefined);
 
@@ -78,8 +83,11 @@ function readPageData(ui: unknown): PageData {
     scriptFiles: entriesThat(ui.scriptFiles, (value) => typeof value === "string"),
     scriptLines: entriesThat(ui.scriptLines, (line): line is number => Boolean(position(line))),
     gradients: gradientsIn(ui),
+    float16: isRecord(ui.float16) ? { keep: texts(ui.float16.keep) ?? [] } : undefined,
+    weights: entriesThat(ui.weights, (value) => value instanceof Blob),
     unfolded: texts(ui.unfolded),
     positions: entriesThat(ui.positions, isPoint),
+    offsets: entriesThat(ui.offsets, isPoint),
     data: entriesThat(ui.data, isRecipe),
   };
 }
@@ -98,15 +106,19 @@ export function canBeMended(graph: GraphDocument): boolean {
   const names = tensorNames(graph);
   const known = new Set(names);
   const mappings = [
-    ...graph.tensors.flatMap(({ mapping }) => mapping ?? []),
+    ...allSources(graph).flatMap(({ mapping }) => mapping ?? []),
     ...Object.values(graph.mappings ?? {}),
   ];
   // With gradients on, a mapping may be that of a derived tensor.
   const mapped = graph.ui.gradients ? [] : Object.keys(graph.mappings ?? {});
   return (
     known.size === names.length &&
-    [...graph.outputs, ...mapped].every((name) => known.has(name)) &&
-    graph.ops.flatMap(operandsOf).every((operand) => typeof operand === "string") &&
+    [...bodiesOf(graph).flatMap(({ outputs }) => outputs), ...mapped].every((name) =>
+      known.has(name),
+    ) &&
+    allOps(graph)
+      .flatMap(operandsOf)
+      .every((operand) => typeof operand === "string") &&
     mappings.every(hasForm)
   );
 }
@@ -115,23 +127,34 @@ export function canBeMended(graph: GraphDocument): boolean {
 const withoutNulls = <T extends object>(entry: T) =>
   Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null)) as T;
 
-/** Makes a document of a file by writing down the names that the engine gave to ops and results. */
-export function adopt(file: ParsedFile, validation: Validation): GraphDocument {
-  const taken = new Set<string>();
-  const ops = (file.ops ?? []).map(withoutNulls).map((op, index): OpEntry => {
-    const known = validation.ops[index];
-    const name = freshName(known?.name ?? op.op, taken);
-    taken.add(name);
+const MAY_HAVE_NO_RESULT = ["call", "conditional", "host_store", "repeat"];
+
+function adoptBody(body: ParsedBody, checked: Validation["ops"], taken: Names): Body {
+  const ops = (body.ops ?? []).map(withoutNulls).map((op, index): OpEntry => {
+    const known = checked[index];
+    const name = taken.add(taken.fresh(known?.name ?? op.op));
     // The engine names no result of an op that it refused.
-    const named = known?.outputs.length ? known.outputs : op.outputs?.length ? op.outputs : [""];
+    const listed = op.outputs?.length ? op.outputs : MAY_HAVE_NO_RESULT.includes(op.op) ? [] : [""];
+    const named = known?.outputs.length ? known.outputs : listed;
     const outputs = named.map((output, at) => output || `${name}_out${at || ""}`);
     return { ...op, name, inputs: withoutNulls(op.inputs ?? {}), outputs };
   });
+  const tensors = (body.tensors ?? []).map(withoutNulls);
+  return { ...withoutNulls(body), tensors, ops, outputs: body.outputs ?? [] };
+}
+
+/** Makes a document of a file by writing down the names that the engine gave to ops and results. */
+export function adopt(file: ParsedFile, validation: Validation): GraphDocument {
+  const taken = new Names();
+  const main = adoptBody(file, validation.ops, taken);
+  const graphs = file.graphs?.map((body) => {
+    const checked = validation.graphs?.find(({ name }) => name === body.name);
+    return adoptBody(body, checked?.ops ?? [], taken);
+  });
   return {
     ...EMPTY_DOCUMENT,
-    ...withoutNulls(file),
-    tensors: (file.tensors ?? []).map(withoutNulls),
-    ops,
+    ...main,
+    graphs,
     session: file.session ? withoutNulls(file.session) : undefined,
     ui: readPageData(file.ui),
   };

@@ -4,23 +4,38 @@
 import type { Mapping, OpSchema, SessionOptions } from "tilescope";
 import { clamp, own, withEntry, withKeyRenamed } from "../lib/collections";
 import { elementCount } from "../lib/shape";
+import { allOps, GRAPH_ATTRIBUTES, mapBodies, mapSources, withBody } from "./bodies";
 import { gradientName, onlyKeys } from "./gradients";
-import { findOp, findSource, freshName, nodeId, opNames, tensorNames } from "./queries";
+import {
+  bodyOf,
+  findOp,
+  findSource,
+  freshName,
+  nodeId,
+  opNames,
+  takenNames,
+  tensorNames,
+} from "./queries";
 import { defaultRecipe, recipeOf } from "./recipes";
 import type {
+  Body,
   GraphDocument,
   OpEntry,
   PageData,
   Point,
   Recipe,
   SourceEntry,
+  StreamEntry,
   Subject,
 } from "./types";
 
 type Graph = GraphDocument;
 
-/** Ops that have as many results as one of their attributes says. */
-const COUNTING_ATTRIBUTES: Record<string, string> = { split_random_seed: "n" };
+/** Ops that have as many results as one of their attributes says, or lists. */
+const COUNTING_ATTRIBUTES: Record<string, string[]> = {
+  split_random_seed: ["n"],
+  split: ["splits"],
+};
 const MOST_RESULTS = 256;
 
 const withPageData = (graph: Graph, data: PageData): Graph => ({
@@ -28,15 +43,14 @@ const withPageData = (graph: Graph, data: PageData): Graph => ({
   ui: { ...graph.ui, ...data },
 });
 
-const withOp = (graph: Graph, name: string, change: (op: OpEntry) => OpEntry): Graph => ({
-  ...graph,
-  ops: graph.ops.map((op) => (op.name === name ? change(op) : op)),
-});
+const mapOps = (graph: Graph, change: (op: OpEntry) => OpEntry) =>
+  mapBodies(graph, ({ ops }) => ({ ops: ops.map(change) }));
 
-const withSource = (graph: Graph, name: string, change: Partial<SourceEntry>): Graph => ({
-  ...graph,
-  tensors: graph.tensors.map((entry) => (entry.name === name ? { ...entry, ...change } : entry)),
-});
+const withOp = (graph: Graph, name: string, change: (op: OpEntry) => OpEntry) =>
+  mapOps(graph, (op) => (op.name === name ? change(op) : op));
+
+const withSource = (graph: Graph, name: string, change: Partial<SourceEntry>) =>
+  mapSources(graph, (entry) => (entry.name === name ? { ...entry, ...change } : entry));
 
 /** Rewrites every use of a tensor. `rename` gives its new name, or undefined to drop the use. */
 function mapUses(graph: Graph, rename: (tensor: string) => string | undefined): Graph {
@@ -51,9 +65,10 @@ function mapUses(graph: Graph, rename: (tensor: string) => string | undefined): 
       .filter(([, value]) => value !== undefined);
   const { data, show, unfolded, gradients } = graph.ui;
   const mapped = {
-    ...graph,
-    ops: graph.ops.map((op) => ({ ...op, inputs: Object.fromEntries(operands(op)) })),
-    outputs: each(graph.outputs),
+    ...mapBodies(graph, ({ ops, outputs }) => ({
+      ops: ops.map((op) => ({ ...op, inputs: Object.fromEntries(operands(op)) })),
+      outputs: each(outputs),
+    })),
     mappings: graph.mappings && keys(graph.mappings),
     ui: {
       ...graph.ui,
@@ -68,12 +83,27 @@ function mapUses(graph: Graph, rename: (tensor: string) => string | undefined): 
 const dropUses = (graph: Graph, gone: string[]) =>
   mapUses(graph, (name) => (gone.includes(name) ? undefined : name));
 
+/** For an op whose results vary in number: how many its attributes ask for, if they say. */
+function resultCount(graph: Graph, { op, attrs }: OpEntry, schema: OpSchema | undefined) {
+  const attribute = (name: string) =>
+    own(attrs, name) ?? schema?.attributes.find((one) => one.name === name)?.default;
+  const called = graph.graphs?.find(({ name }) =>
+    GRAPH_ATTRIBUTES.some((key) => attribute(key) === name),
+  );
+  if (called) return called.outputs.length;
+  const counter = own(COUNTING_ATTRIBUTES, op)
+    ?.map(attribute)
+    .find((value) => value != null);
+  const count = Array.isArray(counter) ? counter.length : counter;
+  return typeof count === "number" ? Math.max(count, 1) : undefined;
+}
+
 export function fitResults(graph: Graph, opName: string, schema: OpSchema | undefined): Graph {
   const op = findOp(graph, opName);
-  const counter = schema?.attributes.find((a) => a.name === own(COUNTING_ATTRIBUTES, schema.name));
-  if (!op || !counter) return graph;
-  const count = clamp(Number(own(op.attrs, counter.name) ?? counter.default), 1, MOST_RESULTS);
-  const taken = new Set(tensorNames(graph));
+  const wanted = op && resultCount(graph, op, schema);
+  if (!op || wanted === undefined) return graph;
+  const count = clamp(wanted, 0, MOST_RESULTS);
+  const taken = takenNames(graph);
   const outputs = op.outputs.slice(0, count);
   while (outputs.length < count) {
     const name = freshName(schema?.outputs.at(-1)?.name ?? op.name, taken);
@@ -91,15 +121,19 @@ export function remove(graph: Graph, subject: Subject): Graph {
     positions: withEntry(graph.ui.positions, nodeId(subject)),
   });
   if (kind === "tensor") {
-    const tensors = graph.tensors.filter((entry) => entry.name !== name);
-    return dropUses({ ...unplaced, tensors }, [name]);
+    const without = ({ tensors }: Body) => ({
+      tensors: tensors.filter((entry) => entry.name !== name),
+    });
+    return dropUses(mapBodies(unplaced, without), [name]);
   }
-  const ops = graph.ops
-    .filter((op) => op.name !== name)
-    .map((op) => ({ ...op, after: op.after?.filter((other) => other !== name) }));
+  const without = ({ ops }: Body) => ({
+    ops: ops
+      .filter((op) => op.name !== name)
+      .map((op) => ({ ...op, after: op.after?.filter((other) => other !== name) })),
+  });
   const { plans } = graph.session ?? {};
   const unplanned = plans ? setOptions(unplaced, { plans: withEntry(plans, name) }) : unplaced;
-  return dropUses({ ...unplanned, ops }, findOp(graph, name)?.outputs ?? []);
+  return dropUses(mapBodies(unplanned, without), findOp(graph, name)?.outputs ?? []);
 }
 
 /** Derived tensors are named after forward ones, so their mappings and data must follow. */
@@ -133,18 +167,39 @@ export function rename(graph: Graph, subject: Subject, to: string): Graph {
     positions: withKeyRenamed(graph.ui.positions, oldId, newId),
   });
   if (subject.kind === "tensor") {
-    const ops = graph.ops.map((op) => ({ ...op, outputs: op.outputs.map(swap) }));
-    return mapUses(withSource({ ...moved, ops }, subject.name, { name: to }), swap);
+    const made = mapOps(moved, (op) => ({ ...op, outputs: op.outputs.map(swap) }));
+    return mapUses(withSource(made, subject.name, { name: to }), swap);
   }
-  const ops = graph.ops.map((op) => ({ ...op, name: swap(op.name), after: op.after?.map(swap) }));
+  const swapped = mapOps(moved, (op) => ({
+    ...op,
+    name: swap(op.name),
+    after: op.after?.map(swap),
+  }));
   const { plans } = graph.session ?? {};
-  const renamed = { ...moved, ops };
+  const { float16 } = graph.ui;
+  // An entry that is also a kind of op goes on holding the others of that kind.
+  const keep = float16?.keep.includes(subject.name) && [...new Set([...float16.keep, to])];
+  const renamed = withPageData(swapped, keep ? { float16: { keep } } : {});
   return plans ? setOptions(renamed, { plans: withKeyRenamed(plans, subject.name, to) }) : renamed;
 }
 
 /** Wires a tensor to an operand, or unwires the operand. The caller rules out cycles. */
 export const wire = (graph: Graph, opName: string, operand: string, tensor?: string) =>
   withOp(graph, opName, (op) => ({ ...op, inputs: withEntry(op.inputs, operand, tensor) }));
+
+/** `wire` for one place of a variadic operand. Unwiring closes the gap. */
+export const wireAt = (
+  graph: Graph,
+  opName: string,
+  operand: string,
+  at: number,
+  tensor?: string,
+) =>
+  withOp(graph, opName, (op) => {
+    const list = [own(op.inputs, operand) ?? []].flat();
+    list.splice(at, 1, ...(tensor === undefined ? [] : [tensor]));
+    return { ...op, inputs: withEntry(op.inputs, operand, list) };
+  });
 
 export function setAttribute(
   graph: Graph,
@@ -160,9 +215,23 @@ export function setAttribute(
   return fitResults(changed, opName, schema);
 }
 
-export const setIsOutput = (graph: Graph, tensor: string, isOutput: boolean): Graph => ({
+/** The ops that call a subgraph get as many results as it then has. */
+export function setIsOutput(graph: Graph, tensor: string, isOutput: boolean): Graph {
+  const within = bodyOf(graph, { kind: "tensor", name: tensor })?.name;
+  const changed = withBody(graph, within, ({ outputs }) => ({
+    outputs: [...outputs.filter((name) => name !== tensor), ...(isOutput ? [tensor] : [])],
+  }));
+  if (within === undefined) return changed;
+  return allOps(changed)
+    .filter(({ attrs }) => GRAPH_ATTRIBUTES.some((key) => own(attrs, key) === within))
+    .reduce((fitted, { name }) => fitResults(fitted, name, undefined), changed);
+}
+
+export const setStream = (graph: Graph, name: string, change: Partial<StreamEntry>): Graph => ({
   ...graph,
-  outputs: [...graph.outputs.filter((name) => name !== tensor), ...(isOutput ? [tensor] : [])],
+  streams: graph.streams?.map((stream) =>
+    stream.name === name ? { ...stream, ...change } : stream,
+  ),
 });
 
 export function setMapping(graph: Graph, tensor: string, mapping: Mapping | undefined): Graph {
@@ -211,7 +280,10 @@ export const setOptions = (graph: Graph, options: SessionOptions): Graph => ({
 
 /** Undefined returns the graph to the automatic layout. */
 export const place = (graph: Graph, positions: Record<string, Point> | undefined) =>
-  withPageData(graph, { positions });
+  withPageData(graph, { positions, offsets: undefined });
+
+export const setOffset = (graph: Graph, node: string, by: Point) =>
+  withPageData(graph, { offsets: withEntry(graph.ui.offsets, node, by) });
 
 export function setFolded(graph: Graph, weights: string[], folded: boolean): Graph {
   const changed = new Set(weights);
@@ -234,7 +306,8 @@ export function setGradients(graph: Graph, of: string | undefined): Graph {
 }
 
 /** Hands the graph from its script to the editor. The ops' lines would then point nowhere. */
-export const withoutScript = (graph: Graph): Graph => ({
-  ...withPageData(graph, { script: undefined, scriptFiles: undefined, scriptLines: undefined }),
-  ops: graph.ops.map((op) => ({ ...op, source: undefined })),
-});
+export const withoutScript = (graph: Graph) =>
+  mapOps(
+    withPageData(graph, { script: undefined, scriptFiles: undefined, scriptLines: undefined }),
+    (op) => ({ ...op, source: undefined }),
+  );

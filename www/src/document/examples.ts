@@ -1,4 +1,5 @@
 import type { SessionOptions } from "tilescope";
+import convolutional from "../../../examples/conv-lrn.json?url&no-inline";
 import float16Overflow from "../../../examples/float16-overflow.json?raw";
 import groupNorm from "../../../examples/group-norm.json?raw";
 import groupNormNumerics from "../../../examples/group-norm-numerics.json?raw";
@@ -13,8 +14,10 @@ import scaledAdd from "../../../examples/scaled-add.json?raw";
 import scaledAddInPlace from "../../../examples/scaled-add-in-place.json?raw";
 import scaledAddMemory from "../../../examples/scaled-add-memory.json?raw";
 import tileOutOfMemory from "../../../examples/tile-out-of-memory.json?raw";
+import training from "../../../examples/training.json?url&no-inline";
+import transformer from "../../../examples/transformer-block.json?url&no-inline";
 import varianceConversions from "../../../examples/variance-conversions.json?raw";
-import { fetchBytes } from "../lib/bytes";
+import { fetchFile } from "../lib/bytes";
 import { largestBy } from "../lib/collections";
 import type { GraphDocument, PageData } from "./types";
 
@@ -22,7 +25,7 @@ export interface Example {
   title: string;
   /** The op that it uses most. */
   about: string;
-  read: () => Promise<Uint8Array>;
+  read: () => Promise<Blob>;
   /** For a model whose format has no place for them. */
   options?: SessionOptions;
   ui?: PageData;
@@ -32,8 +35,15 @@ function example(text: string): Example {
   const { ui, ops }: GraphDocument = JSON.parse(text);
   const kinds = [...Map.groupBy(ops, ({ op }) => op)];
   const [about = ""] = largestBy(kinds, ([, uses]) => uses.length) ?? [];
-  return { title: ui.title ?? about, about, read: async () => new TextEncoder().encode(text) };
+  return { title: ui.title ?? about, about, read: async () => new Blob([text]) };
 }
+
+/** One that is too large to come with the page. */
+const fetched = (address: string, title: string, about: string): Example => ({
+  title,
+  about,
+  read: () => fetchFile(address),
+});
 
 export const FIRST_EXAMPLE = example(groupNorm);
 
@@ -43,10 +53,13 @@ export const EXAMPLES: Record<string, Example[]> = {
   Precision: [float16Overflow, groupNormNumerics, lrnGradient, varianceConversions].map(example),
   "Random numbers": [randomUniform, randomNormal].map(example),
   Models: [
+    fetched(convolutional, "A convolutional network", "conv, lrn"),
+    fetched(transformer, "A transformer block", "scopes"),
+    fetched(training, "A network that trains on the tiles", "repeat"),
     {
       title: "A small ONNX model",
       about: "model.onnx",
-      read: () => fetchBytes(normBlock),
+      read: () => fetchFile(normBlock),
       options: { tiles: 16 },
       ui: {
         note: "An ONNX model opens as a graph like any other, with a cost for each op. Open or drop your own: it never leaves this browser.",

@@ -26,6 +26,7 @@ export function withDerived(graph: GraphDocument, derived: Derived | undefined):
     tensors: [...graph.tensors, ...derived.tensors],
     ops: [...graph.ops, ...derived.ops],
     outputs: [...graph.outputs, ...derived.outputs],
+    graphs: derived.graphs?.length ? [...(graph.graphs ?? []), ...derived.graphs] : graph.graphs,
   };
   const unique = (names: string[]) => new Set(names).size === names.length;
   return unique(tensorNames(whole)) && unique(opNames(whole)) ? whole : graph;

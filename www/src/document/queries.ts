@@ -1,29 +1,70 @@
 import { own } from "../lib/collections";
+import { allOps, allSources, bodiesOf, runInputs } from "./bodies";
 import { GENERATORS, recipeOf } from "./recipes";
-import type { GraphDocument, OpEntry, Subject } from "./types";
+import type { Body, GraphDocument, OpEntry, SourceEntry, Subject } from "./types";
 
-export const nodeId = ({ kind, name }: Subject) => `${kind}:${name}`;
+export const nodeId = ({ kind, name }: { kind: string; name: string }) => `${kind}:${name}`;
+
+/** A list's entries by name. A document never changes, so each index is made once. */
+function indexBy<T>(namesOf: (entry: T) => string[]) {
+  const made = new WeakMap<T[], Map<string, T>>();
+  return (entries: T[]) => {
+    let index = made.get(entries);
+    if (!index) {
+      index = new Map();
+      for (const entry of entries.toReversed()) {
+        for (const name of namesOf(entry)) index.set(name, entry);
+      }
+      made.set(entries, index);
+    }
+    return index;
+  };
+}
+
+const sourcesByName = indexBy(({ name }: SourceEntry) => [name]);
+const opsByName = indexBy(({ name }: OpEntry) => [name]);
+const opsByResult = indexBy(({ outputs }: OpEntry) => outputs);
+
+function inAnyBody<T>(graph: GraphDocument, find: (body: Body) => T | undefined) {
+  return bodiesOf(graph).reduce<T | undefined>((found, body) => found ?? find(body), undefined);
+}
 
 export const findSource = (graph: GraphDocument, name: string) =>
-  graph.tensors.find((tensor) => tensor.name === name);
+  inAnyBody(graph, ({ tensors }) => sourcesByName(tensors).get(name));
 
 export const findOp = (graph: GraphDocument, name: string) =>
-  graph.ops.find((op) => op.name === name);
+  inAnyBody(graph, ({ ops }) => opsByName(ops).get(name));
 
 export const operandsOf = (op: OpEntry) => Object.values(op.inputs).flat();
 
 export const producerOf = (graph: GraphDocument, tensor: string) =>
-  graph.ops.find((op) => op.outputs.includes(tensor));
+  inAnyBody(graph, ({ ops }) => opsByResult(ops).get(tensor));
+
+/** The main graph or the subgraph that an op or tensor belongs to. */
+export const bodyOf = (graph: GraphDocument, { kind, name }: Subject) =>
+  bodiesOf(graph).find(({ ops, tensors }) =>
+    kind === "op"
+      ? opsByName(ops).has(name)
+      : sourcesByName(tensors).has(name) || opsByResult(ops).has(name),
+  );
+
+export const has = (graph: GraphDocument, subject: Subject) => bodyOf(graph, subject) !== undefined;
 
 export const consumersOf = (graph: GraphDocument, tensor: string) =>
-  graph.ops.filter((op) => operandsOf(op).includes(tensor));
+  allOps(graph).filter((op) => operandsOf(op).includes(tensor));
 
-export const tensorNames = (graph: GraphDocument) => [
-  ...graph.tensors.map((tensor) => tensor.name),
-  ...graph.ops.flatMap((op) => op.outputs),
+export const tensorsOf = ({ tensors, ops }: Body) => [
+  ...tensors.map((tensor) => tensor.name),
+  ...ops.flatMap((op) => op.outputs),
 ];
 
-export const opNames = (graph: GraphDocument) => graph.ops.map((op) => op.name);
+export const tensorNames = (graph: GraphDocument) => bodiesOf(graph).flatMap(tensorsOf);
+
+/** The names that a new tensor or stream cannot have. */
+export const takenNames = (graph: GraphDocument) =>
+  new Set([...tensorNames(graph), ...(graph.streams ?? []).map(({ name }) => name)]);
+
+export const opNames = (graph: GraphDocument) => allOps(graph).map((op) => op.name);
 
 export const namesOf = (graph: GraphDocument, kind: Subject["kind"]) =>
   kind === "op" ? opNames(graph) : tensorNames(graph);
@@ -31,18 +72,26 @@ export const namesOf = (graph: GraphDocument, kind: Subject["kind"]) =>
 export const mappingOf = (graph: GraphDocument, tensor: string) =>
   own(graph.mappings, tensor) ?? findSource(graph, tensor)?.mapping;
 
+/** The tensor or stream of that name, if the user can give it values. */
+export function findFed(graph: GraphDocument, name: string): SourceEntry | undefined {
+  const source = findSource(graph, name);
+  return source && source.kind !== "input"
+    ? source
+    : runInputs(graph).find((input) => input.name === name);
+}
+
 /** Whether the page makes up a tensor's values. For `<of>.grad`, pass the whole graph. */
 export function isGenerated(graph: GraphDocument, tensor: string): boolean {
-  const source = findSource(graph, tensor);
+  const source = findFed(graph, tensor);
   const recipe = source && recipeOf(graph, source);
   return recipe !== undefined && Object.hasOwn(GENERATORS, recipe.kind);
 }
 
 /** The weights that can be drawn inside an op: those that one operand reads, and nothing else. */
 export function foldableWeights(graph: GraphDocument): Set<string> {
-  const uses = Map.groupBy(graph.ops.flatMap(operandsOf), (name) => name);
-  const outputs = new Set(graph.outputs);
-  const weights = graph.tensors.filter(
+  const uses = Map.groupBy(allOps(graph).flatMap(operandsOf), (name) => name);
+  const outputs = new Set(bodiesOf(graph).flatMap((body) => body.outputs));
+  const weights = allSources(graph).filter(
     ({ name, kind }) => kind !== "input" && uses.get(name)?.length === 1 && !outputs.has(name),
   );
   return new Set(weights.map(({ name }) => name));
@@ -61,14 +110,38 @@ export function freshName(stem: string, taken: ReadonlySet<string>): string {
   return name;
 }
 
+/** Names that are only ever added to. It finds a fresh one at once, however many share a stem. */
+export class Names {
+  readonly #taken: Set<string>;
+  readonly #counts = new Map<string, number>();
+
+  constructor(taken: Iterable<string> = []) {
+    this.#taken = new Set(taken);
+  }
+
+  /** As `freshName`. */
+  fresh(stem: string): string {
+    const nameAt = (count: number) => (count === 0 ? stem : `${stem}_${count}`);
+    let count = this.#counts.get(stem) ?? 0;
+    while (this.#taken.has(nameAt(count))) count++;
+    this.#counts.set(stem, count);
+    return nameAt(count);
+  }
+
+  add(name: string): string {
+    this.#taken.add(name);
+    return name;
+  }
+}
+
 /** The tensors that cannot be operands of an op, because they are made by it or after it. */
 export function downstreamOf(graph: GraphDocument, opName: string): Set<string> {
-  const needs = graph.ops.flatMap((op) => [
+  const needs = allOps(graph).flatMap((op) => [
     ...operandsOf(op).map((name) => ({ op, on: nodeId({ kind: "tensor", name }) })),
     ...(op.after ?? []).map((name) => ({ op, on: nodeId({ kind: "op", name }) })),
   ]);
   const waiting = Map.groupBy(needs, ({ on }) => on);
-  const later = new Set(graph.ops.filter(({ name }) => name === opName));
+  const later = new Set(allOps(graph).filter(({ name }) => name === opName));
   // Iterating a set also visits what is added on the way.
   for (const { name, outputs } of later) {
     const made = outputs.map((output) => nodeId({ kind: "tensor", name: output }));
@@ -81,14 +154,11 @@ export function downstreamOf(graph: GraphDocument, opName: string): Set<string> 
 
 /** The ops that cannot read a tensor, because it is made by them or after them. */
 export function upstreamOf(graph: GraphDocument, tensor: string): Set<string> {
-  const byName = new Map(graph.ops.map((op) => [op.name, op]));
-  const makers = new Map(graph.ops.flatMap((op) => op.outputs.map((name) => [name, op.name])));
-  const earlier = new Set([makers.get(tensor) ?? []].flat());
+  const maker = (name: string) => producerOf(graph, name)?.name;
+  const earlier = new Set([maker(tensor) ?? []].flat());
   for (const name of earlier) {
-    const op = byName.get(name);
-    const needed = op
-      ? [...operandsOf(op).map((read) => makers.get(read)), ...(op.after ?? [])]
-      : [];
+    const op = findOp(graph, name);
+    const needed = op ? [...operandsOf(op).map(maker), ...(op.after ?? [])] : [];
     for (const other of needed) if (other !== undefined) earlier.add(other);
   }
   return earlier;

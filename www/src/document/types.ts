@@ -3,12 +3,29 @@ import type { DType, Recipe as GeneratedValues, Mapping, SessionOptions } from "
 // The document is a graph file, with every op and result named so that edits can refer to them.
 // Keys that the page has no use for pass through it untouched.
 
-export interface GraphDocument {
-  format: "tilescope-graph";
-  version: 1;
+/** The main graph or a subgraph. Names are unique across all of a document's. */
+export interface Body {
+  /** The main graph has none. */
+  name?: string;
   tensors: SourceEntry[];
   ops: OpEntry[];
   outputs: string[];
+}
+
+export interface StreamEntry {
+  name: string;
+  kind: "h2d" | "d2h";
+  dtype: DType;
+  /** Of one transfer. */
+  shape: number[];
+}
+
+export interface GraphDocument extends Body {
+  format: "tilescope-graph";
+  version: 1;
+  graphs?: Body[];
+  streams?: StreamEntry[];
+  num_host_transfers?: number;
   mappings?: Record<string, Mapping>;
   session?: SessionOptions;
   ui: PageData;
@@ -32,7 +49,7 @@ export interface OpEntry {
   outputs: string[];
   after?: string[];
   scope?: string;
-  /** Where a script made it, as `file:line`. */
+  /** Where a script or an exporter made it, as `file:line`. */
   source?: string;
 }
 
@@ -80,16 +97,22 @@ export interface PageData {
   scriptLines?: Record<string, number>;
   /** Adds the gradients of a tensor. They are derived afresh after each edit. */
   gradients?: { of: string };
+  /** Converts the model to float16 for each compile, but for these ops, kinds of op and scopes. */
+  float16?: { keep: string[] };
+  /** The files that `external` data lies in. A Blob is held by reference, and never written out. */
+  weights?: Record<string, Blob>;
   /** Weights that are drawn as nodes of their own, though they could fold into their op. */
   unfolded?: string[];
   /** Where the user put nodes, by node id. */
   positions?: Record<string, Point>;
+  /** In a graph with scopes, whose layout changes as they fold: how far the user moved nodes. */
+  offsets?: Record<string, Point>;
   /** Recipes by tensor name. A tensor's own `data` comes first. */
   data?: Record<string, Recipe>;
 }
 
 /** What the gradients add to a document. */
-export interface Derived extends Pick<GraphDocument, "tensors" | "ops" | "outputs"> {
+export interface Derived extends Pick<GraphDocument, "tensors" | "ops" | "outputs" | "graphs"> {
   of: string;
 }
 
@@ -98,6 +121,17 @@ export interface Subject {
   kind: "op" | "tensor";
   name: string;
 }
+
+/** The keys that say what is computed. */
+export const STRUCTURE = [
+  "tensors",
+  "ops",
+  "outputs",
+  "mappings",
+  "graphs",
+  "streams",
+  "num_host_transfers",
+] as const;
 
 export const EMPTY_DOCUMENT: GraphDocument = {
   format: "tilescope-graph",

@@ -9,17 +9,17 @@ import {
   writeNpy,
 } from "tilescope";
 import type { GraphDocument } from "../document/types";
-import { compiledAs, type Program } from "./current";
-import { compileProgram, Lane, runProgram } from "./running";
+import { compiledAs, outputOf, type Program } from "./current";
+import { compileProgram, isWorthMeasuring, Lane, runProgram } from "./running";
 
 /** Outputs by name, as .npy files. A Blob crosses threads uncopied, and outlives the worker. */
 export type KeptOutputs = Map<string, Blob>;
 
-const keepOutputs = ({ ir, session }: Program): KeptOutputs =>
+const keepOutputs = (program: Program): KeptOutputs =>
   new Map(
-    ir.outputs.map(({ name }) => [
+    program.ir.outputs.map(({ name }) => [
       name,
-      new Blob([writeNpy(session.value(name)) as Uint8Array<ArrayBuffer>]),
+      new Blob([writeNpy(outputOf(program, name)) as Uint8Array<ArrayBuffer>]),
     ]),
   );
 
@@ -49,10 +49,9 @@ export const compareApi = {
       const activity = program.session.inspect({ kind: "activity" });
       const { bytes } = program.session.inspect({ kind: "footprint" });
       const runs = !within || (profile.fits && bytes < within.bytes);
-      const precision = runs
-        ? await runProgram(program, { watch: [], count: 1 }, signal)
-        : undefined;
-      return { profile, activity, precision, outputs: precision && keepOutputs(program) };
+      const request = { watch: [], count: 1, measured: isWorthMeasuring(program) };
+      const run = runs ? await runProgram(program, request, signal) : undefined;
+      return { profile, activity, precision: run?.precision, outputs: run && keepOutputs(program) };
     } finally {
       program.session.dispose();
     }
@@ -67,7 +66,7 @@ export const compareApi = {
       const file = kept.get(name);
       if (!file) continue;
       const a = readTensor(new Uint8Array(await file.arrayBuffer()));
-      const b = compiledAs(revision).session.value(name);
+      const b = outputOf(compiledAs(revision), name);
       compared.set(name, String(a.shape) === String(shape) ? compareTensors(a, b) : undefined);
     }
     return compared;

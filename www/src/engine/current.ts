@@ -1,17 +1,22 @@
 // The worker holds one program: the last that compiled.
 
-import type { Ir, Session } from "tilescope";
+import type { HostTensor, Ir, Misfit, Session } from "tilescope";
 import type { GraphDocument } from "../document/types";
 import { EngineFailure } from "./failure";
 
 export interface Program {
   revision: number;
   graph: GraphDocument;
-  ir: Ir;
+  ir: Ir & { misfits?: Misfit[] };
   session: Session;
   /** How many runs the session's variables have been through. */
   runs: number;
+  /** What the last finished run sent to the host's streams, which the session does not keep. */
+  streams?: Map<string, HostTensor>;
 }
+
+export const outputOf = ({ session, streams }: Program, name: string) =>
+  streams?.get(name) ?? session.value(name);
 
 let current: Program | undefined;
 

@@ -4,17 +4,22 @@ import {
   type HostTensorLike,
   type Ir,
   load,
+  type Misfit,
   type Problem,
+  transforms,
   type Validation,
   validate,
   withGradients,
 } from "tilescope";
+import { bodyNamed, mapSources, runInputs } from "../document/bodies";
+import { keptInFloat32 } from "../document/float16";
 import { onlyKeys, withDerived } from "../document/gradients";
 import { opNames, tensorNames } from "../document/queries";
 import { recipeOf } from "../document/recipes";
-import type { Derived, GraphDocument, Recipe, SourceEntry } from "../document/types";
+import type { Body, Derived, GraphDocument, Recipe, SourceEntry } from "../document/types";
 import { asProblem } from "./failure";
 import { base64Of, valuesOf, weightOf } from "./values";
+import { externalDataOf } from "./weights";
 
 type Pack = (bytes: Uint8Array) => object;
 
@@ -40,9 +45,10 @@ function withoutStrayMappings(graph: GraphDocument): GraphDocument {
 function loadAsItStands(graph: GraphDocument): Ir {
   const files: Uint8Array[] = [];
   const pack: Pack = (bytes) => ({ external: `#${files.push(bytes) - 1}` });
-  const tensors = graph.tensors.map((entry) => filled(graph, entry, pack));
-  const externalData = Object.fromEntries(files.map((bytes, index) => [`#${index}`, bytes]));
-  return load({ ...withoutStrayMappings(graph), tensors, ui: undefined }, { externalData });
+  const whole = mapSources(graph, (entry) => filled(graph, entry, pack));
+  const made = Object.fromEntries(files.map((bytes, index) => [`#${index}`, bytes]));
+  const externalData = { ...externalDataOf(graph), ...made };
+  return load({ ...withoutStrayMappings(whole), ui: undefined }, { externalData });
 }
 
 /** The engine checks the rest of a weight whose values are in a file that it was not given. */
@@ -51,7 +57,7 @@ const ELSEWHERE = { external: "elsewhere" };
 /** Fills the weights that can be filled, and says why the others cannot. */
 function fillWeights(graph: GraphDocument, pack: Pack, unfilled?: object) {
   const problems: Problem[] = [];
-  const tensors = graph.tensors.map((entry) => {
+  const whole = mapSources(graph, (entry) => {
     try {
       return filled(graph, entry, pack);
     } catch (error) {
@@ -61,13 +67,13 @@ function fillWeights(graph: GraphDocument, pack: Pack, unfilled?: object) {
       return { ...entry, data: unfilled };
     }
   });
-  return { tensors, problems };
+  return { whole, problems };
 }
 
 /** The engine's check, which is spared the bytes of large weights, with the faults of recipes. */
 export function validateFilled(graph: GraphDocument): Validation {
-  const { tensors, problems } = fillWeights(graph, () => ELSEWHERE, ELSEWHERE);
-  const validation = validate({ ...withoutStrayMappings(graph), tensors, ui: undefined });
+  const { whole, problems } = fillWeights(graph, () => ELSEWHERE, ELSEWHERE);
+  const validation = validate({ ...withoutStrayMappings(whole), ui: undefined });
   return { ...validation, problems: [...validation.problems, ...problems] };
 }
 
@@ -78,7 +84,7 @@ export function derive(graph: GraphDocument): Derived | undefined {
   const { gradients } = graph.ui;
   if (!gradients) return undefined;
   const specs = graph.tensors.map(({ name, kind, dtype, shape }) => ({ name, kind, dtype, shape }));
-  const key = JSON.stringify([gradients, specs, graph.ops, graph.outputs]);
+  const key = JSON.stringify([gradients, specs, graph.ops, graph.outputs, graph.graphs]);
   if (lastDerived?.key === key) return lastDerived.derived;
 
   // Only a constant must have values, and no value changes what is derived.
@@ -86,12 +92,15 @@ export function derive(graph: GraphDocument): Derived | undefined {
     entry.kind === "variable" ? { ...entry, data: undefined } : entry,
   );
   const constants = new Set(specs.flatMap(({ name, kind }) => (kind === "constant" ? name : [])));
-  const ui = { data: onlyKeys(graph.ui.data, constants) };
+  const ui = { data: onlyKeys(graph.ui.data, constants), weights: graph.ui.weights };
   const ir = loadAsItStands({ ...graph, tensors, mappings: undefined, ui });
   const file = withGradients(ir, gradients).toJSON();
   const [known, ops] = [new Set(tensorNames(graph)), new Set(opNames(graph))];
   const derived = {
     ...gradients,
+    graphs: (file.graphs as Body[] | undefined)?.filter(
+      ({ name }) => bodyNamed(graph, name) === graph,
+    ),
     tensors: file.tensors.filter(({ name }) => !known.has(name)),
     ops: (file.ops as Derived["ops"]).filter(({ name }) => !ops.has(name)),
     outputs: file.outputs.filter((name) => !known.has(name)),
@@ -100,9 +109,14 @@ export function derive(graph: GraphDocument): Derived | undefined {
   return derived;
 }
 
-const wholeOf = (graph: GraphDocument) => withDerived(graph, derive(graph));
+export const wholeOf = (graph: GraphDocument) => withDerived(graph, derive(graph));
 
-export const irOf = (graph: GraphDocument): Ir => loadAsItStands(wholeOf(graph));
+/** `misfits` are the constants that the float16 switch, if it is on, cannot convert. */
+export function irOf(graph: GraphDocument): Ir & { misfits?: Misfit[] } {
+  const whole = wholeOf(graph);
+  const ir = loadAsItStands(whole);
+  return graph.ui.float16 ? transforms.toFloat16(ir, { keepFloat32: keptInFloat32(whole) }) : ir;
+}
 
 function packed(recipe: Recipe) {
   if (recipe.kind !== "file") return recipe;
@@ -118,15 +132,17 @@ export function completeFile(graph: GraphDocument): GraphDocument {
     // A faulty graph can be saved too, with the switch and without what it would add.
     if (asProblem(error).code === "internal") throw error;
   }
-  const { tensors } = fillWeights(whole, packAsBase64);
   const recipes = Object.entries(graph.ui.data ?? {}).map(([name, one]) => [name, packed(one)]);
   const data = graph.ui.data && Object.fromEntries(recipes);
-  return { ...whole, tensors, ui: { ...graph.ui, data } };
+  return {
+    ...fillWeights(whole, packAsBase64).whole,
+    ui: { ...graph.ui, data, weights: undefined },
+  };
 }
 
 /** Values for each input of `ir`, which must be `irOf(graph)`. */
 export function inputsFor(graph: GraphDocument, ir?: Ir): Record<string, HostTensorLike> {
-  const specs = ir?.inputs ?? wholeOf(graph).tensors.filter(({ kind }) => kind === "input");
+  const specs = ir?.inputs ?? runInputs(wholeOf(graph));
   const inputs = specs.flatMap((spec) => {
     const recipe = recipeOf(graph, { ...spec, kind: "input" });
     return recipe ? [[spec.name, valuesOf(spec, recipe)]] : [];

@@ -23,6 +23,14 @@ export function asProblem(error: unknown): Problem {
   };
 }
 
+/** Why the calls that wait for the worker fail when the user ends it. */
+export const CANCELLED = { code: "invalid_state", message: "Cancelled." } as const;
+
+export function isCancellation(error: unknown) {
+  const { code, message } = asProblem(error);
+  return code === CANCELLED.code && message === CANCELLED.message;
+}
+
 /** Comlink's own handler keeps only an error's message. Both ends must call this. */
 export function carryProblemsAcross() {
   const original = transferHandlers.get("throw");

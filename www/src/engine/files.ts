@@ -1,3 +1,4 @@
+import { strToU8 } from "fflate";
 import {
   describeModel,
   Ir,
@@ -12,10 +13,14 @@ import {
 import { adopt, canBeMended, type ParsedFile } from "../document/adopt";
 import { setOptions } from "../document/edits";
 import { withDerived } from "../document/gradients";
+import { withLikelyInputs } from "../document/inputs";
 import type { Derived, GraphDocument } from "../document/types";
+import { weightFilesOf } from "../document/weights";
+import { archiveOf } from "./archives";
 import { completeFile, derive, validateFilled } from "./data";
 import { asProblem, EngineFailure } from "./failure";
 import { foldGradients, restoreRecipes, sameOps, unpackFiles } from "./saved";
+import { externalDataOf, fileOf, setApart } from "./weights";
 
 export interface Opened {
   graph: GraphDocument;
@@ -25,6 +30,8 @@ export interface Opened {
 }
 
 function parseJson(bytes: Uint8Array): ParsedFile | undefined {
+  // A model of many megabytes is not decoded only to be found no text.
+  if (!/^\s*(\{|$)/.test(new TextDecoder().decode(bytes.subarray(0, 64)))) return undefined;
   try {
     return JSON.parse(new TextDecoder().decode(bytes));
   } catch {
@@ -79,9 +86,10 @@ function read(bytes: Uint8Array, options: LoadOptions): Opened {
     const ir = load(bytes, options);
     // A graph file is kept as it was written, unless it refers to other files.
     const whole = written && describeModel(bytes).externalFiles.length === 0;
-    const file = whole ? written : (ir.toJSON() as ParsedFile);
+    const file = whole ? written : fileOf(ir);
+    const graph = adopt(unpackFiles(file), validate({ ...file, ui: undefined }));
     return {
-      graph: adopt(unpackFiles(file), validate({ ...file, ui: undefined })),
+      graph: written ? graph : withLikelyInputs(graph),
       problems: [],
       notices: [...ir.notices],
     };
@@ -109,7 +117,8 @@ export function openFile(
   machine?: SessionOptions,
 ): Opened {
   const opened = read(bytes, options);
-  const graph = restoreRecipes(machine ? setOptions(opened.graph, machine) : opened.graph);
+  const restored = restoreRecipes(machine ? setOptions(opened.graph, machine) : opened.graph);
+  const graph = opened.problems.length > 0 ? restored : setApart(restored);
   // The page has no control for some options, so they are checked now, by compiling nothing.
   new Session(new Ir(), { ...graph.session, plans: undefined }).dispose();
   return { ...opened, graph };
@@ -136,3 +145,10 @@ export function layOut(value: unknown, indent: string, width = LONGEST_LINE): st
 }
 
 export const fileText = (graph: GraphDocument) => `${layOut(completeFile(graph), "")}\n`;
+
+/** The graph file, or an archive of it and its weights if those are kept apart. */
+export function savedFile(graph: GraphDocument, name: string) {
+  const text = fileText(graph);
+  if (weightFilesOf(graph).length === 0) return { ending: "json", content: new Blob([text]) };
+  return { ending: "zip", content: archiveOf({ [name]: strToU8(text), ...externalDataOf(graph) }) };
+}

@@ -1,16 +1,14 @@
 // The worker's methods for edits that need the engine.
 
-import { generateTensor, load, transforms, writeNpy } from "tilescope";
+import { load, transforms } from "tilescope";
 import { onlyKeys } from "../document/gradients";
 import { tensorNames } from "../document/queries";
 import { withTypesOf } from "../document/retype";
-import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
-import { bytesOf, fromBase64 } from "../lib/bytes";
+import type { DataFile, GraphDocument, PageData, SourceEntry } from "../document/types";
 import { isRecord } from "../lib/collections";
-import { bytesPerElement, elementCount } from "../lib/shape";
-import { EngineFailure } from "./failure";
 import { readDataFile } from "./saved";
-import { rawBytesOf, valuesOf } from "./values";
+import { bytesIn, npyOf, rawBytesOf, valuesOf } from "./values";
+import { externalDataOf, packedBytesOf, setApart, weightFile } from "./weights";
 
 /** Lists and recipes suit any float type as they are. Only packed bytes must be converted. */
 const withPackedDataOnly = (entry: SourceEntry): SourceEntry =>
@@ -19,22 +17,16 @@ const withPackedDataOnly = (entry: SourceEntry): SourceEntry =>
     : { ...entry, kind: "variable", data: undefined };
 
 export const graphApi = {
-  async readData(file: File) {
-    const bytes = await bytesOf(file).catch(() => {
-      const message = "The browser could not read it. It may have been moved or changed.";
-      throw new EngineFailure({ code: "invalid_file", message, place: {} });
-    });
-    return readDataFile(file.name, bytes);
-  },
+  readData: (file: File) => readDataFile(file.name, bytesIn(file)),
 
   /** A weight's packed bytes as a `.npy` file. */
-  unpack({ name, dtype, shape }: SourceEntry, base64: string) {
-    const npy = writeNpy(generateTensor({ dtype, shape }, { kind: "constant", value: 0 }));
-    const bytes = fromBase64(base64);
-    if (bytes.length !== elementCount(shape) * bytesPerElement(dtype)) return undefined;
-    npy.set(bytes, npy.length - bytes.length);
-    return readDataFile(`${name}.npy`, npy);
+  unpack(entry: SourceEntry, weights: PageData["weights"]) {
+    const npy = npyOf(entry, packedBytesOf(entry, weights));
+    return npy && readDataFile(`${entry.name}.npy`, npy);
   },
+
+  /** The name that a graph would know a file of weights by, and a copy that outlives the file. */
+  readWeights: (file: Blob) => weightFile(bytesIn(file)),
 
   /** Throws if the tensor's type cannot hold the file's values. */
   checkData(tensor: Pick<SourceEntry, "name" | "dtype" | "shape">, file: DataFile) {
@@ -45,7 +37,12 @@ export const graphApi = {
   inFloat32(graph: GraphDocument, from: string[]) {
     const tensors = graph.tensors.map(withPackedDataOnly);
     const mappings = onlyKeys(graph.mappings, new Set(tensorNames(graph)));
-    const ir = load({ ...graph, tensors, mappings, ui: undefined });
-    return withTypesOf(graph, ir.toJSON(), transforms.toFloat32(ir, { from }).toJSON());
+    const ir = load(
+      { ...graph, tensors, mappings, ui: undefined },
+      { externalData: externalDataOf(graph) },
+    );
+    const parts = withTypesOf(graph, ir.toJSON(), transforms.toFloat32(ir, { from }).toJSON());
+    const widened = setApart({ ...graph, ...parts });
+    return { tensors: widened.tensors, ops: widened.ops, weights: widened.ui.weights };
   },
 };

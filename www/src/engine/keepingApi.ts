@@ -1,14 +1,12 @@
 // The worker's methods for links, saved work, code and exports.
 
-import { type UnzipFileInfo, unzipSync } from "fflate";
 import { type HostTensor, type Session, writeNpy } from "tilescope";
-import { formatBytes } from "../lib/format";
+import { archiveOf, unzip } from "./archives";
 import { codeFile, codeOf, scriptFor } from "./code/script";
-import { compiledAs } from "./current";
-import { EngineFailure } from "./failure";
-import { layOut } from "./files";
+import { compiledAs, outputOf } from "./current";
+import { layOut, savedFile } from "./files";
 import { readLink, writeLink } from "./link";
-import { accept, badFile, readBuilt, readText } from "./outside";
+import { accept, readBuilt, readText } from "./outside";
 
 /** A blob reaches the page without being copied there. */
 const jsonBlob = (value: unknown, indent?: number) =>
@@ -46,25 +44,6 @@ const textOf = (value: unknown) =>
     (mark, string) => string ?? `${mark} `,
   );
 
-const LARGEST_ARCHIVE_BYTES = 2 ** 29;
-
-/** The files of an archive that `codeFile` wrote, or of any other. */
-function unzip(bytes: Uint8Array): File[] {
-  let total = 0;
-  function filter({ name, originalSize }: UnzipFileInfo) {
-    total += originalSize;
-    if (total <= LARGEST_ARCHIVE_BYTES) return !/\/$|(^|\/)\./.test(name);
-    throw badFile(`It unpacks to more than ${formatBytes(LARGEST_ARCHIVE_BYTES)}.`);
-  }
-  try {
-    return Object.entries(unzipSync(bytes, { filter })).map(
-      ([path, content]) => new File([content as BlobPart], path.replace(/.*\//, "")),
-    );
-  } catch (error) {
-    throw error instanceof EngineFailure ? error : badFile("The archive is cut short or damaged.");
-  }
-}
-
 export const keepingApi = {
   unzip,
   accept,
@@ -72,6 +51,7 @@ export const keepingApi = {
   codeOf,
   textOf,
   readBuilt,
+  savedFile,
   scriptFor,
   readText,
   readLink,
@@ -81,5 +61,13 @@ export const keepingApi = {
     jsonBlob(compiledAs(revision).session.trace(...options)),
   npyFile: (revision: number, tensor: string) =>
     new Blob([writeNpy(compiledAs(revision).session.value(tensor)) as BlobPart]),
+  npzFile(revision: number) {
+    const program = compiledAs(revision);
+    const files = program.ir.outputs.map(({ name }) => [
+      `${name}.npy`,
+      writeNpy(outputOf(program, name)),
+    ]);
+    return archiveOf(Object.fromEntries(files));
+  },
   csvFile: (revision: number, tensor: string) => csvOf(compiledAs(revision).session.value(tensor)),
 };

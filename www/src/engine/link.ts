@@ -44,7 +44,7 @@ export function writeLink(whole: GraphDocument, view: object) {
   // The input of the gradients has a recipe too, but is none of the document's tensors.
   const recipes = Object.entries(light.ui.data ?? {});
   const data = Object.fromEntries(recipes.filter(([, recipe]) => !isHeavy(recipe)));
-  const graph = { ...light, ui: { ...light.ui, data, scriptFiles: undefined } };
+  const graph = { ...light, ui: { ...light.ui, data, scriptFiles: undefined, weights: undefined } };
   const leftOut = [
     ...heavy.map(({ name }) => name),
     ...recipes.flatMap(([name, recipe]) => (isHeavy(recipe) ? [name] : [])),

@@ -1,9 +1,12 @@
 // Compiles and runs in the worker, in slices, so that it can answer questions and be cancelled.
 
 import { type Ir, opSchemas, Session } from "tilescope";
-import type { GraphDocument } from "../document/types";
+import { allOps, streamsOf } from "../document/bodies";
+import { beforeCast } from "../document/float16";
+import { has } from "../document/queries";
+import type { GraphDocument, OpEntry } from "../document/types";
 import type { Program } from "./current";
-import { inputsFor, irOf } from "./data";
+import { inputsFor, irOf, wholeOf } from "./data";
 
 /** How long a run goes on before the worker listens for messages. */
 const SLICE_MS = 30;
@@ -12,6 +15,8 @@ export interface RunRequest {
   watch: string[] | "all";
   /** Which run since the compile this is. Asking for one again repeats it, and adds none. */
   count: number;
+  /** Whether to run in float64 too, which takes several times as long. */
+  measured: boolean;
 }
 
 export type OnProgress = (position: number, length: number) => void;
@@ -24,10 +29,38 @@ export function compileProgram(revision: number, graph: GraphDocument): Program 
   return { revision, graph, ir, session: sessionFor(ir), runs: 0 };
 }
 
+/** The ops that the float16 switch added, as the document would hold them. */
+export function castsOf({ graph, ir }: Program): OpEntry[] {
+  if (!graph.ui.float16) return [];
+  const whole = wholeOf(graph);
+  return ir.tensors.flatMap(({ name, dtype, producer }) => {
+    const t = beforeCast(name);
+    if (producer === undefined || t === name || has(whole, { kind: "tensor", name })) return [];
+    return {
+      op: "cast",
+      name: producer,
+      inputs: { t },
+      attrs: { data_type: dtype },
+      outputs: [name],
+    };
+  });
+}
+
+/** Up to this, a float64 run beside the real one is over before anyone has waited for it. */
+const LARGEST_MEASURED_BYTES = 2 ** 24;
+
+/** Whether a run is worth measuring unasked. Only float16 is likely to go wrong in a large graph. */
+export const isWorthMeasuring = ({ ir, session }: Program) =>
+  session.inspect({ kind: "footprint" }).bytes <= LARGEST_MEASURED_BYTES ||
+  ir.tensors.some(({ dtype }) => dtype === "float16");
+
 /** Whether a run may leave a variable changed for the next. */
-function remembers({ graph: { tensors, ops } }: Program) {
+function remembers({ graph }: Program) {
   const inPlace = new Set(opSchemas().flatMap(({ name, inPlace }) => (inPlace ? [name] : [])));
-  return tensors.some(({ kind }) => kind === "variable") && ops.some(({ op }) => inPlace.has(op));
+  return (
+    graph.tensors.some(({ kind }) => kind === "variable") &&
+    allOps(graph).some(({ op }) => inPlace.has(op))
+  );
 }
 
 /** Brings the variables to where they stood before run `count`, as far as that takes no run. */
@@ -41,17 +74,17 @@ function rewind(program: Program, count: number) {
   }
 }
 
-/** Resolves to the run's precision report, or to undefined if it is cancelled. */
+/** Resolves to undefined if the run is cancelled. */
 export async function runProgram(
   program: Program,
-  { watch, count }: RunRequest,
+  { watch, count, measured }: RunRequest,
   signal: AbortSignal,
   onProgress?: OnProgress,
 ) {
   const inputs = inputsFor(program.graph, program.ir);
   rewind(program, count);
   for (; program.runs < count; program.runs++) {
-    const run = program.session.start(inputs, { watch, precision: true });
+    const run = program.session.start(inputs, { watch, precision: measured });
     const cancel = () => run.cancel();
     signal.addEventListener("abort", cancel);
     try {
@@ -60,11 +93,15 @@ export async function runProgram(
         await new Promise((resume) => setTimeout(resume));
         if (signal.aborted) return undefined;
       }
+      const streams = new Set(streamsOf(program.graph, "d2h").map(({ name }) => name));
+      program.streams = new Map(
+        Object.entries(run.outputs()).filter(([name]) => streams.has(name)),
+      );
     } finally {
       signal.removeEventListener("abort", cancel);
     }
   }
-  return program.session.inspect({ kind: "precision" });
+  return { precision: measured ? program.session.inspect({ kind: "precision" }) : undefined };
 }
 
 /** One piece of work at a time: beginning another cancels the last. */

@@ -4,23 +4,12 @@ import { readTensor } from "tilescope";
 import { gradientsIn, type ParsedFile } from "../document/adopt";
 import { forwardName, gradientName } from "../document/gradients";
 import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
-import { fromBase64 } from "../lib/bytes";
+import { digestOf, fromBase64 } from "../lib/bytes";
 import { isRecord, own, withEntry } from "../lib/collections";
 import { filled, packAsBase64 } from "./data";
 import { asProblem, EngineFailure } from "./failure";
 
 type Ops = NonNullable<ParsedFile["ops"]>;
-
-/** FNV-1a, twice over with two primes, since a clash would give one file's values for another's. */
-function digestOf(bytes: Uint8Array): string {
-  let [first, second] = [0x811c9dc5, 0x811c9dc5];
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at] ?? 0;
-    first = Math.imul(first ^ byte, 0x01000193);
-    second = Math.imul((second >>> 15) ^ second ^ byte, 0x5bd1e995);
-  }
-  return [bytes.length, first >>> 0, second >>> 0].map((part) => part.toString(36)).join("-");
-}
 
 const isText = (bytes: Uint8Array, name: string) => bytes[0] !== 0x93 && !/\.pb$/i.test(name);
 

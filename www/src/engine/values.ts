@@ -4,7 +4,7 @@ import { generateTensor, type HostTensorLike, readTensor, writeNpy } from "tiles
 import { GENERATORS } from "../document/recipes";
 import type { DataFile, Recipe, SourceEntry } from "../document/types";
 import { MOST_LISTED_VALUES } from "../document/weights";
-import { formatCount, formatList, plural } from "../lib/format";
+import { formatBytes, formatCount, formatList, plural } from "../lib/format";
 import { bytesPerElement, elementCount } from "../lib/shape";
 import { asProblem, EngineFailure } from "./failure";
 
@@ -20,7 +20,14 @@ const MOST_REMEMBERED_BYTES = 2 ** 27;
 
 type Spec = Pick<SourceEntry, "name" | "dtype" | "shape">;
 
-const bytesIn = (blob: Blob) => new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob));
+export function bytesIn(blob: Blob) {
+  try {
+    return new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob));
+  } catch {
+    const message = `The browser could not read a file of ${formatBytes(blob.size)}. It may have been moved or changed, or be too large.`;
+    throw new EngineFailure({ code: "invalid_file", message, place: {} });
+  }
+}
 
 export function base64Of(blob: Blob) {
   const address = new FileReaderSync().readAsDataURL(blob);
@@ -101,6 +108,14 @@ export const valuesOf = (spec: Spec, recipe: Recipe): HostTensorLike =>
 export function rawBytesOf(spec: Spec, values: HostTensorLike): Uint8Array {
   const npy = about(spec, () => writeNpy(values));
   return npy.subarray(npy.length - values.data.length * bytesPerElement(spec.dtype));
+}
+
+/** The reverse of `rawBytesOf`, as a `.npy` file. Undefined if the bytes do not suit the tensor. */
+export function npyOf({ dtype, shape }: Spec, bytes: Uint8Array | undefined) {
+  if (bytes?.length !== elementCount(shape) * bytesPerElement(dtype)) return undefined;
+  const npy = writeNpy(generateTensor({ dtype, shape }, { kind: "constant", value: 0 }));
+  npy.set(bytes, npy.length - bytes.length);
+  return npy;
 }
 
 function asListed(value: HostTensorLike["data"][number]): number | string {

@@ -1,15 +1,35 @@
 // The engine's side of the page.
 
 import { expose, type Remote, releaseProxy } from "comlink";
-import { describeModel, init, opSchemas, type Query, targets } from "tilescope";
+import {
+  describeModel,
+  init,
+  type LoadOptions,
+  opSchemas,
+  type Query,
+  type SessionOptions,
+  targets,
+} from "tilescope";
 import type { GraphDocument } from "../document/types";
 import { compareApi } from "./compareApi";
 import { compiledAs, makeCurrent, overtaken } from "./current";
 import { carryProblemsAcross } from "./failure";
-import { checkGraph, fileText, openFile } from "./files";
+import { checkGraph, openFile } from "./files";
 import { graphApi } from "./graphApi";
 import { keepingApi } from "./keepingApi";
-import { compileProgram, Lane, type OnProgress, type RunRequest, runProgram } from "./running";
+import {
+  castsOf,
+  compileProgram,
+  isWorthMeasuring,
+  Lane,
+  type OnProgress,
+  type RunRequest,
+  runProgram,
+} from "./running";
+import { bytesIn } from "./values";
+
+/** As `load` takes them, but with external data as files, which cross threads uncopied. */
+export type OpenOptions = Omit<LoadOptions, "externalData"> & { files?: Record<string, Blob> };
 
 const running = new Lane();
 /** A document crosses to the worker once, to be checked, and waits here for its compile. */
@@ -25,9 +45,17 @@ const api = {
     return { schemas: opSchemas(), targets: targets() };
   },
 
-  describe: (bytes: Uint8Array) => describeModel(bytes),
-  open: openFile,
-  fileText,
+  describe: (model: Blob) => describeModel(bytesIn(model)),
+
+  open(model: Blob, { files = {}, ...options }: OpenOptions, machine?: SessionOptions) {
+    const externalData = Object.entries(files).map(([name, file]) => [name, bytesIn(file)]);
+    return openFile(
+      bytesIn(model),
+      { ...options, externalData: Object.fromEntries(externalData) },
+      machine,
+    );
+  },
+
   cancel: running.cancel,
 
   /** An edit ends the run in hand. */
@@ -50,6 +78,9 @@ const api = {
       footprint: session.inspect({ kind: "footprint" }),
       tensors: ir.tensors,
       outputs: ir.outputs.map(({ name }) => name),
+      isWorthMeasuring: isWorthMeasuring(program),
+      misfits: ir.misfits,
+      casts: castsOf(program),
     };
   },
 
@@ -58,13 +89,22 @@ const api = {
     try {
       const program = compiledAs(revision);
       const began = performance.now();
-      const precision = await runProgram(program, request, running.begin(), onProgress);
-      return (
-        precision && { revision, ...request, precision, milliseconds: performance.now() - began }
-      );
+      const run = await runProgram(program, request, running.begin(), onProgress);
+      return run && { revision, ...request, ...run, milliseconds: performance.now() - began };
     } finally {
       (onProgress as Remote<OnProgress>)[releaseProxy]();
     }
+  },
+
+  /** One element of a stream to the host, through all its transfers. */
+  stream(revision: number, name: string, element: number) {
+    const program = compiledAs(revision);
+    const data = program.streams?.get(name)?.data ?? [];
+    const length = program.graph.num_host_transfers ?? 1;
+    const stride = data.length / length;
+    return Float64Array.from({ length: element < stride ? length : 0 }, (_, at) =>
+      Number(data[at * stride + element]),
+    );
   },
 
   inspect: (revision: number, query: Query) => compiledAs(revision).session.inspect(query),

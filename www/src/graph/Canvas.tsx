@@ -6,57 +6,56 @@ import {
   Panel,
   ReactFlow,
   useReactFlow,
+  useViewportStore,
 } from "@xyflow/react";
-import { type KeyboardEvent, useDeferredValue, useEffect, useMemo, useState } from "react";
-import { ToggleButton } from "react-aria-components";
+import {
+  type KeyboardEvent,
+  useDeferredValue,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useState,
+} from "react";
 import { place } from "../document/edits";
-import { foldableWeights, foldedWeights } from "../document/queries";
+import { nodeId } from "../document/queries";
 import type { Point } from "../document/types";
-import { own } from "../lib/collections";
+import { largestBy, own } from "../lib/collections";
 import { wire } from "../state/actions";
 import { edit, useGraph } from "../state/document";
 import { hoverSubject, select, useSubject } from "../state/view";
-import { Hint, IconButton } from "../ui/buttons";
-import { useCursor } from "./cursor";
+import { IconButton } from "../ui/buttons";
+import { focusPart, type Stop, useCursor } from "./cursor";
+import { FarView } from "./FarView";
+import { Find, ScopeButtons, WeightsSwitch } from "./FoldTools";
 import { keysAt, type Request } from "./keys";
-import { type GraphNode, tensorAt, type Wire } from "./model";
-import { EDGE_TYPES, NODE_TYPES } from "./nodes";
-import { moveNode, toggleFolding, useAttended, useDrawing } from "./useDrawing";
-import { LEAST_ZOOM, useFraming } from "./useFraming";
+import { OpView, SourceView, WireView } from "./nodes";
+import { type GraphNode, type Place, tensorAt, type Wire } from "./parts";
+import { FoldedView, FrameView } from "./scopeNodes";
+import { moveNode, useAttended, useDrawing } from "./useDrawing";
+import { isFar, MOST_NODES_MOUNTED, useFraming } from "./useFraming";
 
-/** Beyond this, only the nodes and wires in view are mounted. */
-const MOST_NODES_MOUNTED = 40;
+const NODE_TYPES = { source: SourceView, op: OpView, folded: FoldedView, frame: FrameView };
+const EDGE_TYPES = { default: WireView };
+const NONE: never[] = [];
 
 const KEY_HINTS = { a: "add", w: "wire", F2: "rename", Del: "remove" };
 
 const partAt = (target: EventTarget | null) =>
   target instanceof HTMLElement ? target.dataset.part : undefined;
 
-function FoldSwitch() {
-  const graph = useGraph();
-  const weights = useMemo(() => foldableWeights(graph), [graph]);
-  if (weights.size === 0) return null;
-  return (
-    <Hint text="Draw weights and constants as nodes of their own">
-      <ToggleButton
-        className="button quiet small-text"
-        aria-label="Unfold weights"
-        isSelected={foldedWeights(graph).size === 0}
-        onChange={() => toggleFolding()}
-      >
-        Unfold
-      </ToggleButton>
-    </Hint>
-  );
-}
-
 /** `onRequest` opens the list of what can be added or wired. */
 export function Canvas({ onRequest: open }: { onRequest: (request: Request) => void }) {
-  const { positions } = useGraph().ui;
+  const { positions, offsets } = useGraph().ui;
   const drawing = useDrawing();
   const attended = useAttended(drawing);
   const flow = useReactFlow();
-  const { frame, showAll, steer, release, reveal } = useFraming(drawing.nodes, attended);
+  const { frame, leastZoom, showAll, steer, release, reveal, approach } = useFraming(
+    drawing,
+    attended,
+  );
+  const far = useViewportStore(({ transform }) => isFar(drawing.nodes.length, transform[2]));
+  const [isFinding, setFinding] = useState(false);
+  const [found, setFound] = useState<Place>();
   const [dragged, setDragged] = useState<Record<string, Point>>({});
   const [chosenWire, setChosenWire] = useState<string>();
 
@@ -69,6 +68,15 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
   useEffect(() => {
     if (useCursor.getState().at === at && at !== cursorId) useCursor.setState({ at: cursorId });
   }, [at, cursorId]);
+
+  // What was found is drawn only once the scopes around it have unfolded.
+  const foundStop = stopOf(found && nodeId(found));
+  const goTo = useEffectEvent(({ subject, box }: Stop) => {
+    setFound(undefined);
+    approach({ x: box.x + box.width / 2, y: box.y + box.height });
+    focusPart(subject);
+  });
+  useEffect(() => foundStop && goTo(foundStop), [foundStop]);
 
   const measured = useMemo(
     () =>
@@ -105,8 +113,8 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
 
   function onConnect({ source, sourceHandle, target, targetHandle }: Connection) {
     const op = byId(target);
-    const operand = op?.type === "op" && op.data.ports[Number(targetHandle)];
-    if (operand) wire(op.data.entry.name, operand.name, tensorAt(byId(source), sourceHandle));
+    const port = op?.type === "op" && op.data.ports[Number(targetHandle)];
+    if (port) wire(op.data.entry.name, port.operand, tensorAt(byId(source), sourceHandle), port.at);
   }
 
   /** A wire dropped on nothing asks for an op, and one dropped on an op takes a free port. */
@@ -123,7 +131,7 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
     } else if (node?.type === "op" && onto?.kind === "op") {
       const free = (state: string) => node.data.ports.find((port) => port.state === state);
       const port = free("missing") ?? free("optional");
-      if (port) wire(onto.name, port.name, tensor);
+      if (port) wire(onto.name, port.operand, tensor, port.at);
     }
   }
 
@@ -134,8 +142,10 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const cut = drawing.wires.find(({ id }) => id === chosenWire)?.data;
-    const unwire = cut && (() => wire(cut.op, cut.operand, undefined));
+    // React hands up the keys of the search, though that lies elsewhere in the page.
+    if (!event.currentTarget.contains(event.target as Node)) return;
+    const { op, port } = drawing.wires.find(({ id }) => id === chosenWire)?.data ?? {};
+    const unwire = op !== undefined && port && (() => wire(op, port.operand, undefined, port.at));
     const stop = stopOf(partAt(event.target)) ?? cursor;
     const keys: Record<string, () => void> = {
       ...(stop && keysAt(stop, { drawing, open, reveal, steer }, event.shiftKey)),
@@ -144,6 +154,7 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
       "=": () => zoom("zoomIn"),
       "-": () => zoom("zoomOut"),
       0: showAll,
+      "/": () => setFinding(true),
     };
     const action = own(keys, event.key);
     if (!action) return;
@@ -168,11 +179,11 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
       }}
     >
       <ReactFlow<GraphNode, Wire>
-        nodes={nodes}
-        edges={wires}
+        nodes={far ? NONE : nodes}
+        edges={far ? NONE : wires}
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
-        minZoom={LEAST_ZOOM}
+        minZoom={leastZoom}
         nodesFocusable={false}
         edgesFocusable={false}
         disableKeyboardA11y
@@ -202,14 +213,23 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
           hoverSubject(data && { kind: "tensor", name: data.tensor })
         }
         onEdgeMouseLeave={() => hoverSubject(undefined)}
-        onPaneClick={() => setChosenWire(undefined)}
+        onPaneClick={({ clientX: x, clientY: y }) => {
+          setChosenWire(undefined);
+          if (!far) return;
+          const point = flow.screenToFlowPosition({ x, y });
+          const nearest = largestBy(
+            drawing.stops,
+            ({ box }) => -Math.hypot(box.x - point.x, box.y - point.y),
+          );
+          if (nearest) reveal(nearest);
+        }}
       >
-        <Background gap={16} size={1} />
+        {far ? <FarView drawing={drawing} attended={attended} /> : <Background gap={16} size={1} />}
         <Panel position="bottom-left" className="floating-tools">
           <IconButton icon="minus" label="Zoom out of the graph" onPress={() => zoom("zoomOut")} />
           <IconButton icon="plus" label="Zoom in on the graph" onPress={() => zoom("zoomIn")} />
           <IconButton icon="fit" label="Fit the graph" onPress={showAll} />
-          {Object.keys(positions ?? {}).length > 0 && (
+          {Object.keys({ ...positions, ...offsets }).length > 0 && (
             <IconButton
               icon="tidy"
               label="Lay out the graph afresh"
@@ -219,7 +239,9 @@ export function Canvas({ onRequest: open }: { onRequest: (request: Request) => v
               }}
             />
           )}
-          <FoldSwitch />
+          <Find isOpen={isFinding} onOpenChange={setFinding} onFound={setFound} />
+          <ScopeButtons onChange={release} />
+          <WeightsSwitch />
         </Panel>
       </ReactFlow>
       <p className="key-hints">

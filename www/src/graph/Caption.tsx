@@ -1,6 +1,7 @@
 import "./caption.css";
 import { Button } from "react-aria-components";
 import { setOptions } from "../document/edits";
+import { setFloat16 } from "../document/float16";
 import { own } from "../lib/collections";
 import { formatCount } from "../lib/format";
 import { edit, useGraph } from "../state/document";
@@ -40,6 +41,7 @@ export function Caption() {
   if (!note || note === dismissed) return null;
 
   const [output] = graph.outputs;
+  const subgraph = graph.graphs?.at(-1)?.name;
   const offers: Record<string, Suggestion | undefined | false> = {
     values: output !== undefined && [`See ${output}`, () => showValues(output)],
     exchange: !!profile?.exchangeBytes && ["See what moves", showLargestExchange],
@@ -50,6 +52,15 @@ export function Caption() {
     compare: ["See the comparison", () => openReport("compare")],
     liveness: ["See what is live", () => openReport("liveness")],
     trace: ["See the trace", () => openReport("trace")],
+    streams: ["See the streams", () => openReport("streams")],
+    subgraph: subgraph !== undefined && [
+      `See inside ${subgraph}`,
+      () => setView({ inside: subgraph }),
+    ],
+    float16: !graph.ui.float16 && [
+      "Convert to float16",
+      () => edit((before) => setFloat16(before, true)),
+    ],
     ops: ["See what each op costs", () => openReport("ops")],
     allTiles: target.tiles !== undefined &&
       graph.session?.tiles !== undefined && [

@@ -1,12 +1,12 @@
-import { type KeyboardEvent, use, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { type KeyboardEvent, use, useEffect, useRef, useState } from "react";
 import { nodeId } from "../document/queries";
 import type { Subject } from "../document/types";
 import { sentenceCase } from "../lib/format";
 import { parseName, rename } from "../state/actions";
 import { hoverSubject, select, useView } from "../state/view";
-import { focusPart, useCursor } from "./cursor";
-import type { Part } from "./model";
+import { focusPart, useCursor, useStop } from "./cursor";
 import { PaintContext } from "./paint";
+import type { Part } from "./parts";
 
 const same = (a: Subject | undefined, b: Subject) => a?.kind === b.kind && a.name === b.name;
 
@@ -66,30 +66,11 @@ export function Face({ part, detail }: { part: Part; detail?: string }) {
   const id = nodeId(subject);
   const selected = useView((view) => same(view.subject, subject));
   const previewed = useView((view) => same(view.hoveredSubject, subject));
-  const isStop = useCursor(({ at }) => at === id);
-  const isWanted = useCursor(({ wanted }) => wanted === id);
   const isRenamed = useCursor(({ renaming }) => renaming === id);
   const origin = use(PaintContext).origins.get(id);
-  const button = useRef<HTMLButtonElement>(null);
+  const stop = useStop(id);
   const hovered = useRef(false);
 
-  useEffect(() => {
-    if (!isWanted) return;
-    button.current?.focus({ preventScroll: true });
-    useCursor.setState({ wanted: undefined });
-  }, [isWanted]);
-  // A part that folds, unfolds or scrolls out of view leaves the focus with the graph's frame, and
-  // takes it back when it is drawn again.
-  useLayoutEffect(() => {
-    const face = button.current;
-    const frame = face?.closest<HTMLElement>(".graph-canvas");
-    if (document.activeElement === frame && useCursor.getState().at === id) {
-      useCursor.setState({ wanted: id });
-    }
-    return () => {
-      if (document.activeElement === face) frame?.focus({ preventScroll: true });
-    };
-  }, [id]);
   // A part that is removed from under the pointer hears of no leaving.
   useEffect(() => () => void (hovered.current && hoverSubject(undefined)), []);
 
@@ -102,18 +83,15 @@ export function Face({ part, detail }: { part: Part; detail?: string }) {
   return (
     <>
       <button
-        ref={button}
         type="button"
-        tabIndex={isStop ? 0 : -1}
+        {...stop}
         aria-label={`${sentenceCase(subject.kind)} ${subject.name}`}
         aria-pressed={selected}
         title={lines.filter(Boolean).join("\n")}
-        data-part={id}
         data-previewed={previewed || undefined}
         data-origin={origin?.cause}
         onClick={() => select(subject)}
         onDoubleClick={() => derived || useCursor.setState({ renaming: id })}
-        onFocus={() => useCursor.setState({ at: id })}
         onPointerEnter={() => hover(true)}
         onPointerLeave={() => hover(false)}
       />

@@ -10,6 +10,7 @@ import { Placeholder, TabContent } from "../ui/Pane";
 import { Canvas } from "./Canvas";
 import { Caption } from "./Caption";
 import { focusPart } from "./cursor";
+import { Trail } from "./FoldTools";
 import type { Request } from "./keys";
 import { AddPalette, WirePalette } from "./Palette";
 import { Problems } from "./Problems";
@@ -55,6 +56,7 @@ export function GraphPane({ otherStarts }: { otherStarts: ReactNode }) {
       ) : (
         <PaintContext value={paint}>
           <div className="graph-view" data-out-of-date={outOfDate || undefined}>
+            <Trail />
             <ReactFlowProvider>
               <Canvas onRequest={setRequest} />
             </ReactFlowProvider>

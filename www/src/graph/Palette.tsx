@@ -1,9 +1,9 @@
 // The lists of what can be added to the graph, and of the wires that can be made.
 
 import type { OpSchema, Validation } from "tilescope";
-import { downstreamOf, operandsOf, tensorNames, upstreamOf } from "../document/queries";
+import { bodyOf, downstreamOf, operandsOf, tensorsOf, upstreamOf } from "../document/queries";
+import { slotsOf } from "../document/slots";
 import type { GraphDocument, OpEntry, Subject } from "../document/types";
-import { own } from "../lib/collections";
 import { formatList, sentenceCase } from "../lib/format";
 import { addOp, addSource, wire } from "../state/actions";
 import { useGraph } from "../state/document";
@@ -16,6 +16,14 @@ const SOURCES = [
   { name: "variable", summary: "A weight, which keeps its value between runs." },
   { name: "constant", summary: "A tensor whose values never change." },
 ] as const;
+
+const COMMON = [
+  ...SOURCES.map(({ name }) => name),
+  ..."add mul scaled_add relu cast matmul conv max_pool softmax group_norm layer_norm lrn".split(
+    " ",
+  ),
+  ..."reshape transpose concat random_normal".split(" "),
+];
 
 /** A new op reads `operand`, or else the selected tensor. */
 export function AddPalette({ operand, opsOnly }: { operand?: string; opsOnly?: boolean }) {
@@ -37,18 +45,19 @@ export function AddPalette({ operand, opsOnly }: { operand?: string; opsOnly?: b
       label="Search ops"
       placeholder={operand === undefined ? "Search ops" : `An op that reads ${operand}`}
       none="No op matches."
+      common={COMMON}
       choices={opsOnly ? ops : [...sources, ...ops]}
     />
   );
 }
 
-/** An op's operands, with how badly each needs a wire: 0 is the most. */
+/** An op's places for wires, with how badly each needs one: 0 is the most. */
 function portsOf(op: OpEntry, schemas: OpSchema[]) {
-  const operands = schemas.find(({ name }) => name === op.op)?.operands ?? [];
-  return operands.map(({ name, optional }) => {
-    const wired = own(op.inputs, name);
-    return { op: op.name, operand: name, wired, rank: wired !== undefined ? 2 : optional ? 1 : 0 };
-  });
+  return slotsOf(op, schemas.find(({ name }) => name === op.op)?.operands).map((slot) => ({
+    ...slot,
+    op: op.name,
+    rank: ["missing", "optional", "wired"].indexOf(slot.state),
+  }));
 }
 
 const PORT_STATES = ["Missing operands", "Optional operands", "In place of another wire"];
@@ -60,22 +69,23 @@ function wiresFor(
   validation?: Validation,
 ) {
   const specs = new Map(validation?.tensors.map((tensor) => [tensor.name, tensor]));
-  const newestFirst = tensorNames(graph).reverse();
+  const body = bodyOf(graph, subject) ?? graph;
+  const newestFirst = tensorsOf(body).reverse();
   let ops: OpEntry[];
   let tensors: string[];
   if (subject.kind === "op") {
     const later = downstreamOf(graph, subject.name);
-    ops = graph.ops.filter(({ name }) => name === subject.name);
+    ops = body.ops.filter(({ name }) => name === subject.name);
     tensors = [...new Set([...ops.flatMap(operandsOf), ...newestFirst])].filter(
       (name) => !later.has(name),
     );
   } else {
     const earlier = upstreamOf(graph, subject.name);
-    ops = graph.ops.filter(({ name }) => !earlier.has(name)).reverse();
+    ops = body.ops.filter(({ name }) => !earlier.has(name)).reverse();
     tensors = newestFirst.filter((name) => name === subject.name);
   }
   const ports = ops.flatMap((op) => portsOf(op, schemas)).sort((a, b) => a.rank - b.rank);
-  return ports.flatMap(({ op, operand, wired, rank }) =>
+  return ports.flatMap(({ op, operand, at, tensor: wired, rank }) =>
     tensors
       .filter((tensor) => tensor !== wired)
       .map((tensor): Choice => {
@@ -85,11 +95,11 @@ function wiresFor(
           wired && `in place of ${wired}`,
         ];
         return {
-          name: `${tensor} to ${operand} of ${op}`,
+          name: `${tensor} to ${operand}${at === undefined ? "" : ` ${at}`} of ${op}`,
           summary: notes.filter(Boolean).join(", "),
           category: PORT_STATES[rank] ?? "",
           perform: () => {
-            wire(op, operand, tensor);
+            wire(op, operand, tensor, at);
             focusPart(subject);
           },
         };

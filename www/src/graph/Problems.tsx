@@ -1,24 +1,38 @@
 import "./problems.css";
+import { formatCount, plural } from "../lib/format";
 import { subjectOf } from "../state/actions";
 import { useWholeGraph } from "../state/document";
 import { useCompiled, useResults } from "../state/results";
-import { select } from "../state/view";
+import { select, useView } from "../state/view";
 import { Icon } from "../ui/Icon";
+
+const MOST_LISTED = 100;
+
+/** Each press goes on to another of these ops. */
+function selectNext(ops: { name: string }[]) {
+  const at = ops.findIndex(({ name }) => name === useView.getState().subject?.name);
+  const next = ops[(at + 1) % ops.length];
+  if (next) select({ kind: "op", name: next.name });
+}
 
 export function Problems() {
   const graph = useWholeGraph();
   const found = useResults((results) => results.problems);
   const runProblem = useResults((results) => results.runProblem);
-  const notices = useCompiled()?.profile.notices ?? [];
+  const { notices = [], unsupported = [] } = useCompiled()?.profile ?? {};
+  const lacking = [
+    ...Map.groupBy(unsupported, ({ op, reason }) => (reason ? `${op}: ${reason}` : op)),
+  ];
+  const count = found.length + Number(runProblem !== undefined) + lacking.length;
   const problems = runProblem ? [...found, runProblem] : found;
 
   return (
     <section className="problems" aria-label="Problems">
       <h3>
-        Problems <span data-some={problems.length > 0 || undefined}>{problems.length}</span>
+        Problems <span data-some={count > 0 || undefined}>{formatCount(count)}</span>
       </h3>
       <ul aria-live="polite">
-        {problems.map((problem) => {
+        {problems.slice(0, MOST_LISTED).map((problem) => {
           const subject = subjectOf(problem, graph);
           const body = (
             <>
@@ -38,7 +52,18 @@ export function Problems() {
             </li>
           );
         })}
+        {lacking.map(([what, uses]) => (
+          <li key={what}>
+            <button type="button" className="problem" onClick={() => selectNext(uses)}>
+              <Icon name="warning" />
+              Unsupported, in {plural(uses.length, "place")}: {what}
+            </button>
+          </li>
+        ))}
       </ul>
+      {problems.length > MOST_LISTED && (
+        <p className="notice">And {formatCount(problems.length - MOST_LISTED)} more.</p>
+      )}
       {notices.map((notice) => (
         <p key={notice} className="notice">
           {notice}

@@ -1,11 +1,12 @@
 // The graph is one tab stop, and arrows move a cursor among its parts.
 
+import { useEffect, useLayoutEffect, useRef } from "react";
 import { create } from "zustand";
 import { consumersOf, findOp, nodeId, operandsOf, producerOf } from "../document/queries";
 import type { GraphDocument, Subject } from "../document/types";
 import { largestBy } from "../lib/collections";
 import type { Box } from "../ui/canvas";
-import type { GraphNode } from "./model";
+import type { GraphNode, Place } from "./parts";
 
 /** Parts are known by the `nodeId` of their subject. */
 interface Cursor {
@@ -18,13 +19,43 @@ interface Cursor {
 
 export const useCursor = create<Cursor>(() => ({}));
 
-export function focusPart(subject: Subject | undefined) {
+export function focusPart(subject: Place | undefined) {
   if (subject) useCursor.setState({ at: nodeId(subject), wanted: nodeId(subject) });
+}
+
+/** The props that make a button one of the cursor's stops. */
+export function useStop(id: string) {
+  const isStop = useCursor(({ at }) => at === id);
+  const isWanted = useCursor(({ wanted }) => wanted === id);
+  const button = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (!isWanted) return;
+    button.current?.focus({ preventScroll: true });
+    useCursor.setState({ wanted: undefined });
+  }, [isWanted]);
+  // A part that folds, unfolds or scrolls out of view leaves the focus with the graph's frame, and
+  // takes it back when it is drawn again.
+  useLayoutEffect(() => {
+    const face = button.current;
+    const frame = face?.closest<HTMLElement>(".graph-canvas");
+    if (document.activeElement === frame && useCursor.getState().at === id) {
+      useCursor.setState({ wanted: id });
+    }
+    return () => {
+      if (document.activeElement === face) frame?.focus({ preventScroll: true });
+    };
+  }, [id]);
+  return {
+    ref: button,
+    tabIndex: isStop ? 0 : -1,
+    "data-part": id,
+    onFocus: () => useCursor.setState({ at: id }),
+  };
 }
 
 export interface Stop {
   id: string;
-  subject: Subject;
+  subject: Place;
   node: GraphNode;
   box: Box;
 }
@@ -43,7 +74,8 @@ export const stopsOf = (nodes: GraphNode[]): Stop[] =>
     .sort((a, b) => a.box.y - b.box.y || a.box.x - b.box.x);
 
 /** What is wired to a part from above or from below, the most important first. */
-function wiredTo(graph: GraphDocument, { kind, name }: Subject, down: boolean): Subject[] {
+function wiredTo(graph: GraphDocument, { kind, name }: Place, down: boolean): Subject[] {
+  if (kind === "scope") return [];
   if (kind === "tensor") {
     const ops = down ? consumersOf(graph, name) : [producerOf(graph, name) ?? []].flat();
     return ops.map((op) => ({ kind: "op", name: op.name }));

@@ -4,7 +4,9 @@ import { findOp, operandsOf } from "../document/queries";
 import type { Point, Subject } from "../document/types";
 import { isDerived, remove } from "../state/actions";
 import { currentWholeGraph } from "../state/document";
+import { toggleScope } from "../state/folding";
 import { focusPart, movesFrom, type Stop, useCursor } from "./cursor";
+import { placeOf } from "./parts";
 import { type Drawing, moveNode, toggleFolding } from "./useDrawing";
 
 const NUDGE = 16;
@@ -27,14 +29,20 @@ export interface Editor {
 }
 
 /** The cursor goes to the part before, so that the keyboard keeps its place. */
-function removeAt(stop: Stop, { drawing: { stops }, reveal }: Editor) {
+function removeAt(stop: Stop, subject: Subject, { drawing: { stops }, reveal }: Editor) {
   const { ports = [] } = stop.node.type === "op" ? stop.node.data : {};
   const isFolded = ports.some(({ weight }) => weight?.subject === stop.subject);
   const stays = (other: Stop) => (isFolded ? other !== stop : other.node !== stop.node);
   const next = stops.slice(0, stops.indexOf(stop)).findLast(stays) ?? stops.find(stays);
-  if (!remove(stop.subject) || !next) return;
+  if (!remove(subject) || !next) return;
   reveal(next);
   focusPart(next.subject);
+}
+
+function foldAround({ node: { data } }: Stop) {
+  if (!data.within) return;
+  toggleScope(data.within.id, false);
+  focusPart(placeOf(data.within));
 }
 
 /** The keys that act on the part under the cursor. */
@@ -55,14 +63,17 @@ export function keysAt(stop: Stop, editor: Editor, shift: boolean): Record<strin
     focusPart(to.subject);
   };
   const moves = Object.entries(movesFrom(graph, drawing.stops, stop));
+  const moving = Object.fromEntries(moves.map(([key, find]) => [key, go(find)]));
+  if (subject.kind === "scope") return { ...moving, f: () => foldAround(stop) };
   const op = subject.kind === "op" ? findOp(graph, subject.name) : undefined;
   return {
-    ...Object.fromEntries(moves.map(([key, find]) => [key, go(find)])),
+    ...moving,
     a: () => open({ to: "add", operand: op ? op.outputs[0] : subject.name }),
     w: () => open({ to: "wire", subject }),
     u: () => toggleFolding(op ? operandsOf(op) : [subject.name]),
+    f: () => foldAround(stop),
     F2: () => isDerived(subject) || useCursor.setState({ renaming: stop.id }),
-    Delete: () => removeAt(stop, editor),
-    Backspace: () => removeAt(stop, editor),
+    Delete: () => removeAt(stop, subject, editor),
+    Backspace: () => removeAt(stop, subject, editor),
   };
 }

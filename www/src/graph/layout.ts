@@ -1,9 +1,11 @@
 import { Graph, layout } from "@dagrejs/dagre";
-import type { Point } from "../document/types";
+import type { PageData, Point } from "../document/types";
 import { own } from "../lib/collections";
-import type { Box } from "../ui/canvas";
-import { type GraphNode, positionKey, type Wire } from "./model";
+import { type Box, boundsOf } from "../ui/canvas";
+import { nested } from "./nesting";
+import { type GraphNode, positionKey, type Wire } from "./parts";
 import { inRows, type Layout, type Link, NODE_GAP, RANK_GAP, type Sized, sum } from "./rows";
+import type { Folds } from "./scopes";
 
 /** Dagre draws better, but its time grows quickly with the nodes and with the length of wires. */
 const MOST_NODES_FOR_DAGRE = 30;
@@ -14,14 +16,6 @@ export const boxOf = ({ position, width = 0, height = 0 }: GraphNode): Box => ({
   width,
   height,
 });
-
-export function boundsOf(boxes: Box[]): Box {
-  const x = Math.min(...boxes.map((box) => box.x));
-  const y = Math.min(...boxes.map((box) => box.y));
-  const right = Math.max(...boxes.map((box) => box.x + box.width));
-  const bottom = Math.max(...boxes.map((box) => box.y + box.height));
-  return { x, y, width: right - x, height: bottom - y };
-}
 
 /** Dagre knows nothing of ports. An operand's first use decides its side, so no two rules clash. */
 function operandOrder(links: Link[]) {
@@ -100,14 +94,6 @@ function among(placed: Map<string, Box>, nodes: Sized[], links: Link[]): Layout 
   return { positions: new Map([...boxes].map(([id, { x, y }]) => [id, { x, y }])) };
 }
 
-function shifted({ positions, route }: Layout, by: Point): Layout {
-  const shift = ({ x, y }: Point) => ({ x: x + by.x, y: y + by.y });
-  return {
-    positions: new Map([...positions].map(([id, position]) => [id, shift(position)])),
-    route: route && ((link) => route(link).map(shift)),
-  };
-}
-
 /** Moves the gradients beside the forward graph if a pane can show both, and otherwise under it. */
 function offsetFrom(forward: Box, backward: Box): Point {
   const corner =
@@ -119,9 +105,6 @@ function offsetFrom(forward: Box, backward: Box): Point {
         };
   return { x: Math.round(corner.x - backward.x), y: corner.y - backward.y };
 }
-
-const boxesIn = ({ positions }: Layout, nodes: Sized[]): Box[] =>
-  nodes.map(({ id, width, height }) => ({ x: 0, y: 0, ...positions.get(id), width, height }));
 
 /** A graph that starts with one tensor has it straight above the port that reads it. */
 function withStraightStart(layout: Layout, nodes: GraphNode[], wires: Wire[]): Layout {
@@ -138,44 +121,82 @@ function withStraightStart(layout: Layout, nodes: GraphNode[], wires: Wire[]): L
   return { ...layout, positions: new Map(layout.positions).set(start.id, { ...from, x }) };
 }
 
+interface Arranged {
+  nodes: GraphNode[];
+  route: (wire: Wire) => Point[];
+  /** The user has said where it goes. */
+  isPlaced?: boolean;
+}
+
+const moved = ({ x, y }: Point, by: Point) => ({ x: x + by.x, y: y + by.y });
+
+/** Until the user moves a node. From then on the layout moves none. */
+function flat(nodes: GraphNode[], wires: Wire[], placed: Map<string, Box>): Arranged {
+  const sized = nodes.map(({ id, width = 0, height = 0 }) => ({ id, width, height }));
+  const links = wires.map(({ source, target }) => ({ source, target }));
+  const isPlaced = nodes.some(({ id }) => placed.has(id));
+  const { positions, route } = isPlaced
+    ? among(placed, sized, links)
+    : withStraightStart(automatic(sized, links, nodes[0]?.data.derived === true), nodes, wires);
+  return {
+    nodes: nodes.map((node) => ({ ...node, position: positions.get(node.id) ?? node.position })),
+    route: (wire) => route?.(wire) ?? [],
+    isPlaced,
+  };
+}
+
+/** Folding moves every node, so one that the user has moved keeps its distance from its place. */
+function withOffsets({ nodes, route }: Arranged, offsets: PageData["offsets"]): Arranged {
+  const offsetOf = (node: GraphNode) => node.type !== "frame" && own(offsets, positionKey(node));
+  const away = new Set(nodes.filter(offsetOf).map(({ id }) => id));
+  return {
+    nodes: nodes.map((node) => {
+      const by = offsetOf(node);
+      return by ? { ...node, position: moved(node.position, by) } : node;
+    }),
+    route: (wire) => (away.has(wire.source) || away.has(wire.target) ? [] : route(wire)),
+  };
+}
+
 /**
- * Top to bottom, until the user moves a node. From then on the layout moves none. The gradients are
- * laid out apart and go beside or under it, so that they leave the forward graph as it was.
+ * Top to bottom. The gradients are laid out apart and go beside or under the forward graph, so
+ * that they leave it as it was.
  */
-export function layOut(nodes: GraphNode[], wires: Wire[], chosen?: Record<string, Point>) {
+export function layOut(nodes: GraphNode[], wires: Wire[], folds: Folds, ui: PageData) {
   const placed = new Map(
     nodes.flatMap((node) => {
-      const position = own(chosen, positionKey(node));
+      const position = own(ui.positions, positionKey(node));
       return position ? [[node.id, boxOf({ ...node, position })] as const] : [];
     }),
   );
-  const layouts = new Map<string, Layout>();
+  const drawn: GraphNode[] = [];
+  const routes = new Map<Wire, Point[]>();
   let forward: Box | undefined;
   for (const derived of [false, true]) {
     const members = nodes.filter(({ data }) => data.derived === derived);
     if (members.length === 0) continue;
     const ids = new Set(members.map(({ id }) => id));
     const inner = wires.filter(({ source, target }) => ids.has(source) && ids.has(target));
-    const sized = members.map(({ id, width = 0, height = 0 }) => ({ id, width, height }));
-    const links = inner.map(({ source, target }) => ({ source, target }));
-    const isPlaced = members.some(({ id }) => placed.has(id));
-    let made = isPlaced
-      ? among(placed, sized, links)
-      : withStraightStart(automatic(sized, links, derived), members, inner);
-    const bounds = boundsOf(boxesIn(made, sized));
-    if (forward && !isPlaced) made = shifted(made, offsetFrom(forward, bounds));
+    const open = folds.open.filter((scope) => scope.derived === derived);
+    const made =
+      folds.tree.scopes.length > 0
+        ? withOffsets(nested(members, inner, open), ui.offsets)
+        : flat(members, inner, placed);
+    const bounds = boundsOf(made.nodes.map(boxOf));
+    const by = forward && !made.isPlaced ? offsetFrom(forward, bounds) : { x: 0, y: 0 };
     forward = bounds;
-    for (const id of ids) layouts.set(id, made);
+    for (const node of made.nodes) drawn.push({ ...node, position: moved(node.position, by) });
+    for (const wire of inner)
+      routes.set(
+        wire,
+        made.route(wire).map((point) => moved(point, by)),
+      );
   }
-  const viaOf = (wire: Wire) => (wire.data?.faint ? [] : layouts.get(wire.target)?.route?.(wire));
   return {
-    nodes: nodes.map((node) => ({
-      ...node,
-      position: layouts.get(node.id)?.positions.get(node.id) ?? node.position,
-    })),
+    nodes: drawn,
     wires: wires.map((wire) => ({
       ...wire,
-      data: wire.data && { ...wire.data, via: viaOf(wire) },
+      data: wire.data && { ...wire.data, via: routes.get(wire) },
     })),
   };
 }

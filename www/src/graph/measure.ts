@@ -8,6 +8,9 @@ import { sum } from "./rows";
 /** A pill, and the start of its edge with the type on it. */
 export const TENSOR_HEIGHT = 50;
 export const CARD_HEIGHT = 62;
+export const FOLDED_HEIGHT = 54;
+/** The pill that counts the further results of a folded scope. */
+export const OTHERS_WIDTH = 76;
 /** What folded weights add to a card. They sit on its top edge, and push the ports' names down. */
 export const WEIGHTS_HEIGHT = 6;
 export const STEM_HEIGHT = 14;

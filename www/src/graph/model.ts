@@ -1,237 +1,140 @@
 // What the editor draws, worked out from the document and from the engine's check of it.
 
-import type { Edge, Node } from "@xyflow/react";
-import type { OpSchema, Problem, Validation } from "tilescope";
+import type { OpSchema, Problem, TensorInfo, Validation } from "tilescope";
 import { forwardName } from "../document/gradients";
-import { foldedWeights, nodeId, operandsOf, opNames, tensorNames } from "../document/queries";
-import type { GraphDocument, OpEntry, Point, Subject } from "../document/types";
+import { foldedWeights, has, nodeId, operandsOf, producerOf } from "../document/queries";
+import { slotsOf } from "../document/slots";
+import type { Body, GraphDocument, OpEntry, Subject } from "../document/types";
 import { own } from "../lib/collections";
 import { shortType } from "../lib/format";
 import { subjectOf } from "../state/actions";
-import type { Box } from "../ui/canvas";
+import { foldedNode, opNode, sourceNode, wiresOf } from "./boxes";
+import { CARD_HEIGHT, textWidth, WEIGHTS_HEIGHT } from "./measure";
 import {
-  CARD_HEIGHT,
-  handleId,
-  handleOf,
-  inRow,
-  RESULT_GAP,
-  STEM_HEIGHT,
-  TENSOR_HEIGHT,
-  textWidth,
-  WEIGHTS_HEIGHT,
-} from "./measure";
+  type FoldedPart,
+  type GraphNode,
+  type OpPart,
+  type Port,
+  placeOf,
+  type TensorPart,
+} from "./parts";
 import { sum } from "./rows";
+import { commonScope, type Folds, type Scope } from "./scopes";
 
-/** Something that can be focused and selected: an op's card, a tensor's pill or a folded weight. */
-export type Part = {
-  subject: Subject;
-  /** Why the engine refuses it. */
-  problem?: string;
-  /** Made by the gradients switch, and so read-only. */
-  derived: boolean;
-  width: number;
-};
+const MOST_RESULTS_OF_A_SCOPE = 3;
+const LONGEST_NAME = 24;
 
-export type TensorPart = Part & {
-  text: string;
-  /** Undefined while the op that makes it has a problem. */
-  type?: string;
-  tag: string;
-};
-
-export type Port = {
-  name: string;
-  state: "wired" | "optional" | "missing";
-  width: number;
-  weight?: TensorPart;
-  /** A forward tensor that a derived op reads. Its long wire shows only while it is selected. */
-  kept?: string;
-};
-
-export type OpPart = Part & {
-  entry: OpEntry;
-  summary: string;
-  ports: Port[];
-  results: TensorPart[];
-  height: number;
-};
-
-/** Each part's box, within its node. */
-type Boxes = { boxes: { subject: Subject; box: Box }[] };
-
-export type SourceNode = Node<TensorPart & Boxes, "source">;
-export type OpNode = Node<OpPart & Boxes, "op">;
-export type GraphNode = SourceNode | OpNode;
-export type Wire = Edge<{
-  op: string;
-  operand: string;
-  tensor: string;
-  faint: boolean;
-  via?: Point[];
-}>;
-
-interface Known {
-  /** The document, and the same with its gradients. */
+export interface Known {
+  /** The document, the same with its gradients, and the graph of that which is on show. */
   graph: GraphDocument;
   whole: GraphDocument;
+  body: Body;
+  folds: Folds;
   schemas: OpSchema[];
   validation: Validation | undefined;
+  /** The tensors as the float16 switch has made them, while it is on. */
+  converted: TensorInfo[] | undefined;
   problems: Problem[];
 }
 
-/** React Flow puts node ids in selectors too. A lone surrogate cannot be encoded. */
-const flowId = (subject: Subject) => encodeURIComponent(nodeId(subject).toWellFormed());
-
-/** The key of a node in the document's positions. */
-export const positionKey = (node: GraphNode) => nodeId(node.data.subject);
-
-export const tensorAt = (node: GraphNode | undefined, handle: string | null | undefined) =>
-  (node?.type === "op" ? node.data.results[Number(handle)] : node?.data)?.subject.name;
-
 const chipWidth = (text: string) => Math.max(Math.min(textWidth(text, "600 11px"), 80) + 16, 26);
 
+/** Exporters spell out a name's whole path, which the frames around its node give already. */
+function shortName(name: string, longest = LONGEST_NAME): string {
+  if (name.length <= longest) return name;
+  const cut = name.includes("/") ? name.lastIndexOf("/") : name.lastIndexOf(".");
+  const rest = name.slice(cut + 1);
+  return /\D/.test(rest) && rest !== "grad" ? rest : name;
+}
+
+const withinScope = (name: string, scope: string | undefined) =>
+  scope && name.startsWith(`${scope}/`) ? name.slice(scope.length + 1) : shortName(name);
+
 function summaryOf({ name, op, attrs, scope }: OpEntry, derived: boolean): string {
-  if (derived) return `gradient of ${forwardName(scope) ?? name}`;
+  if (derived) return `gradient of ${shortName(forwardName(scope) ?? name)}`;
+  if (op === "opaque") return "unsupported";
   const settings = Object.entries(attrs ?? {}).map(([key, to]) => `${key} ${JSON.stringify(to)}`);
-  return [...(name === op ? [] : [name]), ...settings].join(" · ").replaceAll('"', "");
+  const short = withinScope(name, scope);
+  return [...(short === op ? [] : [short]), ...settings].join(" · ").replaceAll('"', "");
 }
 
-function sourceNode(part: TensorPart): SourceNode {
-  const { subject, width } = part;
-  const box = { x: 0, y: 0, width, height: TENSOR_HEIGHT };
-  return {
-    id: flowId(subject),
-    type: "source",
-    data: { ...part, boxes: [{ subject, box }] },
-    position: { x: 0, y: 0 },
-    width,
-    height: TENSOR_HEIGHT,
-    handles: [box].map(handleOf("source")),
-  };
-}
+const byName = <T extends { name: string }>(entries: T[] = []) =>
+  new Map(entries.map((entry) => [entry.name, entry]));
 
-function opNode(card: OpPart): OpNode {
-  const { subject, ports, results, height } = card;
-  const widths = (parts: { width: number }[]) => parts.map((part) => part.width);
-  const width = Math.max(card.width, sum(widths(results)) + RESULT_GAP * (results.length - 1));
-  const portBoxes = inRow(widths(ports), 0, width, 0, height);
-  const pills = inRow(widths(results), RESULT_GAP, width, height + STEM_HEIGHT, TENSOR_HEIGHT);
-  const boxes = [
-    { subject, box: { x: (width - card.width) / 2, y: 0, width: card.width, height } },
-    ...portBoxes.flatMap((box, at) => {
-      const weight = ports[at]?.weight;
-      return weight ? [{ subject: weight.subject, box }] : [];
-    }),
-    ...results.map((result, at) => ({ subject: result.subject, box: pills[at] as Box })),
-  ];
-  return {
-    id: flowId(subject),
-    type: "op",
-    data: { ...card, boxes },
-    position: { x: 0, y: 0 },
-    width,
-    height: height + STEM_HEIGHT + TENSOR_HEIGHT,
-    handles: [...portBoxes.map(handleOf("target")), ...pills.map(handleOf("source"))],
-  };
-}
-
-function wiresOf(nodes: GraphNode[]): Wire[] {
-  const origins = new Map(
-    nodes.flatMap((node) =>
-      (node.type === "op" ? node.data.results : [node.data]).map(
-        ({ subject }, index) =>
-          [subject.name, { source: node.id, sourceHandle: handleId(index) }] as const,
-      ),
-    ),
-  );
-  return nodes.flatMap(({ id: target, type, data }) =>
-    type !== "op"
-      ? []
-      : data.ports.flatMap(({ name: operand, kept }, port) =>
-          [own(data.entry.inputs, operand) ?? []].flat().flatMap((tensor, index): Wire[] => {
-            const origin = origins.get(tensor);
-            if (!origin) return [];
-            const op = data.entry.name;
-            return [
-              {
-                id: `${target}/${port}/${index}`,
-                ...origin,
-                target,
-                targetHandle: handleId(port),
-                ariaLabel: `${tensor} to ${operand} of ${op}`,
-                className: data.derived ? "backward" : undefined,
-                data: { op, operand, tensor, faint: kept !== undefined },
-              },
-            ];
-          }),
-        ),
-  );
-}
-
-export function describeGraph({ graph, whole, schemas, validation, problems }: Known) {
-  const specs = new Map(
-    [...(validation?.tensors ?? []), ...whole.tensors].map((tensor) => [tensor.name, tensor]),
-  );
-  const faults = new Map(
-    problems.flatMap((problem) => {
-      const subject = subjectOf(problem, whole);
-      return subject ? [[nodeId(subject), problem.message] as const] : [];
-    }),
-  );
-  const forward = { op: new Set(opNames(graph)), tensor: new Set(tensorNames(graph)) };
-  const outputs = new Set(whole.outputs);
-  const read = new Set(whole.ops.flatMap(operandsOf));
+export function describeGraph(known: Known) {
+  const { graph, whole, body, folds, schemas, validation, problems } = known;
+  const { homes } = folds.tree;
+  const specs = byName([...(validation?.tensors ?? []), ...body.tensors]);
+  const converted = byName(known.converted);
+  const faults = new Map<string, string>();
+  for (const problem of problems) {
+    const subject = subjectOf(problem, whole);
+    if (!subject) continue;
+    faults.set(nodeId(subject), problem.message);
+    const scope = subject.kind === "op" && folds.hidden.get(subject.name);
+    if (scope) faults.set(nodeId(placeOf(scope)), problem.message);
+  }
+  const outputs = new Set(body.outputs);
+  const readers = new Map<string, OpEntry[]>();
+  for (const op of body.ops) {
+    for (const name of operandsOf(op)) readers.get(name)?.push(op) ?? readers.set(name, [op]);
+  }
   const folded = foldedWeights(graph);
 
   const partOf = (subject: Subject) => ({
     subject,
     problem: faults.get(nodeId(subject)),
-    derived: !forward[subject.kind].has(subject.name),
+    derived: !has(graph, subject),
   });
 
   function tensorPart(name: string): TensorPart {
     const part = partOf({ kind: "tensor", name });
     const spec = specs.get(name);
-    const type = spec && `${shortType(spec.dtype)} [${spec.shape.join(",")}]`;
+    const type =
+      spec && `${shortType((converted.get(name) ?? spec).dtype)} [${spec.shape.join(",")}]`;
     const kind = spec && spec.kind !== "result" ? spec.kind : "";
     const tag = outputs.has(name) ? "output" : kind;
-    // A derived result is named after the op that it hangs from, which says so already.
-    const text = part.derived && !tag ? name.slice(name.lastIndexOf("/") + 1) : name;
     if (folded.has(name)) {
+      const text = shortName(name, LONGEST_NAME / 2);
       return { ...part, text, type, tag, width: chipWidth(text) };
     }
+    // A derived result is named after the op that it hangs from, which says so already.
+    const text =
+      part.derived && !tag
+        ? name.slice(name.lastIndexOf("/") + 1)
+        : withinScope(name, tag ? undefined : producerOf(whole, name)?.scope);
     const title = textWidth(text, "600 13px") + (tag ? textWidth(tag, "10.5px") + 5 : 0);
     // A result that nothing reads gives up room first.
-    const isMinor = !tag && (part.derived || !read.has(name));
+    const isMinor = !tag && (part.derived || !readers.has(name));
     const pill = (isMinor ? Math.min(title, part.derived ? 170 : 110) : title) + 24;
     return { ...part, text, type, tag, width: Math.max(48, pill, textWidth(type ?? "", "11px")) };
   }
 
   function opPart(entry: OpEntry): OpPart {
     const part = partOf({ kind: "op", name: entry.name });
-    const declared = schemas.find(({ name }) => name === entry.op)?.operands ?? [];
-    const names = new Set([...declared.map(({ name }) => name), ...Object.keys(entry.inputs)]);
-    const ports = [...names].flatMap((name): Port[] => {
-      const tensor = own(entry.inputs, name);
-      const optional = declared.find((operand) => operand.name === name)?.optional;
-      const state = tensor !== undefined ? "wired" : optional ? "optional" : "missing";
-      if (part.derived && state !== "wired") return [];
-      if (part.derived && typeof tensor === "string" && forward.tensor.has(tensor)) {
-        const width = Math.max(textWidth(name, "10px") + 14, chipWidth(tensor) + 8);
-        return [{ name, state, width, kept: tensor }];
+    const declared = schemas.find(({ name }) => name === entry.op)?.operands;
+    const ports = slotsOf(entry, declared).flatMap((slot): Port[] => {
+      const { tensor, label } = slot;
+      const least = textWidth(label, "10px") + 14;
+      if (tensor === undefined)
+        return part.derived ? [] : [{ ...slot, width: Math.max(least, 28) }];
+      if (part.derived && has(graph, { kind: "tensor", name: tensor })) {
+        const kept = shortName(tensor);
+        return [{ ...slot, width: Math.max(least, chipWidth(kept) + 8), kept }];
       }
-      const weight = typeof tensor === "string" && folded.has(tensor) && tensorPart(tensor);
-      const width = Math.max(textWidth(name, "10px") + 14, weight ? weight.width + 8 : 28);
-      return [{ name, state, width, weight: weight || undefined }];
+      const weight = folded.has(tensor) ? tensorPart(tensor) : undefined;
+      return [{ ...slot, width: Math.max(least, weight ? weight.width + 8 : 28), weight }];
     });
+    const title = entry.op === "opaque" ? String(own(entry.attrs, "op") ?? entry.op) : entry.op;
     const summary = summaryOf(entry, part.derived);
     const portsWidth = sum(ports.map((port) => port.width));
-    const texts = [textWidth(entry.op, "600 13.5px") + 44, textWidth(summary, "11px") + 24];
+    const texts = [textWidth(title, "600 13.5px") + 44, textWidth(summary, "11px") + 24];
     const width = Math.max(140, portsWidth, ...texts);
     const spare = (width - portsWidth) / ports.length;
     return {
       ...part,
       entry,
+      title,
       summary,
       ports: ports.map((port) => ({ ...port, width: port.width + spare })),
       results: entry.outputs.map(tensorPart),
@@ -240,9 +143,40 @@ export function describeGraph({ graph, whole, schemas, validation, problems }: K
     };
   }
 
+  function foldedPart(scope: Scope): FoldedPart {
+    const subject = placeOf(scope);
+    const isOutside = ({ name }: OpEntry) =>
+      folds.hidden.get(name) !== scope && has(graph, { kind: "op", name }) !== scope.derived;
+    const made = scope.ops.flatMap((op) => op.outputs);
+    const leaving = [
+      ...made.filter((name) => outputs.has(name)),
+      ...made.filter((name) => !outputs.has(name) && readers.get(name)?.some(isOutside)),
+    ];
+    const shown = MOST_RESULTS_OF_A_SCOPE - Number(leaving.length > MOST_RESULTS_OF_A_SCOPE);
+    return {
+      subject,
+      scope,
+      problem: faults.get(nodeId(subject)),
+      derived: scope.derived,
+      width: Math.max(176, textWidth(scope.label, "600 13.5px") + 60),
+      results: leaving.slice(0, shown).map(tensorPart),
+      others: leaving.slice(shown),
+    };
+  }
+
+  /** A weight lies in the scope that uses it, and is folded away with that. */
+  const sources = body.tensors.flatMap(({ name, kind }) => {
+    if (folded.has(name)) return [];
+    const users = kind === "input" || outputs.has(name) ? [] : (readers.get(name) ?? []);
+    const within = commonScope(users.map((op) => folds.hidden.get(op.name) ?? homes.get(op.name)));
+    const part = tensorPart(name);
+    if (within && within === folds.hidden.get(users[0]?.name ?? "")) return [];
+    return sourceNode(part, within?.derived === part.derived ? within : undefined);
+  });
   const nodes: GraphNode[] = [
-    ...whole.tensors.flatMap(({ name }) => (folded.has(name) ? [] : sourceNode(tensorPart(name)))),
-    ...whole.ops.map((entry) => opNode(opPart(entry))),
+    ...sources,
+    ...folds.ops.map((entry) => opNode(opPart(entry), homes.get(entry.name))),
+    ...folds.folded.map((scope) => foldedNode(foldedPart(scope))),
   ];
   return { nodes, wires: wiresOf(nodes) };
 }

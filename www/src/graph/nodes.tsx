@@ -6,17 +6,19 @@ import {
   Position,
   useUpdateNodeInternals,
 } from "@xyflow/react";
-import { type CSSProperties, use, useEffect, useRef } from "react";
+import { type CSSProperties, type ReactNode, use, useEffect, useRef } from "react";
+import { GRAPH_ATTRIBUTES } from "../document/bodies";
 import { nodeId } from "../document/queries";
 import type { Subject } from "../document/types";
+import { own } from "../lib/collections";
 import { inkOn, toCss } from "../lib/palettes";
 import { useResults } from "../state/results";
-import { useView } from "../state/view";
+import { setView, useView } from "../state/view";
 import { Icon } from "../ui/Icon";
 import { Face } from "./Face";
 import { handleId } from "./measure";
-import type { OpNode, Part, Port, SourceNode, TensorPart, Wire } from "./model";
-import { type Origin, PaintContext } from "./paint";
+import { type Figure, type Origin, PaintContext } from "./paint";
+import type { OpNode, Part, Place, Port, SourceNode, TensorPart, Wire } from "./parts";
 
 const CAUSES: Record<Origin["cause"], string> = {
   overflow: "overflow",
@@ -25,18 +27,18 @@ const CAUSES: Record<Origin["cause"], string> = {
   digits: "lost digits",
 };
 
-const marks = ({ problem, derived }: Part) => ({
+export const marks = ({ problem, derived }: Pick<Part, "problem" | "derived">) => ({
   "data-faulty": problem !== undefined || undefined,
   "data-derived": derived || undefined,
 });
 
-function OriginMark({ of }: { of: Part }) {
+export function OriginMark({ of }: { of: { subject: Place } }) {
   const origin = use(PaintContext).origins.get(nodeId(of.subject));
   return origin && <span className="origin-mark">origin: {CAUSES[origin.cause]}</span>;
 }
 
 /** React Flow must be told when a node's handles move. */
-function useHandlePositions(id: string, arrangement: unknown) {
+export function useHandlePositions(id: string, arrangement: unknown) {
   const remeasure = useUpdateNodeInternals();
   const key = JSON.stringify(arrangement);
   const measured = useRef(key);
@@ -71,22 +73,22 @@ function TensorView({ tensor, index }: { tensor: TensorPart; index: number }) {
   );
 }
 
-function SourceView({ id, data }: NodeProps<SourceNode>) {
+export function SourceView({ id, data }: NodeProps<SourceNode>) {
   useHandlePositions(id, data.width);
   return <TensorView tensor={data} index={0} />;
 }
 
-function KeptName({ name }: { name: string }) {
+function KeptName({ name, text }: { name?: string; text: string }) {
   const lit = useView(({ subject }) => subject?.kind === "tensor" && subject.name === name);
   return (
     <span className="kept" data-lit={lit || undefined}>
-      {name}
+      {text}
     </span>
   );
 }
 
 function PortView({ port, index, op }: { port: Port; index: number; op: Part }) {
-  const { name, state, width, weight, kept } = port;
+  const { operand, at, label, tensor, state, width, weight, kept } = port;
   return (
     <div className="port" style={{ width }} data-state={weight || kept ? "folded" : state}>
       <Handle
@@ -94,10 +96,10 @@ function PortView({ port, index, op }: { port: Port; index: number; op: Part }) 
         position={Position.Top}
         id={handleId(index)}
         isConnectable={!op.derived}
-        title={`${name} of ${op.subject.name}`}
+        title={`${operand}${at === undefined ? "" : ` ${at}`} of ${op.subject.name}`}
       />
-      {name}
-      {kept !== undefined && <KeptName name={kept} />}
+      {label}
+      {kept !== undefined && <KeptName name={tensor} text={kept} />}
       {weight && (
         <div className="part weight" style={{ width: weight.width }} {...marks(weight)}>
           <Face part={weight} detail={`${weight.tag} ${weight.type}`} />
@@ -111,17 +113,26 @@ function PortView({ port, index, op }: { port: Port; index: number; op: Part }) 
   );
 }
 
-function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
-  const { entry, summary, ports, results, problem, height } = data;
+export const fillOf = ({ colour }: Figure) => ({ "--fill": toCss(colour), "--ink": inkOn(colour) });
+
+export const Results = ({ results, children }: { results: TensorPart[]; children?: ReactNode }) =>
+  results.length > 0 && (
+    <div className="results">
+      {results.map((tensor, index) => (
+        <TensorView key={tensor.subject.name} tensor={tensor} index={index} />
+      ))}
+      {children}
+    </div>
+  );
+
+export function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
+  const { entry, title, summary, ports, results, problem, height } = data;
   const step = useView((view) => view.step);
   const atWork = useResults(({ compiled }) => compiled?.steps[step ?? -1]?.op === entry.name);
   const { colouring, onTiles } = use(PaintContext);
-  const figure = problem === undefined ? colouring?.byOp.get(entry.name) : undefined;
-  const fill = figure &&
-    onTiles?.has(entry.name) !== false && {
-      "--fill": toCss(figure.colour),
-      "--ink": inkOn(figure.colour),
-    };
+  const figure = problem === undefined ? colouring?.byNode.get(nodeId(data.subject)) : undefined;
+  const fill = figure && onTiles?.has(entry.name) !== false && fillOf(figure);
+  const called = GRAPH_ATTRIBUTES.flatMap((key) => own(entry.attrs, key) ?? []).map(String);
   useHandlePositions(id, [height, ...[...ports, ...results].map((part) => part.width)]);
   return (
     <div className="op-node" style={{ width }}>
@@ -129,6 +140,7 @@ function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
         className="part op-card"
         style={{ width: data.width, height, ...fill } as CSSProperties}
         {...marks(data)}
+        data-unsupported={entry.op === "opaque" || undefined}
         data-at-work={atWork || undefined}
         data-on-tile={onTiles?.has(entry.name)}
         data-painted={fill ? "" : undefined}
@@ -136,27 +148,35 @@ function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
         <Face part={data} detail={[summary, figure?.text].filter(Boolean).join("\n")} />
         <span className="node-title">
           {problem !== undefined && <Icon name="warning" />}
-          <b>{entry.op}</b>
+          <b>{title}</b>
         </span>
         {(figure || summary) && <span className="node-detail">{figure?.text ?? summary}</span>}
         <div className="ports">
           {ports.map((port, index) => (
-            <PortView key={port.name} port={port} index={index} op={data} />
+            <PortView key={`${port.operand} ${port.at}`} port={port} index={index} op={data} />
           ))}
         </div>
         <OriginMark of={data} />
+        {called[0] !== undefined && (
+          <button
+            type="button"
+            className="enter nodrag"
+            tabIndex={-1}
+            aria-label={`Show the graph ${called[0]}`}
+            title={`Show the graph ${called[0]}`}
+            onClick={() => setView({ inside: called[0] })}
+          >
+            <Icon name="next" />
+          </button>
+        )}
       </div>
-      <div className="results">
-        {results.map((tensor, index) => (
-          <TensorView key={tensor.subject.name} tensor={tensor} index={index} />
-        ))}
-      </div>
+      <Results results={results} />
     </div>
   );
 }
 
 /** Leaves and meets each point vertically. */
-function WireView({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Wire>) {
+export function WireView({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Wire>) {
   const touches = (subject?: Subject) => !!subject && data?.[subject.kind] === subject.name;
   const light = useView(({ subject, hoveredSubject }) =>
     touches(subject) ? "lit" : touches(hoveredSubject) ? "previewed" : undefined,
@@ -170,6 +190,3 @@ function WireView({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Wire>)
   }
   return <BaseEdge path={path} className={light} />;
 }
-
-export const EDGE_TYPES = { default: WireView };
-export const NODE_TYPES = { source: SourceView, op: OpView };

@@ -13,7 +13,8 @@ const OUTER_LANES = 12;
 
 export const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 
-export type Sized = Size & { id: string };
+/** A gate, where a wire crosses a frame, keeps to that frame's top or bottom. */
+export type Sized = Size & { id: string; gate?: "top" | "bottom" };
 export interface Link {
   source: string;
   target: string;
@@ -23,6 +24,8 @@ export interface Layout {
   positions: Map<string, Point>;
   /** The points that take a wire round the nodes in its way. */
   route?: (link: Link) => Point[];
+  /** The foot of a node's row, down to which its wires can go without meeting another node. */
+  floorOf?: (id: string) => number;
 }
 
 /** A node, or the room that a wire needs in a row. */
@@ -38,20 +41,27 @@ function ranksOf(nodes: Sized[], links: Link[]): Map<string, number> {
   const waiting = new Map(nodes.map(({ id }) => [id, 0]));
   for (const { target } of links) waiting.set(target, (waiting.get(target) ?? 0) + 1);
   const roots = nodes.flatMap(({ id }) => (waiting.get(id) === 0 ? id : []));
-  const ranks = new Map(nodes.map(({ id }) => [id, 0]));
+  const ranks = new Map(nodes.map(({ id, gate }) => [id, gate === "top" ? 0 : 1]));
   const rankOf = (id: string) => ranks.get(id) ?? 0;
-  // Iterating a set also visits what is added on the way.
-  const ready = new Set(roots);
-  for (const id of ready) {
-    for (const { target } of outgoing.get(id) ?? []) {
-      ranks.set(target, Math.max(rankOf(target), rankOf(id) + 1));
-      waiting.set(target, (waiting.get(target) ?? 0) - 1);
-      if (waiting.get(target) === 0) ready.add(target);
+  const done = new Set<string>();
+  // Folded scopes may feed each other. Then the first that is left goes ahead all the same.
+  for (const first of [roots, ...nodes.map(({ id }) => [id])]) {
+    const ready = first.filter((id) => !done.has(id));
+    for (const id of ready) {
+      done.add(id);
+      for (const { target } of outgoing.get(id) ?? []) {
+        if (done.has(target)) continue;
+        ranks.set(target, Math.max(rankOf(target), rankOf(id) + 1));
+        waiting.set(target, (waiting.get(target) ?? 0) - 1);
+        if (waiting.get(target) === 0) ready.push(target);
+      }
     }
   }
+  const last = largest(nodes.flatMap(({ id, gate }) => (gate ? [] : rankOf(id))));
+  for (const { id, gate } of nodes) if (gate === "bottom") ranks.set(id, last + 1);
   for (const id of roots) {
     const uses = outgoing.get(id)?.map(({ target }) => rankOf(target));
-    if (uses) ranks.set(id, Math.min(...uses) - 1);
+    if (uses && rankOf(id) > 0) ranks.set(id, uses.reduce((a, b) => Math.min(a, b)) - 1);
   }
   return ranks;
 }
@@ -91,6 +101,7 @@ export function inRows(nodes: Sized[], links: Link[]): Layout {
   for (const link of new Map(links.map((one) => [linkKey(one), one])).values()) {
     const to = cellOf(link.target);
     let from = cellOf(link.source);
+    if (to.rank <= from.rank) continue;
     if (to.rank - from.rank > LONGEST_LANE + 1) {
       long.push(link);
       continue;
@@ -137,5 +148,9 @@ export function inRows(nodes: Sized[], links: Link[]): Layout {
       { x: Math.round(centre - width / 2), y: bands.get(rank)?.top ?? 0 },
     ]),
   );
-  return { positions, route: (link) => routes.get(linkKey(link)) ?? [] };
+  return {
+    positions,
+    route: (link) => routes.get(linkKey(link)) ?? [],
+    floorOf: (id) => bands.get(cellOf(id).rank)?.bottom ?? 0,
+  };
 }

@@ -3,6 +3,7 @@ import { Button, FileTrigger } from "react-aria-components";
 import { setRecipe } from "../document/edits";
 import { GENERATORS, recipeOf, seedFor } from "../document/recipes";
 import type { DataFile, Recipe, SourceEntry } from "../document/types";
+import { placeApart } from "../document/weights";
 import { formatBytes, formatCount, plural, sentenceCase } from "../lib/format";
 import { integerBetween, parseElements, parseNumber } from "../lib/parse";
 import { elementCount } from "../lib/shape";
@@ -51,7 +52,7 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
     ["ramp", "Ramp", true],
     ["constant", "One value", true],
     ["values", "Listed values", count <= MOST_TYPED_VALUES],
-    ["stored", "Stored in the graph", false],
+    ["stored", placeApart(tensor) ? "From the model’s weights" : "Stored in the graph", false],
     ["none", "None: compile only", tensor.kind === "variable"],
     ["file", "From a file", true],
   ];
@@ -75,7 +76,7 @@ export function DataFields({ tensor }: { tensor: SourceEntry }) {
   const load = (
     <FileTrigger
       ref={chooser}
-      acceptedFileTypes={[".npy", ".csv", ".tsv", ".txt", ".pb"]}
+      acceptedFileTypes={[".npy", ".npz", ".csv", ".tsv", ".txt", ".pb"]}
       onSelect={(files) => files?.[0] && loadInputFile(files[0], name)}
     >
       <Button className="button small">Load .npy or CSV</Button>

@@ -47,15 +47,23 @@ export function StepSection({ step }: { step: Step }) {
       <p>{step.sentence}</p>
       <Facts
         of={{
-          Kind: (
-            <Term of={kind === "exchange" || kind === "compute" ? kind : "host"}>
-              {STEP_KINDS[kind].label}
-            </Term>
-          ),
+          Kind:
+            kind === "control" ? (
+              STEP_KINDS[kind].label
+            ) : (
+              <Term of={kind === "exchange" || kind === "compute" ? kind : "host"}>
+                {STEP_KINDS[kind].label}
+              </Term>
+            ),
           Op: op && <Link to={{ kind: "op", name: op.name }} />,
           Takes: formatCycles(step.cycles),
-          Repeats: step.repeats > 1 && formatCount(step.repeats),
-          Moves: kind !== "compute" && <Bytes count={step.exchangeBytes + hostBytes} />,
+          Repeats:
+            step.repeats === 0
+              ? "not counted: the cheaper branch"
+              : step.repeats > 1 && formatCount(step.repeats),
+          Moves: kind !== "compute" && kind !== "control" && (
+            <Bytes count={step.exchangeBytes + hostBytes} />
+          ),
           [kind === "exchange" ? "Receivers" : "Tiles"]: formatCount(step.tiles),
           Slowest: typeof slowestTile === "number" && <TileLink tile={slowestTile} />,
           Balance: typeof balance === "number" && (

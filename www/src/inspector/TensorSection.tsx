@@ -1,6 +1,8 @@
 import { setFolded, setIsOutput, setKind, setShape, setType } from "../document/edits";
 import {
+  bodyOf,
   consumersOf,
+  findFed,
   findSource,
   foldableWeights,
   mappingOf,
@@ -10,9 +12,9 @@ import { DTYPES, type SourceEntry } from "../document/types";
 import { formatList, plural } from "../lib/format";
 import { parseSizes } from "../lib/parse";
 import { bytesPerElement, elementCount } from "../lib/shape";
-import { changeSource, isDerived } from "../state/actions";
+import { changeSource, isCast, isDerived } from "../state/actions";
 import { editGraph, useGraph, useWholeGraph } from "../state/document";
-import { useResults } from "../state/results";
+import { useConvertedTensors, useResults } from "../state/results";
 import { useInspect } from "../state/useAnswer";
 import { Bytes, Facts } from "../ui/data";
 import { CheckField, SelectField, TextField } from "../ui/fields";
@@ -80,7 +82,8 @@ export function TensorSection({ name }: { name: string }) {
   const source = findSource(graph, name);
   const editable = derived ? undefined : source;
   const inferred = useResults(({ validation }) => validation?.tensors.find((t) => t.name === name));
-  const known = source ?? inferred;
+  const converted = useConvertedTensors()?.find((tensor) => tensor.name === name);
+  const known = converted ?? source ?? inferred;
   const { answer } = useInspect(known && { kind: "tensor", tensor: name });
   const tooLarge = useResults(
     ({ problems }) =>
@@ -89,12 +92,13 @@ export function TensorSection({ name }: { name: string }) {
         ({ code, place }) => code === "type_mismatch" && place.tensor === name && !place.op,
       ),
   );
+  const body = bodyOf(graph, subject);
   const producer = producerOf(graph, name);
   const consumers = consumersOf(graph, name).map((op) => op.name);
 
   return (
     <Section kind="Tensor" name={name} action={editable && <RemoveButton subject={subject} />}>
-      {derived && <DerivedNote />}
+      {derived && <DerivedNote subject={subject} />}
       <ProblemsOf subject={subject} />
       <PrecisionNote subject={subject} from={tooLarge ? name : undefined} />
       {!derived && <NameField subject={subject} />}
@@ -102,6 +106,7 @@ export function TensorSection({ name }: { name: string }) {
       <Facts
         of={{
           Type: !editable && known?.dtype,
+          "Runs as": editable && known?.dtype !== editable.dtype && known?.dtype,
           Shape: !editable && known && formatList(known.shape),
           Size: known && (
             <>
@@ -109,6 +114,11 @@ export function TensorSection({ name }: { name: string }) {
               {answer && ` on ${plural(answer.tilesUsed, "tile")}`}
             </>
           ),
+          Memory:
+            answer?.writtenAt !== undefined &&
+            !answer.live &&
+            answer.bytes > 0 &&
+            "none: a fused step uses it at once",
           "Made by": producer && <Link to={{ kind: "op", name: producer.name }} />,
           "Used by": consumers.length > 0 && <Links kind="op" names={consumers} />,
         }}
@@ -116,17 +126,17 @@ export function TensorSection({ name }: { name: string }) {
       {!derived && (
         <CheckField
           label="Output"
-          value={graph.outputs.includes(name)}
+          value={body?.outputs.includes(name) ?? false}
           onChange={(isOutput) => editGraph((before) => setIsOutput(before, name, isOutput))}
         />
       )}
       <FoldField name={name} />
-      {(known || mappingOf(graph, name)) && (
+      {!isCast(subject) && (known || mappingOf(graph, name)) && (
         <Group title="Where it lives">
           <MappingFields tensor={name} shape={known?.shape ?? []} layout={answer?.layout} />
         </Group>
       )}
-      {source && <DataFields tensor={source} />}
+      {source && findFed(graph, name) && <DataFields tensor={source} />}
     </Section>
   );
 }

@@ -1,11 +1,12 @@
 import { type ReactNode, useState } from "react";
 import { nodeId } from "../document/queries";
 import type { Subject } from "../document/types";
-import { parseName, remove, rename, subjectOf } from "../state/actions";
+import { isCast, parseName, remove, rename, subjectOf } from "../state/actions";
 import { useWholeGraph } from "../state/document";
 import { useResults } from "../state/results";
 import { hoverSubject, select } from "../state/view";
 import { IconButton } from "../ui/buttons";
+import { Name } from "../ui/data";
 import { TextField } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 
@@ -76,7 +77,7 @@ export function Link({ to, children }: { to: Subject; children?: ReactNode }) {
       onPointerEnter={() => hoverSubject(to)}
       onPointerLeave={() => hoverSubject(undefined)}
     >
-      {children ?? to.name}
+      {children ?? <Name text={to.name} />}
     </button>
   );
 }
@@ -112,8 +113,12 @@ export const NameField = ({ subject }: { subject: Subject }) => (
   />
 );
 
-export const DerivedNote = () => (
-  <p className="muted">Derived by the Gradients switch. It follows the forward graph.</p>
+export const DerivedNote = ({ subject }: { subject: Subject }) => (
+  <p className="muted">
+    {isCast(subject)
+      ? "Added by the float16 switch, where float32 meets float16."
+      : "Derived by the Gradients switch. It follows the forward graph."}
+  </p>
 );
 
 export function ProblemsOf({ subject }: { subject: Subject }) {

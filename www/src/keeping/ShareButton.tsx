@@ -48,7 +48,7 @@ function CopyField({ address }: { address: string }) {
   );
 }
 
-function LinkDetails({ link: { address, leftOut, files } }: { link: Link }) {
+function LinkDetails({ link: { address, leftOut, files, weights } }: { link: Link }) {
   const hasScript = useDocument(({ graph }) => graph.ui.script !== undefined);
   if (address === undefined) {
     return (
@@ -61,7 +61,7 @@ function LinkDetails({ link: { address, leftOut, files } }: { link: Link }) {
       </>
     );
   }
-  const isWhole = leftOut.length + files.length === 0;
+  const isWhole = leftOut.length + files.length + weights.length === 0;
   return (
     <>
       <CopyField address={address} />
@@ -74,6 +74,8 @@ function LinkDetails({ link: { address, leftOut, files } }: { link: Link }) {
         <>
           <p className="left-out">
             <b>Left out: large weights and data from files</b>
+            {weights.length > 0 &&
+              "The link has the model without its weights, so its reader sees memory, mappings and cycles, and cannot run it. "}
             {leftOut.length > 0 &&
               `The link has no values for ${someNames(leftOut)}. Memory, mappings and cycles will be the same, but results will differ. `}
             {files.length > 0 && `The script will lack ${someNames(files)}.`}

@@ -1,15 +1,17 @@
 // What can be saved of the work as it stands.
 
 import { savePng } from "../charts/export";
+import { weightFilesOf } from "../document/weights";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { download, fileName } from "../lib/download";
 import { showAlert } from "../state/alerts";
-import { currentGraph, currentWholeGraph } from "../state/document";
+import { currentGraph } from "../state/document";
 import { watchTensor } from "../state/loop";
 import { saveFile } from "../state/opening";
 import { type Compiled, hasValues, useResults } from "../state/results";
-import { REPORTS, shownTensor, useView } from "../state/view";
+import { REPORTS, useView } from "../state/view";
+import { currentTensor } from "../state/watching";
 
 export interface Export {
   /** Without the name of a tensor or report, for the list of commands. */
@@ -48,7 +50,14 @@ function program(): Promise<Compiled> {
   });
 }
 
-const tensorName = () => shownTensor(currentWholeGraph(), useView.getState().subject);
+/** The program, once a run has given `name` its values. */
+async function programWith(name: string): Promise<Compiled> {
+  const compiled = await program();
+  await watchTensor(name);
+  const results = useResults.getState();
+  if (hasValues(results, name)) return compiled;
+  throw new Error(results.runProblem?.message ?? `${name} has no values until the graph runs.`);
+}
 
 const tensorExport = (
   ending: string,
@@ -57,17 +66,12 @@ const tensorExport = (
   method: "npyFile" | "csvFile",
 ): Export => ({
   command: `the selected tensor as ${kind}`,
-  label: () => `Tensor ${tensorName() ?? ""} as ${kind}`,
+  label: () => `Tensor ${currentTensor() ?? ""} as ${kind}`,
   format,
   obstacle: lackOfProgram,
   async save() {
-    const name = tensorName() ?? "";
-    const { revision } = await program();
-    await watchTensor(name);
-    const results = useResults.getState();
-    if (!hasValues(results, name)) {
-      throw new Error(results.runProblem?.message ?? `${name} has no values until the graph runs.`);
-    }
+    const name = currentTensor() ?? "";
+    const { revision } = await programWith(name);
     const content = await engine(method, revision, name);
     download(fileName(name, ending), content);
   },
@@ -103,7 +107,14 @@ function pictureExport(command: string, name: () => string): Export {
 
 export const EXPORTS: Record<string, Export[]> = {
   Program: [
-    { command: "the graph", label: () => "Graph", format: ".json", save: saveFile },
+    {
+      command: "the graph",
+      label: () => "Graph",
+      get format() {
+        return weightFilesOf(currentGraph()).length > 0 ? ".zip, with its weights" : ".json";
+      },
+      save: saveFile,
+    },
     {
       command: "the graph as code",
       label: () => "As code",
@@ -132,6 +143,18 @@ export const EXPORTS: Record<string, Export[]> = {
     },
     traceExport("Trace"),
     traceExport("Trace with a track per tile", "all"),
+    {
+      command: "all outputs",
+      label: () => "All outputs as .npz",
+      format: "for NumPy",
+      obstacle: lackOfProgram,
+      async save() {
+        const [first] = (await program()).outputs;
+        if (first === undefined) throw new Error("The graph has no outputs.");
+        const { revision } = await programWith(first);
+        download(fileName(titled("outputs"), "npz"), await engine("npzFile", revision));
+      },
+    },
     tensorExport("npy", ".npy", "for NumPy", "npyFile"),
     tensorExport("csv", "CSV", ".csv", "csvFile"),
   ],

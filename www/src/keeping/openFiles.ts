@@ -2,18 +2,29 @@
 
 import { pinProfile } from "../compare/pinning";
 import { EMPTY_DOCUMENT } from "../document/types";
+import { isWeightFileName, missingWeightFiles, withWeightFiles } from "../document/weights";
 import { engine } from "../engine/client";
 import { bytesOf, toBase64 } from "../lib/bytes";
 import { formatBytes } from "../lib/format";
-import { useAlert } from "../state/alerts";
-import { loadInputFile } from "../state/dataFiles";
-import { baseName, openModel, reportUnopened, showDocument, stem } from "../state/opening";
-import { setView, useView } from "../state/view";
+import { showAlert, useAlert } from "../state/alerts";
+import { addressee, loadInputFile, withInputFiles } from "../state/dataFiles";
+import { currentGraph, edit } from "../state/document";
+import {
+  baseName,
+  openModel,
+  reportUnopened,
+  showDocument,
+  stem,
+  whileOpening,
+} from "../state/opening";
+import { setView } from "../state/view";
 
 const SCRIPT = /\.m?js$/i;
 const MODEL = /\.(onnx|json)$/i;
 /** A model may end in .pb too, so only the names that ONNX's test folders use count as data. */
 const DATA = /\.(npy|csv|tsv)$|^input_\d+\.pb$/i;
+/** What else those folders hold. */
+const EXPECTED = /^output_\d+\.pb$/i;
 const LARGEST_SCRIPT_BYTES = 2 ** 21;
 /** Far more than the profile of the largest chip takes. */
 const LARGEST_PROFILE_BYTES = 2 ** 24;
@@ -40,28 +51,83 @@ async function openScript(file: File, others: File[]) {
   setView({ editor: "script", pane: "graph" });
 }
 
-/** Resolves to the files that the model had no use for, or to none if it is not on show. */
-async function openWithCompanions(model: File, others: File[]): Promise<File[]> {
-  const unused = new Set(others);
-  const companion = async (path: string) => {
-    const file = others.find(({ name }) => name === baseName(path));
-    if (file) unused.delete(file);
-    return file && bytesOf(file);
-  };
-  const { opened } = useView.getState();
-  await openModel({ name: model.name, bytes: await bytesOf(model), companion });
-  return useView.getState().opened === opened ? [] : [...unused];
+/** The shapes of the data that is addressed to a model's inputs. */
+async function shapesIn(files: File[], inputs: { name: string }[]) {
+  const shapes = new Map<string, number[]>();
+  for (const file of files) {
+    const input = addressee(file.name, inputs);
+    const data = input && (await engine("readData", file).catch(() => undefined));
+    if (data?.dtype && input) shapes.set(input.name, data.shape);
+  }
+  return shapes;
 }
 
-export async function openFiles(files: File[]): Promise<void> {
-  let reading = files[0];
+/** Gives a graph that came without its weights their file. */
+async function attachWeights(file: File) {
+  const [name, contents] = await engine("readWeights", file);
+  if (!missingWeightFiles(currentGraph()).includes(name)) {
+    throw new Error("These are not weights that this graph lacks. Open it with its graph file.");
+  }
+  showAlert(undefined);
+  edit((graph) => withWeightFiles(graph, { ...graph.ui.weights, [name]: contents }));
+}
+
+/** Files that add to the graph on show. It stops at one that leaves a message, which the next would clear. */
+async function addFiles(files: File[], profile?: File) {
+  for (const file of files) {
+    const { alert } = useAlert.getState();
+    try {
+      if (file === profile) await pinProfile(file.name, await bytesOf(file));
+      else if (DATA.test(file.name)) await loadInputFile(file);
+      else if (isWeightFileName(file.name)) await attachWeights(file);
+    } catch (error) {
+      reportUnopened(file.name, error);
+    }
+    if (![alert, undefined].includes(useAlert.getState().alert)) return;
+  }
+}
+
+function openWithCompanions(model: File, others: File[], profile?: File) {
+  let unused = others;
+  return openModel({
+    name: model.name,
+    contents: model,
+    companion(path) {
+      const file = others.find(({ name }) => name === baseName(path));
+      unused = unused.filter((other) => other !== file);
+      return file;
+    },
+    suggest: (inputs) =>
+      shapesIn(
+        others.filter(({ name }) => DATA.test(name)),
+        inputs,
+      ),
+    async complete(read) {
+      const completed = await withInputFiles(read, unused);
+      unused = completed.others;
+      return completed.graph;
+    },
+    onShown: () => void addFiles(unused, profile),
+  });
+}
+
+/** A .npz file stands for its arrays, whose names may hold slashes. A .zip loses its folders. */
+async function unpacked(file: File, isAlone: boolean): Promise<File[]> {
+  const isZip = isAlone && /\.zip$/i.test(file.name);
+  if (!isZip && !/\.npz$/i.test(file.name)) return [file];
+  const files = await whileOpening(file.name, () => engine("unzip", file));
+  if (files.length === 0) throw new Error("The archive is empty.");
+  if (!isZip) return files;
+  const flat = files.map((one) => new File([one], baseName(one.name)));
+  return (await Promise.all(flat.map((one) => unpacked(one, false)))).flat();
+}
+
+export async function openFiles(chosen: File[]): Promise<void> {
+  let reading = chosen[0];
   if (!reading) return;
   try {
-    if (files.length === 1 && /\.zip$/i.test(reading.name)) {
-      const unpacked = await engine("unzip", await bytesOf(reading));
-      if (unpacked.length === 0) throw new Error("The archive is empty.");
-      return await openFiles(unpacked);
-    }
+    const files: File[] = [];
+    for (reading of chosen) files.push(...(await unpacked(reading, chosen.length === 1)));
     const without = (file: File) => files.filter((other) => other !== file);
     const script = files.find(({ name }) => SCRIPT.test(name));
     if (script) {
@@ -70,18 +136,15 @@ export async function openFiles(files: File[]): Promise<void> {
     }
     const areProfiles = await Promise.all(files.map(isProfile));
     const profile = files.find((_, at) => areProfiles[at]);
-    const models = files.filter(({ name }, at) => !areProfiles[at] && !DATA.test(name));
+    const models = files.filter(
+      ({ name }, at) =>
+        !areProfiles[at] &&
+        !DATA.test(name) &&
+        !isWeightFileName(name) &&
+        !(EXPECTED.test(name) && files.length > 1),
+    );
     const model = models.find(({ name }) => MODEL.test(name)) ?? models[0];
-    reading = model ?? reading;
-    const rest = model ? await openWithCompanions(model, without(model)) : files;
-    for (const file of rest) {
-      reading = file;
-      const { alert } = useAlert.getState();
-      if (file === profile) await pinProfile(file.name, await bytesOf(file));
-      else if (DATA.test(file.name)) await loadInputFile(file);
-      // The next file would clear what went wrong with this one.
-      if (![alert, undefined].includes(useAlert.getState().alert)) return;
-    }
+    await (model ? openWithCompanions(model, without(model), profile) : addFiles(files, profile));
   } catch (error) {
     reportUnopened(reading.name, error);
   }

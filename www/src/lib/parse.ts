@@ -37,6 +37,8 @@ export function parseIntegers(text: string): number[] {
   throw new Error("Enter whole numbers with commas between them, such as 2, 8, 16.");
 }
 
+export const parseNumbers = (text: string) => words(text).map(parseNumber);
+
 export function parseSizes(text: string): number[] {
   const sizes = parseIntegers(text);
   if (sizes.every((size) => size >= 0)) return sizes;

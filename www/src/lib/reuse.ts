@@ -29,3 +29,12 @@ export function reuse<T>(previous: unknown, next: T): T {
   }
   return next;
 }
+
+/** `make`, which is called again only for other arguments than the last. */
+export function rememberLast<Parameters extends unknown[], T>(make: (...all: Parameters) => T) {
+  let last: { given: Parameters; made: T } | undefined;
+  return (...given: Parameters): T => {
+    if (!last?.given.every((one, at) => one === given[at])) last = { given, made: make(...given) };
+    return last.made;
+  };
+}

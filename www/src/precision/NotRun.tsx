@@ -1,7 +1,7 @@
 import { Button } from "react-aria-components";
 import { fileName } from "../lib/download";
 import { formatBytes } from "../lib/format";
-import { run } from "../state/loop";
+import { measurePrecision } from "../state/loop";
 import { saveFile } from "../state/opening";
 import { isTooLarge, useResults } from "../state/results";
 import { Placeholder } from "../ui/Pane";
@@ -11,7 +11,8 @@ export function NotRun() {
   const compiled = useResults((results) => results.compiled);
   const runProblem = useResults((results) => results.runProblem);
   const busy = useResults(({ work }) => work !== undefined);
-  if (busy) return <Placeholder text="Running the graph beside a float64 copy of it…" />;
+  const ran = useResults(({ finished }) => finished !== undefined);
+  if (busy) return <Placeholder text="Running the graph…" />;
   if (!compiled) return <Placeholder text="There are no figures until a graph compiles." />;
   if (isTooLarge(compiled)) {
     const { bytes, limitBytes } = compiled.footprint;
@@ -33,9 +34,12 @@ export function NotRun() {
       </Placeholder>
     );
   }
+  const need = ran
+    ? "Errors come from a second run, in float64. For a graph this large it waits to be asked for."
+    : "Overflows and errors need a run.";
   return (
-    <Placeholder text={runProblem?.message ?? "Overflows and errors need a run."}>
-      <Button className="button" onPress={run}>
+    <Placeholder text={runProblem?.message ?? need}>
+      <Button className="button" onPress={measurePrecision}>
         Check precision
       </Button>
     </Placeholder>

@@ -1,6 +1,7 @@
 import { Button } from "react-aria-components";
 import { someOf } from "../charts/DataNote";
 import { computeInFloat32 } from "../state/actions";
+import { useFloat32Label } from "../state/document";
 import { showValues } from "../state/evidence";
 import { isGrave } from "../state/findings";
 import { watchTensor } from "../state/loop";
@@ -17,6 +18,7 @@ interface ActionsProps {
 
 export function Actions({ tensor, index, float32From }: ActionsProps) {
   const outOfDate = useResults((results) => results.outOfDate);
+  const label = useFloat32Label();
   function goToElement() {
     showValues(tensor, index);
     void watchTensor(tensor);
@@ -32,7 +34,7 @@ export function Actions({ tensor, index, float32From }: ActionsProps) {
           isDisabled={outOfDate}
           onPress={() => computeInFloat32(float32From)}
         >
-          Compute in float32 from here
+          {label}
         </Button>
       )}
     </span>

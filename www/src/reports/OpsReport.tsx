@@ -6,7 +6,7 @@ import { formatShare } from "../lib/format";
 import { type Compiled, useStep, useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { hoverSubject, select } from "../state/view";
-import { Bytes, Cycles } from "../ui/data";
+import { Bytes, Cycles, Name } from "../ui/data";
 import { Report, Unanswered } from "./Report";
 import { touches, useFocus } from "./selection";
 
@@ -24,12 +24,15 @@ const COLUMNS: Column<Op>[] = [
   {
     heading: "Op",
     value: ({ name }) => name,
-    show: ({ name, op }) => (
-      <>
-        {name}
-        {!name.includes(op) && <span className="muted"> {op}</span>}
-      </>
-    ),
+    show: ({ name, op }) =>
+      name.includes("/") ? (
+        <Name text={name} />
+      ) : (
+        <>
+          {name}
+          {!name.includes(op) && <span className="muted"> {op}</span>}
+        </>
+      ),
   },
   { heading: "≈ Cycles", unit: "count", value: ({ cycles }) => cycles },
   {

@@ -5,7 +5,8 @@ import { type Results, useResults } from "../state/results";
 function outcome({ problems, runProblem, compiled, finished }: Results): string {
   if (problems.length > 0) return `The graph has ${plural(problems.length, "problem")}.`;
   if (!compiled) return "";
-  const values = runProblem?.message ?? finished?.precision.summary ?? "It has not run.";
+  const values =
+    runProblem?.message ?? (finished ? (finished.precision?.summary ?? "") : "It has not run.");
   return `${finished ? `Run ${finished.count}` : "Compiled"}: ${compiled.profile.summary} ${values}`;
 }
 

@@ -20,6 +20,8 @@ const SECTIONS: Record<string, typeof KEYS> = {
   "In the graph": [
     [["A", "Delete"], "Add, remove"],
     [["W", "F2"], "Wire, rename"],
+    [["/"], "Find a scope, op or tensor"],
+    [["Enter", "F"], "Unfold a scope, fold the one around"],
     [["U"], "Fold or unfold a weight"],
     [["Shift Arrows"], "Move a node"],
   ],

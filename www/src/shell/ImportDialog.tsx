@@ -1,13 +1,20 @@
 import { type SubmitEvent, useState } from "react";
 import { Button, Dialog, Heading, Modal, ModalOverlay } from "react-aria-components";
-import type { HostTensorLike, LoadOptions } from "tilescope";
+import type { HostTensorLike } from "tilescope";
 import { asProblem } from "../engine/failure";
-import { bytesOf } from "../lib/bytes";
+import type { OpenOptions } from "../engine/worker";
 import { formatList } from "../lib/format";
-import { parseIntegers, parseSizes } from "../lib/parse";
+import { fieldText, parseIntegers, parseSizes } from "../lib/parse";
+import { cancel } from "../state/loop";
 import { openWith, type Questions, useQuestions } from "../state/opening";
+import { useResults } from "../state/results";
 
 const close = () => useQuestions.setState({ questions: undefined });
+
+function abandon() {
+  if (useResults.getState().opening) void cancel();
+  close();
+}
 
 function answerFor<T>(name: string, form: FormData, parse: (text: string) => T): T {
   try {
@@ -17,10 +24,7 @@ function answerFor<T>(name: string, form: FormData, parse: (text: string) => T):
   }
 }
 
-async function optionsFrom(
-  form: FormData,
-  { inputs, missingFiles, externalData }: Questions,
-): Promise<LoadOptions> {
+function optionsFrom(form: FormData, { inputs, missingFiles, files }: Questions): OpenOptions {
   const shapes = inputs
     .filter((input) => !input.decidesShape)
     .map(({ name }) => [name, answerFor(name, form, parseSizes)]);
@@ -33,11 +37,10 @@ async function optionsFrom(
   const chosen = missingFiles
     .map((name) => [name, form.get(`file ${name}`) as File] as const)
     .filter(([, file]) => file.name !== "");
-  const files = await Promise.all(chosen.map(async ([name, file]) => [name, await bytesOf(file)]));
   return {
     shapes: Object.fromEntries(shapes),
     constants: Object.fromEntries(constants),
-    externalData: { ...externalData, ...Object.fromEntries(files) },
+    files: { ...files, ...Object.fromEntries(chosen) },
   };
 }
 
@@ -49,9 +52,21 @@ function sizesIn(text: string): number[] {
   }
 }
 
+/** A first guess, from the names that exporters give. */
+function usualSize(symbol: string): number {
+  if (/seq|token/i.test(symbol)) return 128;
+  return /height|width/i.test(symbol) ? 224 : 1;
+}
+
 /** A size that is typed for a symbol carries over to the other shapes, until they are typed in. */
-function InputFields({ inputs }: Pick<Questions, "inputs">) {
-  const [typed, setTyped] = useState(new Map<string, string>());
+function InputFields({ inputs, suggested: given = new Map() }: Questions) {
+  const [typed, setTyped] = useState(
+    new Map<string, string>(
+      inputs.flatMap(({ name, decidesShape }) =>
+        given.has(name) && !decidesShape ? [[name, fieldText(given.get(name))]] : [],
+      ),
+    ),
+  );
   const symbols = new Map(
     inputs.flatMap(({ name, shape, decidesShape }) => {
       const sizes = decidesShape ? [] : sizesIn(typed.get(name) ?? "");
@@ -60,7 +75,7 @@ function InputFields({ inputs }: Pick<Questions, "inputs">) {
   );
   symbols.delete("?");
   const suggested = (size: string | number) =>
-    typeof size === "string" ? (symbols.get(size) ?? 1) : size;
+    typeof size === "string" ? (symbols.get(size) ?? usualSize(size)) : size;
   return inputs.map(({ name, shape, decidesShape }) => (
     <label key={name}>
       <span>
@@ -85,10 +100,7 @@ function ImportForm({ questions }: { questions: Questions }) {
     if (isReading) return;
     setReading(true);
     try {
-      await openWith(
-        questions.file,
-        await optionsFrom(new FormData(event.currentTarget), questions),
-      );
+      await openWith(questions.file, optionsFrom(new FormData(event.currentTarget), questions));
       close();
     } catch (refusal) {
       setError(asProblem(refusal).message);
@@ -101,7 +113,7 @@ function ImportForm({ questions }: { questions: Questions }) {
       <p className="muted">
         A tile program has fixed shapes and weights. The model leaves these open.
       </p>
-      <InputFields inputs={questions.inputs} />
+      <InputFields {...questions} />
       {questions.missingFiles.map((name) => (
         <label key={name}>
           <span>
@@ -121,7 +133,7 @@ function ImportForm({ questions }: { questions: Questions }) {
         </p>
       )}
       <div className="row end">
-        <Button className="button" onPress={close}>
+        <Button className="button" onPress={abandon}>
           Cancel
         </Button>
         <Button className="button primary" type="submit">
@@ -136,7 +148,7 @@ function ImportForm({ questions }: { questions: Questions }) {
 export function ImportDialog() {
   const questions = useQuestions((state) => state.questions);
   return (
-    <ModalOverlay className="scrim" isOpen={!!questions} onOpenChange={close}>
+    <ModalOverlay className="scrim" isOpen={!!questions} onOpenChange={abandon}>
       <Modal className="popover">
         <Dialog className="sheet import">
           {questions && <ImportForm questions={questions} />}

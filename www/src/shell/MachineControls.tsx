@@ -8,6 +8,7 @@ import { DEFAULT_TARGET, useResults, useTarget } from "../state/results";
 import { IconButton } from "../ui/buttons";
 import { SelectField, TextField } from "../ui/fields";
 import { Icon } from "../ui/Icon";
+import { Float16Controls } from "./Float16Controls";
 
 const MOST_TILES = 65536;
 const TILE_PRESETS = [1, 4, 16, 64, 256];
@@ -20,7 +21,7 @@ function Numerics({ session }: { session: SessionOptions }) {
     <DialogTrigger>
       <Button className="button">
         Numerics
-        <span className="muted">{numerics === "popart" ? "PopART" : numerics}</span>
+        {numerics === "popart" && <span className="muted">PopART</span>}
         <Icon name="down" />
       </Button>
       <Popover className="popover" placement="bottom start">
@@ -107,6 +108,7 @@ export function MachineControls() {
         </MenuTrigger>
       </span>
       <Numerics session={session} />
+      <Float16Controls />
     </div>
   );
 }

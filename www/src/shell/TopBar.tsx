@@ -6,7 +6,7 @@ import { history, useCanRedo, useCanUndo, useDocument } from "../state/document"
 import { cancel, run } from "../state/loop";
 import { saveFile } from "../state/opening";
 import { usePinned } from "../state/pinned";
-import { useResults } from "../state/results";
+import { isWaitedFor, useResults } from "../state/results";
 import { Hint, IconButton } from "../ui/buttons";
 import { Icon } from "../ui/Icon";
 import { showDialog } from "./dialogs";
@@ -15,7 +15,7 @@ import { Help } from "./Help";
 import { MachineControls } from "./MachineControls";
 
 function RunButton() {
-  const slow = useResults(({ work }) => work?.slow);
+  const slow = useResults(isWaitedFor);
   const empty = useDocument(({ graph }) => graph.tensors.length === 0);
   const invalid = useResults(({ problems }) => problems.length > 0);
   const fits = useResults(({ compiled }) => compiled?.profile.fits ?? true);

@@ -20,6 +20,7 @@ import {
   type Compiled,
   type Finished,
   isTooLarge,
+  type Precision,
   useCompiled,
   useResults,
 } from "../state/results";
@@ -64,7 +65,9 @@ function useChange(total: keyof Totals, describe: (change: Totals[keyof Totals])
 
 const inBytes = ({ difference }: { difference: number }) => signed(difference, formatBytes);
 
-function Memory({ profile: { fits, memory, target } }: { profile: Profile }) {
+const LOWER_BOUND = "Unsupported ops count for their results alone, so the true figure is higher.";
+
+function Memory({ profile: { fits, memory, target, lowerBound } }: { profile: Profile }) {
   const [used, limit] = [formatBytes(memory.maxTileBytes), formatBytes(target.bytesPerTile)];
   const margin = `${exactBytes(Math.abs(memory.marginBytes))} ${fits ? "to spare" : "over"}.`;
   const caveat = memory.certain
@@ -72,27 +75,31 @@ function Memory({ profile: { fits, memory, target } }: { profile: Profile }) {
     : "This is for Tilescope’s mapping, not Poplar’s. Code and stack are estimated, and gaps between addresses are left out.";
   return (
     <Verdict
-      tone={fits ? "good" : "bad"}
-      headline={fits ? "Fits" : `Does not fit: tile ${memory.fullestTile}`}
-      detail={
-        fits
-          ? `fullest tile ${memory.fullestTile}: ${used} of ${limit}`
-          : `needs ${used} of ${limit}, ${memory.verdict === "unbalanced" ? "unbalanced" : "the total is too large"}`
+      tone={fits ? (lowerBound ? "warn" : "good") : "bad"}
+      headline={
+        fits ? (lowerBound ? "May fit" : "Fits") : `Does not fit: tile ${memory.fullestTile}`
       }
-      hint={`${exactBytes(memory.maxTileBytes)} of ${exactBytes(target.bytesPerTile)}: ${margin} ${caveat}`}
+      detail={
+        lowerBound
+          ? `a lower bound: ${used} of ${limit}`
+          : fits
+            ? `fullest tile ${memory.fullestTile}: ${used} of ${limit}`
+            : `needs ${used} of ${limit}, ${memory.verdict === "unbalanced" ? "unbalanced" : "the total is too large"}`
+      }
+      hint={`${exactBytes(memory.maxTileBytes)} of ${exactBytes(target.bytesPerTile)}: ${margin} ${caveat}${lowerBound ? ` ${LOWER_BOUND}` : ""}`}
       change={useChange("maxTileBytes", inBytes)}
       onPress={showFullestTile}
     />
   );
 }
 
-function Cycles({ profile: { cycles, target } }: { profile: Profile }) {
+function Cycles({ profile: { cycles, target, lowerBound } }: { profile: Profile }) {
   const parts = (["compute", "exchange", "sync", "host"] as const).map(
     (part) => `${part} ${formatCount(cycles[part])}`,
   );
   return (
     <Verdict
-      headline={formatCycles(cycles.total)}
+      headline={`${formatCycles(cycles.total)}${lowerBound ? " or more" : ""}`}
       detail={`≈ ${formatSeconds(cycles.total / target.clockHz)}, ${formatShare(cycles.compute, cycles.total)} of it compute`}
       hint={`Estimated cycles of the modelled chip: ${parts.join(", ")}.`}
       change={useChange("cycles", (change) => signedShare(change) || "more")}
@@ -117,7 +124,20 @@ function Exchange({ bytes, steps }: { bytes: number; steps: number }) {
   );
 }
 
-function Values({ finished: { precision, count } }: { finished: Finished }) {
+/** A large graph in float32 runs without the float64 copy, until that is asked for. */
+function Unmeasured({ finished: { milliseconds } }: { finished: Finished }) {
+  const generated = useGenerated().length > 0;
+  return (
+    <Verdict
+      headline={`Ran in ${formatSeconds(milliseconds / 1000)}`}
+      detail={`precision not checked${generated ? " · generated data" : ""}`}
+      hint="The time that this computer took to simulate it. Checking precision runs it again, beside a float64 copy."
+      onPress={showOverflow}
+    />
+  );
+}
+
+function Values({ precision, count }: { precision: Precision; count: number }) {
   const { detail, ...finding } = verdictOn(precision);
   const generated = useGenerated().length > 0;
   const before = usePinned(
@@ -183,11 +203,24 @@ function Status() {
   const progress = work?.length
     ? `, step ${formatCount((work.position ?? 0) + 1)} of ${formatCount(work.length)}`
     : "";
-  const doing = work?.slow && (work.phase === "running" ? `Running${progress}` : "Compiling");
+  const opening = useResults((results) => results.opening);
+  const doing = opening?.slow
+    ? `Opening ${opening.name}`
+    : work?.slow && (work.phase === "running" ? `Running${progress}` : "Compiling");
+  const done = !opening && work?.length ? (work.position ?? 0) / work.length : undefined;
   return (
     <>
       {(doing || outOfDate) && <span className="badge">{doing || "Out of date"}</span>}
-      {doing && <i className="progress-line" />}
+      {doing && (
+        <i
+          className="progress-line"
+          role="progressbar"
+          aria-label="Progress"
+          aria-valuetext={doing}
+          aria-valuenow={done && Math.round(100 * done)}
+          style={done === undefined ? undefined : { width: `${100 * done}%` }}
+        />
+      )}
     </>
   );
 }
@@ -197,7 +230,7 @@ export function VerdictBar() {
   const finished = useResults((results) => results.finished);
   const problems = useResults((results) => results.problems.length);
   const measuring = usePinned((state) => state.measuring ?? false);
-  const busy = useResults(({ work }) => work !== undefined);
+  const busy = useResults(({ work, opening }) => work !== undefined || opening !== undefined);
   const waitingFor =
     problems > 0
       ? `The graph has ${plural(problems, "problem")}.`
@@ -216,7 +249,13 @@ export function VerdictBar() {
               bytes={compiled.profile.exchangeBytes}
               steps={compiled.steps.filter((step) => step.exchangeBytes > 0).length}
             />
-            {finished ? <Values finished={finished} /> : <NoValues compiled={compiled} />}
+            {finished?.precision ? (
+              <Values precision={finished.precision} count={finished.count} />
+            ) : finished ? (
+              <Unmeasured finished={finished} />
+            ) : (
+              <NoValues compiled={compiled} />
+            )}
           </>
         ) : (
           <p className="muted">{waitingFor}</p>

@@ -3,9 +3,10 @@
 import { pin, unpin } from "../compare/pinning";
 import { setOptions } from "../document/edits";
 import { EXAMPLES } from "../document/examples";
+import { setFloat16 } from "../document/float16";
 import { namesOf } from "../document/queries";
 import { KEEPING_COMMANDS } from "../keeping/commands";
-import { currentWholeGraph, edit, history } from "../state/document";
+import { currentGraph, currentWholeGraph, edit, history } from "../state/document";
 import { showFullestTile, showLargestExchange } from "../state/evidence";
 import { run } from "../state/loop";
 import { openExample, saveFile } from "../state/opening";
@@ -43,6 +44,10 @@ const actions = (): Command[] => [
   {
     label: "Use the whole chip",
     perform: () => edit((graph) => setOptions(graph, { tiles: undefined })),
+  },
+  {
+    label: currentGraph().ui.float16 ? "Go back to float32" : "Convert to float16",
+    perform: () => edit((graph) => setFloat16(graph, !graph.ui.float16)),
   },
   { label: "Undo", note: `${MOD} Z`, perform: () => history.undo() },
   { label: "Redo", note: `${MOD} Shift Z`, perform: () => history.redo() },

@@ -1,10 +1,10 @@
 import { ChipPane } from "../chip/ChipPane";
 import { Inspector } from "../inspector/Inspector";
-import { EDITORS, REPORTS } from "../state/view";
+import { EDITORS } from "../state/view";
 import { Pane, TabbedPane } from "../ui/Pane";
 import { Boundary } from "./Boundary";
 import { Editors } from "./Editors";
-import { Reports } from "./Reports";
+import { Reports, USUAL_REPORTS } from "./Reports";
 import type { Panes } from "./Workspace";
 
 export const PANES: Panes = {
@@ -36,6 +36,6 @@ const blank = (title: string, tabs: Record<string, string>, selected: string) =>
 export const BLANK_PANES: Panes = {
   graph: blank("Editors", EDITORS, "graph"),
   chip: <Pane title="Chip">{null}</Pane>,
-  report: blank("Reports", REPORTS, "tensor"),
+  report: blank("Reports", USUAL_REPORTS, "tensor"),
   inspector: <Pane title="Inspector">{null}</Pane>,
 };

@@ -5,7 +5,7 @@ import { showAlert, useAlert } from "../state/alerts";
 import { history } from "../state/document";
 import { cancel, run } from "../state/loop";
 import { saveFile } from "../state/opening";
-import { useResults } from "../state/results";
+import { isWaitedFor, useResults } from "../state/results";
 import { NOTHING_SELECTED, setView, useView } from "../state/view";
 import { maximise } from "../ui/Pane";
 import { showDialog, useDialog } from "./dialogs";
@@ -17,7 +17,7 @@ function backOut() {
   const { subject, element, valueRange, tile, step } = useView.getState();
   const selected = [subject, element, valueRange, tile, step].some((part) => part !== undefined);
   if (useAlert.getState().alert) showAlert(undefined);
-  else if (useResults.getState().work?.slow) void cancel();
+  else if (isWaitedFor(useResults.getState())) void cancel();
   else if (selected) setView(NOTHING_SELECTED);
   else maximise(undefined);
 }

@@ -2,15 +2,33 @@
 
 import type { OpSchema, Problem } from "tilescope";
 import * as adding from "../document/adding";
+import { allSources, bodyNamed } from "../document/bodies";
 import * as edits from "../document/edits";
+import { beforeCast, setKept } from "../document/float16";
 import { forwardTensorsOf } from "../document/gradients";
-import { downstreamOf, findOp, namesOf, producerOf, tensorNames } from "../document/queries";
-import type { GraphDocument, SourceEntry, Subject } from "../document/types";
+import {
+  consumersOf,
+  downstreamOf,
+  findOp,
+  has,
+  namesOf,
+  producerOf,
+  tensorsOf,
+} from "../document/queries";
+import type { GraphDocument, OpEntry, SourceEntry, Subject } from "../document/types";
+import { withWeightFiles } from "../document/weights";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { isRecord } from "../lib/collections";
 import { showAlert } from "./alerts";
-import { currentGraph, currentWholeGraph, editGraph, useDocument } from "./document";
+import {
+  currentDrawnGraph,
+  currentGraph,
+  currentWholeGraph,
+  edit,
+  editGraph,
+  useDocument,
+} from "./document";
 import { useResults } from "./results";
 import { select, setView, shownTensor, useView } from "./view";
 
@@ -19,14 +37,16 @@ function selectedTensor() {
   return subject && shownTensor(currentWholeGraph(), subject);
 }
 
-/** Whether the gradients switch made it, so that it cannot be changed by itself. */
-export const isDerived = ({ kind, name }: Subject) =>
-  !namesOf(currentGraph(), kind).includes(name) &&
-  namesOf(currentWholeGraph(), kind).includes(name);
+/** Whether the gradients or the float16 switch made it, so that it cannot be changed by itself. */
+export const isDerived = (subject: Subject) =>
+  !has(currentGraph(), subject) && has(currentWholeGraph(), subject);
+
+export const isCast = (subject: Subject) =>
+  isDerived(subject) && !has(currentDrawnGraph(), subject);
 
 function refusedAsDerived(subject: Subject): boolean {
   if (!isDerived(subject)) return false;
-  const details = ["It follows from the forward graph. Change that, or turn Gradients off."];
+  const details = ["It follows from the forward graph. Change that, or turn its switch off."];
   showAlert({ title: `${subject.name} is derived`, details });
   return true;
 }
@@ -45,18 +65,41 @@ function selectNew(kind: Subject["kind"], entry: { name: string } | undefined) {
   return subject;
 }
 
+/** The name of the subgraph that the editor shows, if it shows one. */
+const shownSubgraph = () => bodyNamed(currentGraph(), useView.getState().inside).name;
+
+const specOf = (tensor: unknown) =>
+  useResults.getState().validation?.tensors.find(({ name }) => name === tensor);
+
 export function addSource(kind: SourceEntry["kind"]) {
-  const selected = selectedTensor();
-  const like = useResults.getState().validation?.tensors.find(({ name }) => name === selected);
-  const added = editGraph((graph) => adding.addSource(graph, kind, like))?.tensors.at(-1);
-  return selectNew("tensor", added);
+  const within = shownSubgraph();
+  const added = editGraph((graph) =>
+    adding.addSource(graph, kind, specOf(selectedTensor()), within),
+  );
+  return selectNew("tensor", added && bodyNamed(added, within).tensors.at(-1));
 }
 
 /** The new op reads `operand`, or else the selected tensor. */
 export function addOp(schema: OpSchema, operand = selectedTensor()) {
-  const read = tensorNames(currentGraph()).find((name) => name === operand);
-  const added = editGraph((graph) => adding.addOp(graph, schema, read))?.ops.at(-1);
-  return selectNew("op", added);
+  const within = shownSubgraph();
+  const read = tensorsOf(bodyNamed(currentGraph(), within)).find((name) => name === operand);
+  const added = editGraph((graph) => adding.addOp(graph, schema, read, within));
+  return selectNew("op", added && bodyNamed(added, within).ops.at(-1));
+}
+
+/** Gives an op a new stream or subgraph that suits its operands. */
+export function addFor(op: OpEntry, attribute: string, schema: OpSchema | undefined) {
+  const operands = [op.inputs.inputs ?? op.inputs.t ?? []]
+    .flat()
+    .flatMap((name) => specOf(name) ?? []);
+  editGraph((graph) => {
+    const added =
+      attribute === "stream"
+        ? adding.addStream(graph, op.op === "host_load" ? "h2d" : "d2h", operands[0])
+        : adding.addSubgraph(graph, operands);
+    const name = (attribute === "stream" ? added.streams : added.graphs)?.at(-1)?.name;
+    return edits.setAttribute(added, op.name, schema, attribute, name);
+  });
 }
 
 /** Removing a result removes the op that makes it. Returns whether it was removed. */
@@ -85,7 +128,8 @@ export function rename(subject: Subject, name: string): boolean {
   return renamed;
 }
 
-export function wire(op: string, operand: string, tensor: string | undefined) {
+/** `at` is the place in a variadic operand. */
+export function wire(op: string, operand: string, tensor: string | undefined, at?: number) {
   if (refusedAsDerived({ kind: "op", name: op })) return;
   if (tensor !== undefined && refusedAsDerived({ kind: "tensor", name: tensor })) return;
   if (tensor !== undefined && downstreamOf(currentGraph(), op).has(tensor)) {
@@ -93,13 +137,17 @@ export function wire(op: string, operand: string, tensor: string | undefined) {
     showAlert({ title: "That wire would make a cycle", details });
     return;
   }
-  editGraph((graph) => edits.wire(adding.beforeReading(graph, tensor), op, operand, tensor));
+  editGraph((before) => {
+    const graph = adding.beforeReading(before, tensor);
+    return at === undefined
+      ? edits.wire(graph, op, operand, tensor)
+      : edits.wireAt(graph, op, operand, at, tensor);
+  });
 }
 
-export function wireNewWeight(op: string, operand: string) {
-  const [first] = Object.values(findOp(currentGraph(), op)?.inputs ?? {});
-  const like = useResults.getState().validation?.tensors.find(({ name }) => name === first);
-  editGraph((graph) => adding.addWeight(graph, op, operand, like));
+export function wireNewWeight(op: string, operand: string, at?: number) {
+  const [first] = Object.values(findOp(currentGraph(), op)?.inputs ?? {}).flat();
+  editGraph((graph) => adding.addWeight(graph, op, operand, specOf(first), at));
 }
 
 /** Packed bytes suit one type and no input. So before such a change they become a data file. */
@@ -107,11 +155,10 @@ export async function changeSource(
   source: SourceEntry,
   change: (graph: GraphDocument, source: SourceEntry) => GraphDocument,
 ) {
-  const base64 = isRecord(source.data) && source.data.base64;
-  if (typeof base64 !== "string") return void editGraph((graph) => change(graph, source));
+  if (!isRecord(source.data)) return void editGraph((graph) => change(graph, source));
   // Bytes that do not suit the tensor stay as they are, as the change may be what mends them.
-  const file = await engine("unpack", source, base64).catch(() => undefined);
-  if (!currentGraph().tensors.includes(source)) return;
+  const file = await engine("unpack", source, currentGraph().ui.weights).catch(() => undefined);
+  if (!allSources(currentGraph()).includes(source)) return;
   editGraph((graph) =>
     file
       ? change(edits.setRecipe(graph, source.name, file), { ...source, data: undefined })
@@ -119,9 +166,25 @@ export async function changeSource(
   );
 }
 
+/** Under the float16 switch: keeps the ops that make these tensors, or that read them once cast. */
+function keepInFloat32(tensors: string[]) {
+  const drawn = currentDrawnGraph();
+  const ops = tensors.flatMap(
+    (name) => producerOf(drawn, name) ?? consumersOf(drawn, beforeCast(name)),
+  );
+  edit((graph) =>
+    setKept(
+      graph,
+      ops.map(({ name }) => name),
+      true,
+    ),
+  );
+}
+
 /** One undo step. A gradient takes its type from the forward graph, so that is what changes. */
 export async function computeInFloat32(from: string[]): Promise<void> {
   const graph = currentGraph();
+  if (graph.ui.float16) return keepInFloat32(from);
   const { opened } = useView.getState();
   const known = useResults.getState().validation?.tensors ?? [];
   const halves = new Set(known.flatMap(({ name, dtype }) => (dtype === "float16" ? name : [])));
@@ -134,7 +197,8 @@ export async function computeInFloat32(from: string[]): Promise<void> {
     const changed = await engine("inFloat32", graph, [...new Set(forward)]);
     if (useView.getState().opened !== opened) return;
     if (currentGraph() !== graph) return computeInFloat32(from);
-    editGraph(() => ({ ...graph, ...changed }));
+    const { weights, ...parts } = changed;
+    editGraph(() => withWeightFiles({ ...graph, ...parts }, weights));
   } catch (error) {
     showAlert({ title: "Could not compute in float32", details: [asProblem(error).message] });
   }
@@ -149,7 +213,7 @@ export function subjectOf({ place }: Problem, graph: GraphDocument): Subject | u
     graph.ops[opIndex ?? (list === "ops" ? Number(position) : -1)];
   if (entry) return { kind: "op", name: entry.name };
   const name = tensor ?? graph.tensors[list === "tensors" ? Number(position) : -1]?.name;
-  return name !== undefined && tensorNames(graph).includes(name)
+  return name !== undefined && has(graph, { kind: "tensor", name })
     ? { kind: "tensor", name }
     : undefined;
 }

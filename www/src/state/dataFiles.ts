@@ -1,7 +1,8 @@
-// Gives a tensor the values of a .npy or CSV file.
+// Gives a tensor the values of a .npy, .pb or CSV file.
 
+import { runInputs } from "../document/bodies";
 import { setRecipe, setShape, setType } from "../document/edits";
-import { findSource } from "../document/queries";
+import { findFed, findSource } from "../document/queries";
 import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
@@ -48,12 +49,38 @@ export function mismatchOf(file: DataFile, tensor: SourceEntry, dtype = file.dty
   };
 }
 
+/** The input that a file's name points to: its namesake, or the Nth for ONNX's `input_N.pb`. */
+export function addressee<T extends { name: string }>(fileName: string, inputs: T[]) {
+  const [, position] = /^input_(\d+)\.pb$/i.exec(fileName) ?? [];
+  const stem = fileName.replace(/\.[^.]*$/, "");
+  return position === undefined
+    ? inputs.find(({ name }) => name === stem)
+    : inputs[Number(position)];
+}
+
+/**
+ * Gives inputs the files that are addressed to them and suit them exactly, all in one change.
+ * `others` are the files that need a guess or a word to the user.
+ */
+export async function withInputFiles(before: GraphDocument, files: File[]) {
+  let graph = before;
+  const others: File[] = [];
+  for (const file of files) {
+    const input = addressee(file.name, runInputs(graph));
+    const data = input && (await engine("readData", file).catch(() => undefined));
+    if (data?.dtype === input?.dtype && data && input && shapeSuits(data, input)) {
+      graph = setRecipe(graph, input.name, data);
+    } else others.push(file);
+  }
+  return { graph, others };
+}
+
 /** The tensor that a file without an address is most likely meant for, if one stands out. */
 function tensorFor(file: DataFile): SourceEntry | undefined {
   const { tensors } = currentWholeGraph();
   const { subject } = useView.getState();
   const stem = file.name.replace(/\.[^.]*$/, "");
-  const inputs = tensors.filter(({ kind }) => kind === "input");
+  const inputs = runInputs(currentWholeGraph());
   const selected = tensors.filter(
     ({ name }) => subject?.kind === "tensor" && subject.name === name,
   );
@@ -61,6 +88,7 @@ function tensorFor(file: DataFile): SourceEntry | undefined {
   const fitting = (some: SourceEntry[]) => some.filter((tensor) => shapeSuits(file, tensor));
   const guesses = [
     fitting(named),
+    fitting([addressee(file.name, inputs) ?? []].flat()),
     fitting(selected),
     fitting(inputs),
     fitting(inputs).filter((tensor) => typeSuits(file, tensor)),
@@ -98,13 +126,30 @@ async function give(file: DataFile, tensor: SourceEntry) {
       action: mismatch.action,
     },
   );
-  if (editGraph((graph) => setRecipe(graph, tensor.name, file))) {
+  if (
+    editGraph((graph) => setRecipe(graph, tensor.name, file)) &&
+    findSource(currentWholeGraph(), tensor.name)
+  ) {
     select({ kind: "tensor", name: tensor.name });
+  }
+}
+
+/** An archive's array of the tensor's name, or its only one. */
+async function loadFromArchive(archive: File, tensor: string) {
+  try {
+    const arrays = await engine("unzip", archive);
+    const array =
+      arrays.length === 1 ? arrays[0] : arrays.find(({ name }) => name === `${tensor}.npy`);
+    if (!array) throw new Error(`It has no array called ${tensor}.`);
+    await loadInputFile(array, tensor);
+  } catch (error) {
+    showAlert({ title: `Could not load ${archive.name}`, details: [asProblem(error).message] });
   }
 }
 
 /** Without a `tensor`, the file goes to its namesake, the selected tensor or the input it fits. */
 export async function loadInputFile(file: File, tensor?: string): Promise<void> {
+  if (/\.npz$/i.test(file.name) && tensor !== undefined) return loadFromArchive(file, tensor);
   const title = `Could not load ${file.name}`;
   let data: DataFile;
   try {
@@ -112,7 +157,7 @@ export async function loadInputFile(file: File, tensor?: string): Promise<void> 
   } catch (error) {
     return showAlert({ title, details: [asProblem(error).message] });
   }
-  const target = tensor === undefined ? tensorFor(data) : findSource(currentWholeGraph(), tensor);
+  const target = tensor === undefined ? tensorFor(data) : findFed(currentWholeGraph(), tensor);
   if (target) return give(data, target);
   const advice = "Select the input, variable or constant that it is for, and load it again.";
   showAlert({ title, details: [`It holds ${describe(data)}. ${advice}`] });

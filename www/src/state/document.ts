@@ -1,8 +1,16 @@
 import { temporal } from "zundo";
 import { create, useStore } from "zustand";
 import { withoutScript } from "../document/edits";
+import { withCasts } from "../document/float16";
 import { withDerived } from "../document/gradients";
-import { type Derived, EMPTY_DOCUMENT, type GraphDocument } from "../document/types";
+import {
+  type Derived,
+  EMPTY_DOCUMENT,
+  type GraphDocument,
+  type OpEntry,
+  STRUCTURE,
+} from "../document/types";
+import { rememberLast, reuse } from "../lib/reuse";
 import { showAlert } from "./alerts";
 
 const UNDO_STEPS = 200;
@@ -18,35 +26,39 @@ export const useDocument = create<{ graph: GraphDocument }>()(
 export const useGraph = () => useDocument((state) => state.graph);
 export const currentGraph = () => useDocument.getState().graph;
 
-/** What the gradients added when the graph was last sound. It bridges edits that break it. */
-const useDerived = create<{ derived?: Derived }>(() => ({}));
+/** What the switches added when the graph was last sound. It bridges edits that break it. */
+const useDerived = create<{ derived?: Derived; casts: OpEntry[] }>(() => ({ casts: [] }));
 
 export function setDerived(derived: Derived | undefined) {
   if (derived) useDerived.setState({ derived });
 }
 
-/** Another document may have gradients of a tensor with the same name. */
-export const forgetDerived = () => useDerived.setState({ derived: undefined });
-
-let joined: { graph?: GraphDocument; derived?: Derived; whole: GraphDocument } = {
-  whole: EMPTY_DOCUMENT,
-};
-
-/** One object for each state, so that what is worked out from it can be memoised. */
-function wholeOf(graph: GraphDocument, derived: Derived | undefined) {
-  if (joined.graph !== graph || joined.derived !== derived) {
-    joined = { graph, derived, whole: withDerived(graph, derived) };
-  }
-  return joined.whole;
+export function setCasts(casts: OpEntry[]) {
+  useDerived.setState((state) => ({ casts: reuse(state.casts, casts) }));
 }
 
+/** Another document may have gradients of a tensor with the same name. */
+export const forgetDerived = () => useDerived.setState({ derived: undefined, casts: [] });
+
+// One object for each state, so that what is worked out from it can be memoised.
+const joinGradients = rememberLast(withDerived);
+const joinCasts = rememberLast(withCasts);
+
 /** The document with the ops and tensors of its gradients. It is for reading, never for edits. */
-export const useWholeGraph = () =>
-  wholeOf(
+export const useDrawnGraph = () =>
+  joinGradients(
     useGraph(),
     useDerived((state) => state.derived),
   );
-export const currentWholeGraph = () => wholeOf(currentGraph(), useDerived.getState().derived);
+export const currentDrawnGraph = () => joinGradients(currentGraph(), useDerived.getState().derived);
+
+/** The same with the casts of the float16 switch, which can be selected but are not drawn. */
+export const useWholeGraph = () =>
+  joinCasts(
+    useDrawnGraph(),
+    useDerived((state) => state.casts),
+  );
+export const currentWholeGraph = () => joinCasts(currentDrawnGraph(), useDerived.getState().casts);
 
 /** Makes one undo step. */
 export function edit(change: (graph: GraphDocument) => GraphDocument): GraphDocument {
@@ -54,8 +66,6 @@ export function edit(change: (graph: GraphDocument) => GraphDocument): GraphDocu
   useDocument.setState({ graph });
   return graph;
 }
-
-const STRUCTURE = ["tensors", "ops", "outputs", "mappings"] as const;
 
 export function editAsGraph() {
   showAlert(undefined);
@@ -80,3 +90,9 @@ export function editGraph(change: (graph: GraphDocument) => GraphDocument) {
 export const history = useDocument.temporal.getState();
 export const useCanUndo = () => useStore(useDocument.temporal, (h) => h.pastStates.length > 0);
 export const useCanRedo = () => useStore(useDocument.temporal, (h) => h.futureStates.length > 0);
+
+/** What `computeInFloat32` does depends on the float16 switch, and its buttons say which. */
+export const useFloat32Label = () =>
+  useDocument(({ graph }) =>
+    graph.ui.float16 ? "Keep in float32" : "Compute in float32 from here",
+  );

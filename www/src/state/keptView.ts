@@ -35,6 +35,7 @@ const PARTS = {
   step: isIndex,
   latest: oneOf("subject", "tile", "step"),
   topic: oneOf("subject", "step", "memory", "traffic"),
+  inside: (value) => typeof value === "string",
   editor: oneOf(...Object.keys(EDITORS)),
   report: oneOf(...Object.keys(REPORTS)),
   mode: oneOf("mapping", "values", "error"),

@@ -1,4 +1,4 @@
-import { withoutLargeData } from "../document/weights";
+import { missingWeightFiles, withoutLargeData, withWeightFiles } from "../document/weights";
 import { engine } from "../engine/client";
 import { formatCount } from "../lib/format";
 import { showAlert } from "./alerts";
@@ -6,6 +6,7 @@ import { currentGraph } from "./document";
 import { keptView, restoreView } from "./keptView";
 import { reportUnopened, showDocument } from "./opening";
 import { visit } from "./saving";
+import { withKeptWeights } from "./storage";
 
 /** Browsers take more, but mail and chat programs seldom do. */
 export const LONGEST_LINK = 32_000;
@@ -17,6 +18,8 @@ export interface Link {
   /** The tensors whose values it lacks, and the script's files. */
   leftOut: string[];
   files: string[];
+  /** The files of weights that it names, and that its reader can add. */
+  weights: string[];
 }
 
 export function someNames(names: string[]): string {
@@ -33,15 +36,21 @@ export async function makeLink(): Promise<Link> {
     address: address && address.length <= LONGEST_LINK ? address : undefined,
     leftOut,
     files: Object.keys(graph.ui.scriptFiles ?? {}),
+    weights: missingWeightFiles(withWeightFiles(graph, undefined)),
   };
 }
 
 export async function openLink(fragment: string) {
   try {
     const { graph, view, leftOut } = await engine("readLink", fragment);
-    showDocument(graph);
+    showDocument(await withKeptWeights(graph));
     restoreView(view);
     visit();
+    const lacking = missingWeightFiles(currentGraph());
+    if (lacking.length > 0) {
+      const advice = `Memory, mappings and cycles are as its author saw them. To run it, drop ${someNames(lacking)} on the page: the author’s Save gives that file.`;
+      return showAlert({ title: "This link leaves out the model’s weights", details: [advice] });
+    }
     if (leftOut.length === 0) return;
     showAlert({
       title: "This link leaves out some data",

@@ -3,17 +3,17 @@
 
 import { proxy } from "comlink";
 import type { Problem } from "tilescope";
-import { EMPTY_DOCUMENT, type GraphDocument } from "../document/types";
+import { EMPTY_DOCUMENT, type GraphDocument, STRUCTURE } from "../document/types";
 import { engine, restartEngine, whenEngineCrashes } from "../engine/client";
-import { asProblem } from "../engine/failure";
+import { asProblem, CANCELLED } from "../engine/failure";
 import { formatBytes } from "../lib/format";
-import { currentGraph, setDerived, useDocument } from "./document";
+import { currentGraph, setCasts, setDerived, useDocument } from "./document";
 import { type Compiled, hasValues, isTooLarge, type Results, useResults } from "./results";
 import { openReport } from "./view";
-import { tensorsToWatch } from "./watching";
+import { currentTensor, tensorsToWatch } from "./watching";
 
 const QUIET_MS = 150;
-const SLOW_MS = 200;
+export const SLOW_MS = 200;
 const PATIENCE_MS = 500;
 const LONGEST_AUTOMATIC_RUN_MS = 1000;
 export const LARGEST_AUTOMATIC_RUN_BYTES = 2 ** 28;
@@ -26,6 +26,8 @@ let job = 0;
 let lastRunMs = 0;
 let justOpened = false;
 let restoring = false;
+/** Set once the user has asked for the precision of a graph that is too large to measure unasked. */
+let mustMeasure = false;
 /** Resolves when the latest run has ended. */
 let inHand: Promise<void> | undefined;
 
@@ -69,6 +71,7 @@ function settle(change: Partial<Results> = {}) {
 
 /** Why a program waits for Run, if it does. */
 export function reasonToWait({ profile, footprint }: Compiled): string | undefined {
+  if (profile.lowerBound) return "it has unsupported ops";
   if (!profile.fits) return "it does not fit; press Run anyway";
   if (footprint.bytes >= LARGEST_AUTOMATIC_RUN_BYTES) return "the graph is large; press Run";
   if (lastRunMs >= LONGEST_AUTOMATIC_RUN_MS) return "the last run was slow; press Run";
@@ -92,7 +95,8 @@ async function runInWorker(compiled: Compiled, watch: string[] | "all", count: n
     // The views ask about a new program first, so that their pictures do not wait for its run.
     await delay(0);
     if (!isLatest()) return;
-    const run = await engine("run", compiled.revision, { watch, count }, onProgress);
+    const measured = mustMeasure || compiled.isWorthMeasuring;
+    const run = await engine("run", compiled.revision, { watch, count, measured }, onProgress);
     if (run) lastRunMs = run.milliseconds;
     const change = run ? { finished: { ...run, id }, valuesLost: false } : { valuesLost: true };
     if (isLatest()) settle({ ...change, runProblem: undefined });
@@ -134,6 +138,7 @@ async function rebuild({ pause = false, mustRun = false, isNew = false }) {
     performance.mark("compile-start", { detail: mine });
     // The worker now holds this program and no other, so it is kept even if it is overtaken.
     const compiled = { ...(await engine("compile", mine)), graph };
+    setCasts(compiled.casts);
     update({ compiled, outOfDate: false });
     if (!isLatest()) return;
     if (mustRun || isTooLarge(compiled) || !reasonToWait(compiled)) await execute(compiled);
@@ -149,6 +154,15 @@ export function run() {
   if (compiled?.revision !== revision) void rebuild({ mustRun: true });
   else if (isTooLarge(compiled)) openReport("precision");
   else void execute(compiled);
+}
+
+/** Repeats the last run, if there was one, beside a float64 copy. Later runs have one too. */
+export function measurePrecision() {
+  mustMeasure = true;
+  const { compiled, finished } = results();
+  const [first] = compiled?.outputs ?? [];
+  if (compiled?.revision === revision && finished) void execute(compiled, currentTensor() ?? first);
+  else run();
 }
 
 /** Reruns, if need be, so that a tensor has values. Variables end as they were. */
@@ -184,14 +198,15 @@ async function restore(runProblem?: Problem) {
 /** Stops the work in hand, and keeps the last results. */
 export async function cancel() {
   const mine = job;
-  if (results().work?.phase === "running") {
+  const { work, opening } = results();
+  if (work?.phase === "running" && !opening) {
     lastRunMs = Number.POSITIVE_INFINITY;
     void engine("cancel").catch(() => {});
     await delay(PATIENCE_MS);
     if (job !== mine) return;
   }
   // A compile does not listen for messages, nor does one long step. Ending the worker stops them.
-  restartEngine({ code: "invalid_state", message: "Cancelled." });
+  restartEngine(CANCELLED);
   await restore();
 }
 
@@ -199,13 +214,17 @@ export async function cancel() {
 export function expectNewGraph() {
   justOpened = true;
   lastRunMs = 0;
+  mustMeasure = false;
 }
 
 /** Moving a node or changing a caption changes no result. */
 const computesTheSame = (a: GraphDocument, b: GraphDocument) =>
   a.ui.data === b.ui.data &&
+  a.ui.float16 === b.ui.float16 &&
+  a.ui.weights === b.ui.weights &&
   a.ui.gradients?.of === b.ui.gradients?.of &&
-  (["tensors", "ops", "outputs", "mappings", "session"] as const).every((k) => a[k] === b[k]);
+  a.session === b.session &&
+  STRUCTURE.every((part) => a[part] === b[part]);
 
 export function followEdits() {
   whenEngineCrashes((cause) => {

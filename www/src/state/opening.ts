@@ -1,23 +1,30 @@
 // Opening replaces the document in one undo step, and only once the engine has read the file.
 
-import type { LoadOptions, SessionOptions } from "tilescope";
+import type { SessionOptions } from "tilescope";
 import { create } from "zustand";
 import type { Example } from "../document/examples";
 import type { GraphDocument, PageData } from "../document/types";
 import { engine, type Reply } from "../engine/client";
-import { asProblem } from "../engine/failure";
+import { asProblem, isCancellation } from "../engine/failure";
+import type { OpenOptions } from "../engine/worker";
 import { own } from "../lib/collections";
 import { download, fileName } from "../lib/download";
 import { showAlert } from "./alerts";
 import { currentGraph, edit, forgetDerived } from "./document";
-import { expectNewGraph } from "./loop";
+import { forgetFolding } from "./folding";
+import { expectNewGraph, SLOW_MS } from "./loop";
+import { useResults } from "./results";
 import { NOTHING_SELECTED, REPORTS, type ReportName, setView, useView } from "./view";
 
 export interface ModelFile {
   name: string;
-  bytes: Uint8Array;
-  /** The bytes of a file that the model refers to, if they came with it. */
-  companion?: (name: string) => Promise<Uint8Array | undefined>;
+  contents: Blob;
+  /** A file that the model refers to, if it came with it. */
+  companion?: (name: string) => Blob | undefined;
+  /** Sizes for the inputs that the model leaves open, from data that came with it. */
+  suggest?: (inputs: Questions["inputs"]) => Promise<Map<string, number[]>>;
+  /** Adds what else came with it, before the graph is first compiled. */
+  complete?: (graph: GraphDocument) => Promise<GraphDocument>;
   options?: SessionOptions;
   /** For a model whose format has no place for a caption. */
   ui?: PageData;
@@ -29,7 +36,8 @@ export interface Questions {
   file: ModelFile;
   inputs: Reply<"describe">["inputs"];
   missingFiles: string[];
-  externalData: Record<string, Uint8Array>;
+  files: Record<string, Blob>;
+  suggested?: Map<string, number[]>;
 }
 
 export const useQuestions = create<{ questions?: Questions }>(() => ({}));
@@ -44,6 +52,7 @@ export function showDocument(graph: GraphDocument) {
   expectNewGraph();
   showAlert(undefined);
   forgetDerived();
+  forgetFolding();
   edit(() => ({ ...graph }));
   const { show, mode = "mapping", histogram, report = "", tile, step } = graph.ui;
   setView({
@@ -58,20 +67,37 @@ export function showDocument(graph: GraphDocument) {
     step,
     ...(step !== undefined && { latest: "step", topic: "step" }),
     colouring: undefined,
+    inside: undefined,
     opened: useView.getState().opened + 1,
   });
 }
 
-export const reportUnopened = (name: string, error: unknown) =>
+export function reportUnopened(name: string, error: unknown) {
+  if (isCancellation(error)) return;
   showAlert({ title: `Could not open ${name}`, details: [asProblem(error).message] });
+}
+
+/** Says that a file is being read for as long as `work` lasts, and lets Cancel end it. */
+export async function whileOpening<T>(name: string, work: () => Promise<T>): Promise<T> {
+  if (useResults.getState().opening) return work();
+  useResults.setState({ opening: { name } });
+  const timer = setTimeout(() => useResults.setState({ opening: { name, slow: true } }), SLOW_MS);
+  try {
+    return await work();
+  } finally {
+    clearTimeout(timer);
+    useResults.setState({ opening: undefined });
+  }
+}
 
 /** Throws if the engine refuses the file. */
-export async function openWith(file: ModelFile, options: LoadOptions) {
-  const {
-    graph: read,
-    problems,
-    notices,
-  } = await engine("open", file.bytes, options, file.options);
+export const openWith = (file: ModelFile, options: OpenOptions) =>
+  whileOpening(file.name, () => readAndShow(file, options));
+
+async function readAndShow(file: ModelFile, options: OpenOptions) {
+  const opened = await engine("open", file.contents, options, file.options);
+  const { problems, notices } = opened;
+  const read = (await file.complete?.(opened.graph)) ?? opened.graph;
   const graph = {
     ...read,
     ui: { ...read.ui, ...file.ui, title: read.ui.title ?? stem(file.name) },
@@ -94,46 +120,44 @@ export async function openWith(file: ModelFile, options: LoadOptions) {
 }
 
 async function questionsAbout(file: ModelFile): Promise<Questions> {
-  // A file that cannot be described is left for `openWith` to explain.
-  const model = await engine("describe", file.bytes).catch(() => undefined);
+  const model = await engine("describe", file.contents).catch((error) => {
+    // A file that cannot be described is left for `openWith` to explain.
+    if (isCancellation(error)) throw error;
+  });
   const inputs = (model?.inputs ?? []).filter(
     ({ shape, decidesShape }) => decidesShape || shape.some((size) => typeof size === "string"),
   );
-  const found = await Promise.all(
-    (model?.externalFiles ?? []).map(async (name) => [name, await file.companion?.(name)] as const),
-  );
+  const found = (model?.externalFiles ?? []).map((name) => [name, file.companion?.(name)] as const);
   return {
     file,
     inputs,
-    missingFiles: found.flatMap(([name, bytes]) => (bytes ? [] : [name])),
-    externalData: Object.fromEntries(
-      found.flatMap(([name, bytes]) => (bytes ? [[name, bytes]] : [])),
+    missingFiles: found.flatMap(([name, contents]) => (contents ? [] : [name])),
+    files: Object.fromEntries(
+      found.flatMap(([name, contents]) => (contents ? [[name, contents]] : [])),
     ),
+    suggested: model && inputs.length > 0 ? await file.suggest?.(model.inputs) : undefined,
   };
 }
 
-export async function openModel(file: ModelFile) {
-  try {
+export const openModel = (file: ModelFile) =>
+  whileOpening(file.name, async () => {
     const questions = await questionsAbout(file);
-    const { inputs, missingFiles, externalData } = questions;
+    const { inputs, missingFiles, files } = questions;
     if (inputs.length + missingFiles.length > 0) useQuestions.setState({ questions });
-    else await openWith(file, { externalData });
-  } catch (error) {
-    reportUnopened(file.name, error);
-  }
-}
+    else await openWith(file, { files });
+  }).catch((error) => reportUnopened(file.name, error));
 
 export const openExample = ({ title: name, read, ...extras }: Example) =>
-  read().then(
-    (bytes) => openModel({ ...extras, name, bytes }),
+  whileOpening(name, async () => openModel({ ...extras, name, contents: await read() })).catch(
     (error) => reportUnopened(name, error),
   );
 
 export async function saveFile() {
   const graph = currentGraph();
+  const { title } = graph.ui;
   try {
-    const text = await engine("fileText", graph);
-    download(fileName(graph.ui.title, "json"), text, "application/json");
+    const { ending, content } = await engine("savedFile", graph, fileName(title, "json"));
+    download(fileName(title, ending), content, `application/${ending}`);
   } catch (error) {
     showAlert({ title: "Could not save the graph", details: [asProblem(error).message] });
   }

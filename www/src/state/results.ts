@@ -9,7 +9,7 @@ export type Compiled = Reply<"compile"> & { graph: GraphDocument };
 export type Step = Compiled["steps"][number];
 /** `id` differs between any two runs, even where one repeats the other. */
 export type Finished = NonNullable<Reply<"run">> & { id: number };
-export type Precision = Finished["precision"];
+export type Precision = NonNullable<Finished["precision"]>;
 export type Origin = Precision["origins"][number];
 
 export interface Results extends Reply<"start"> {
@@ -30,6 +30,8 @@ export interface Results extends Reply<"start"> {
   outOfDate: boolean;
   /** Counts the workers that were ended, each with the questions that it had not answered. */
   restarts: number;
+  /** The file that is being read, beside whatever other work there is. */
+  opening?: { name: string; slow?: boolean };
   /** `slow` is set once the work has lasted long enough to be worth showing. */
   work?: { phase: "compiling" | "running"; slow?: boolean; position?: number; length?: number };
 }
@@ -46,6 +48,12 @@ export const useCompiled = () => useResults((results) => results.compiled);
 
 export const useSchema = (op: string) =>
   useResults(({ schemas }) => schemas.find(({ name }) => name === op));
+
+/** The tensors as the float16 switch has made them, while it is on. */
+export function useConvertedTensors() {
+  const isOn = useDocument(({ graph }) => graph.ui.float16 !== undefined);
+  return useResults(({ compiled }) => (isOn && compiled?.misfits ? compiled.tensors : undefined));
+}
 
 /** The shown tensor as it was compiled. */
 export function useShownTensor() {
@@ -73,6 +81,9 @@ export function hasValues({ compiled, finished, valuesLost }: Results, name: str
 }
 
 export const isTooLarge = ({ footprint }: Compiled) => footprint.bytes > footprint.limitBytes;
+
+/** Whether there is work that has lasted long enough to be worth showing, and cancelling. */
+export const isWaitedFor = ({ work, opening }: Results) => Boolean(work?.slow || opening?.slow);
 
 export const DEFAULT_TARGET = "mk2";
 

@@ -2,6 +2,7 @@
 
 import { FIRST_EXAMPLE } from "../document/examples";
 import type { GraphDocument } from "../document/types";
+import { weightFilesOf } from "../document/weights";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { isRecord } from "../lib/collections";
@@ -12,7 +13,17 @@ import { currentGraph, useDocument } from "./document";
 import { type FileDraft, useFileDraft } from "./fileDraft";
 import { keptView, restoreView, whenViewChanges } from "./keptView";
 import { openExample, saveFile, showDocument } from "./opening";
-import { isAbout, keep, keepWork, recall, recallWork, stampOf, WORK_VERSION } from "./storage";
+import {
+  isAbout,
+  keep,
+  keepWeights,
+  keepWork,
+  recall,
+  recallWork,
+  stampOf,
+  WORK_VERSION,
+  withKeptWeights,
+} from "./storage";
 import { setView, useView } from "./view";
 
 /** One graph's life in this tab, from its opening on. */
@@ -64,11 +75,21 @@ function save() {
     .then(async () => {
       const { of } = mine;
       if (latest !== mine && latest?.of === of) return;
-      const about = { id: of.id, savedAt: Date.now(), title, edited: graph !== of.pristine };
+      const files = weightFilesOf(graph);
+      const weights = files.map(([name]) => name);
+      const about = {
+        id: of.id,
+        savedAt: Date.now(),
+        title,
+        edited: graph !== of.pristine,
+        weights,
+      };
       const graphIsKept = graph === of.kept;
       await keepWork({ about, graph, graphIsKept, place, follows: of.stamp });
       if (graphIsKept) return;
       Object.assign(of, { kept: graph, stamp: stampOf(about) });
+      // Apart, so that a browser with no room for the weights still keeps the graph.
+      await keepWeights(files);
       warned = false;
     })
     .catch(warn);
@@ -121,7 +142,7 @@ async function graphIn(work: unknown): Promise<GraphDocument> {
   if (work.version !== WORK_VERSION) {
     throw new Error(`It is version ${work.version}, and this page reads version ${WORK_VERSION}.`);
   }
-  return engine("accept", work.graph);
+  return withKeptWeights(await engine("accept", work.graph));
 }
 
 const reportUnread = (work: unknown, error: unknown) =>

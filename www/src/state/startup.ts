@@ -1,6 +1,6 @@
 import { engine, type Reply } from "../engine/client";
 import { asProblem } from "../engine/failure";
-import { fetchBytes } from "../lib/bytes";
+import { fetchFile } from "../lib/bytes";
 import { isRecord } from "../lib/collections";
 import { deselectOnEdit } from "./actions";
 import { history, useDocument } from "./document";
@@ -26,7 +26,7 @@ async function openServedModel(name: string, options: string | null) {
     await openModel({
       name,
       options: parseOptions(options),
-      bytes: await fetchBytes("./model"),
+      contents: await fetchFile("./model"),
       onShown: visit,
     });
   } catch (error) {

@@ -10,6 +10,7 @@ export const STEP_KINDS: Record<Step["kind"], { label: string; meaning: string }
     label: "Exchange",
     meaning: "Tiles wait for each other, then swap the data that they need next.",
   },
+  control: { label: "Control", meaning: "Every tile enters or leaves a loop, a call or a branch." },
   compute: {
     label: "Compute",
     meaning: "Each tile works on its own memory, and can reach no other.",

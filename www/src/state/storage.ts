@@ -2,6 +2,7 @@
 
 import { openDB } from "idb";
 import type { GraphDocument } from "../document/types";
+import { missingWeightFiles, withWeightFiles } from "../document/weights";
 import { isRecord } from "../lib/collections";
 
 export const WORK_VERSION = 1;
@@ -16,10 +17,19 @@ export interface About {
   title?: string;
   /** False while it is as it was opened, so that its file or example can bring it back. */
   edited: boolean;
+  /** The files of weights that it uses. Each is a record of its own, written once. */
+  weights?: string[];
 }
 
 type Key =
-  "work" | "about" | "place" | "earlier" | `earlier/${string}` | "fileDraft" | "dismissedNote";
+  | `weights/${string}`
+  | "work"
+  | "about"
+  | "place"
+  | "earlier"
+  | `earlier/${string}`
+  | "fileDraft"
+  | "dismissedNote";
 
 let database: ReturnType<typeof openDB> | undefined;
 
@@ -48,6 +58,15 @@ async function workIn(get: (key: "work" | "graph") => Promise<unknown>) {
   return graph === undefined ? work : { version: 1, graph };
 }
 
+/** Gives a work's graph back the files of weights that are still there. */
+export async function withKeptWeights(graph: GraphDocument): Promise<GraphDocument> {
+  const files = await Promise.all(
+    missingWeightFiles(graph).map(async (name) => [name, await recall(`weights/${name}`)]),
+  );
+  const found = files.filter(([, contents]) => contents instanceof Blob);
+  return found.length > 0 ? withWeightFiles(graph, Object.fromEntries(found)) : graph;
+}
+
 export const recallWork = () => workIn(recall);
 
 export const isAbout = (value: unknown): value is About =>
@@ -72,6 +91,23 @@ export interface Save {
   follows: string | undefined;
 }
 
+/** Writes the files that are not there yet, and drops those that no kept work uses. */
+export async function keepWeights(files: [name: string, contents: Blob][]) {
+  const { store, done } = (await opened()).transaction(STORE, "readwrite");
+  async function write() {
+    const works = listed([await store.get("about"), ...listed(await store.get("earlier"))]);
+    const used = new Set(
+      works.flatMap(({ weights }) => weights ?? []).map((name) => `weights/${name}`),
+    );
+    const kept = await store.getAllKeys(IDBKeyRange.bound("weights/", "weights/\uffff"));
+    for (const key of kept) if (!used.has(String(key))) await store.delete(key);
+    for (const [name, contents] of files) {
+      if (!kept.includes(`weights/${name}`)) await store.put(contents, `weights/${name}`);
+    }
+  }
+  await Promise.all([write(), done]);
+}
+
 /** All or nothing. */
 export async function keepWork({ about, graph, graphIsKept, place, follows }: Save) {
   const { store, done } = (await opened()).transaction(STORE, "readwrite");
@@ -91,7 +127,7 @@ export async function keepWork({ about, graph, graphIsKept, place, follows }: Sa
     if (!graphIsKept) {
       const unknown = { id: `before ${about.id}`, savedAt: about.savedAt, edited: true };
       if (!isOwn) await setAside(isAbout(found) ? found : unknown);
-      await store.put({ version: WORK_VERSION, graph }, "work");
+      await store.put({ version: WORK_VERSION, graph: withWeightFiles(graph, undefined) }, "work");
       await store.put(about, "about");
       await store.delete("graph");
     }

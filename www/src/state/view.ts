@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import { findOp, namesOf, tensorNames } from "../document/queries";
+import { findOp, has, tensorNames } from "../document/queries";
 import type { GraphDocument, Subject } from "../document/types";
 import { useWholeGraph } from "./document";
 
@@ -26,6 +26,7 @@ export const REPORTS = {
   ops: "Ops",
   precision: "Precision",
   compare: "Compare",
+  streams: "Streams",
 } as const;
 export type ReportName = keyof typeof REPORTS;
 
@@ -53,6 +54,8 @@ export interface View extends Selection {
   /** The op or tensor under the pointer. */
   hoveredSubject?: Subject;
   editor: EditorName;
+  /** The subgraph that the editor shows in place of the main graph. */
+  inside?: string;
   report: ReportName;
   mode: TensorMode;
   /** Whether the tensor view shows the histogram of its values or errors. */
@@ -128,7 +131,7 @@ export function hoverTile(tile: number | undefined, over: PaneName) {
 
 /** Selections are names, so one that an undo took away comes back with the redo. */
 const existing = (graph: GraphDocument, subject?: Subject) =>
-  subject && namesOf(graph, subject.kind).includes(subject.name) ? subject : undefined;
+  subject && has(graph, subject) ? subject : undefined;
 
 /** The selected tensor, the selected op's first result, or else the graph's first output. */
 export function shownTensor(graph: GraphDocument, selected?: Subject): string | undefined {

@@ -7,10 +7,12 @@ import { shownTensor, useView } from "./view";
 /** About how many elements a run keeps the values of. Every tensor has figures all the same. */
 const MOST_ELEMENTS_WATCHED = 2 ** 24;
 
+export const currentTensor = () => shownTensor(currentWholeGraph(), useView.getState().subject);
+
 /** `wanted` or else the shown tensor; then, while there is room, its operands and the rest. */
 export function tensorsToWatch({ tensors }: Compiled, wanted?: string): string[] | "all" {
   const graph = currentWholeGraph();
-  const first = wanted ?? shownTensor(graph, useView.getState().subject);
+  const first = wanted ?? currentTensor();
   const sizes = new Map(tensors.map(({ name, shape }) => [name, elementCount(shape)]));
   const producer = first === undefined ? undefined : producerOf(graph, first);
   const watched: string[] = [];

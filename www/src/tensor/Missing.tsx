@@ -2,7 +2,7 @@
 
 import { useEffect } from "react";
 import { Button } from "react-aria-components";
-import { watchTensor } from "../state/loop";
+import { measurePrecision, watchTensor } from "../state/loop";
 import { hasValues, useCompiled, useResults } from "../state/results";
 import { setView } from "../state/view";
 import { Placeholder } from "../ui/Pane";
@@ -26,6 +26,15 @@ export function NoValues({ name, ofErrors }: { name: string; ofErrors: boolean }
       <Placeholder text={precision.notice ?? "There is no float64 run to compare with."}>
         <Button className="button" onPress={() => setView({ mode: "values" })}>
           Show the values
+        </Button>
+      </Placeholder>
+    );
+  }
+  if (kept && ofErrors && !precision && !running) {
+    return (
+      <Placeholder text="Errors come from a second run, in float64.">
+        <Button className="button" onPress={measurePrecision}>
+          Check precision
         </Button>
       </Placeholder>
     );

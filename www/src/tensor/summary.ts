@@ -43,7 +43,7 @@ export function useSummary(name: string | undefined) {
       name !== undefined &&
       of !== undefined &&
       hasValues(results, name) &&
-      (of === "values" || results.finished?.precision.compared === true),
+      (of === "values" || results.finished?.precision?.compared === true),
   );
   return useAnswer(
     name !== undefined && { tensor: name, of, counted },

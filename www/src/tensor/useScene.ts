@@ -44,7 +44,7 @@ function useBrush(tensor: string) {
   const of = useTensorView((view) => view.brushed);
   const kept = useResults(
     (results) =>
-      hasValues(results, tensor) && (of === "values" || results.finished?.precision.compared),
+      hasValues(results, tensor) && (of === "values" || results.finished?.precision?.compared),
   );
   return range && kept
     ? { low: range.low, high: range.high, magnitude: range.magnitude === true, of }

@@ -171,3 +171,14 @@ export function moveOnGrid(key: string, row: number, column: number, columns: nu
   };
   return moves[key];
 }
+
+export function boundsOf(boxes: Box[]): Box {
+  let [x, y, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const box of boxes) {
+    x = Math.min(x, box.x);
+    y = Math.min(y, box.y);
+    right = Math.max(right, box.x + box.width);
+    bottom = Math.max(bottom, box.y + box.height);
+  }
+  return { x, y, width: right - x, height: bottom - y };
+}

@@ -75,3 +75,13 @@ export const AlarmLegend = ({ text }: { text: string }) => (
     {text}
   </span>
 );
+
+/** A name that is cut short at its start, since a path's end is what tells it from others. */
+export const Name = ({ text }: { text: string }) =>
+  /[/.]/.test(text) ? (
+    <span className="tail">
+      <bdi>{text}</bdi>
+    </span>
+  ) : (
+    text
+  );

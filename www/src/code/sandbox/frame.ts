@@ -5,7 +5,7 @@
 // The page fetches the library and the engine and hands them over, so no server needs CORS.
 
 import wasmAddress from "tilescope/engine.wasm?url";
-import { fetchBytes } from "../../lib/bytes";
+import { bytesOf, fetchFile } from "../../lib/bytes";
 import { isRecord } from "../../lib/collections";
 import { type Job, LONGEST_TEXT, type LogLine, MOST_LOG_LINES, type Outcome } from "./messages";
 import runnerAddress from "./runner.ts?worker&url";
@@ -36,7 +36,10 @@ const FRAME = `<!doctype html>
 </script>`;
 
 async function prepare() {
-  const [code, wasm] = await Promise.all([fetchBytes(runnerAddress), fetchBytes(wasmAddress)]);
+  const [code, wasm] = await Promise.all([
+    fetchFile(runnerAddress).then(bytesOf),
+    fetchFile(wasmAddress).then(bytesOf),
+  ]);
   const frame = Object.assign(document.createElement("iframe"), {
     title: "Script sandbox",
     hidden: true,

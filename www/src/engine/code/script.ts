@@ -1,12 +1,16 @@
 // A graph as a script on the public API: to read, to edit in the page, or to run in Node.
 
-import { strToU8, zipSync } from "fflate";
+import { strToU8 } from "fflate";
+import { mapBodies, runInputs } from "../../document/bodies";
+import { keptInFloat32 } from "../../document/float16";
 import { gradientName, withDerived } from "../../document/gradients";
 import { tensorNames } from "../../document/queries";
 import { recipeOf } from "../../document/recipes";
 import type { GraphDocument } from "../../document/types";
+import { missingWeightFiles, placeApart } from "../../document/weights";
 import { fromBase64, toBase64 } from "../../lib/bytes";
 import { comment, literal, property, quote } from "../../lib/javascript";
+import { archiveOf } from "../archives";
 import { checkGraph } from "../files";
 import { badFile } from "../outside";
 import { hasFunctions, writeCalls, writeFile } from "./statements";
@@ -34,6 +38,15 @@ function writeGradients(graph: GraphDocument, writer: Writer): string {
 
 const wholeOrForward = (graph: GraphDocument) => withDerived(graph, checkGraph(graph).derived);
 
+/** Returns the identifier of the converted Ir, if the switch is on. */
+function writeFloat16(graph: GraphDocument, ir: string, writer: Writer): string {
+  if (!graph.ui.float16) return ir;
+  const name = writer.identifier("halved");
+  const options = literal({ keepFloat32: keptInFloat32(wholeOrForward(graph)) });
+  writer.line(`const ${name} = ${writer.api("transforms")}.toFloat16(${ir}, ${options});`);
+  return name;
+}
+
 const sessionOptions = (graph: GraphDocument) =>
   `export const sessionOptions = ${literal(graph.session ?? {})};`;
 
@@ -42,14 +55,16 @@ function writeRun(graph: GraphDocument, ir: string, writer: Writer, values: Valu
   writer.line();
   writer.line(sessionOptions(graph));
   writer.line("export const inputs = {");
-  for (const entry of wholeOrForward(graph).tensors) {
-    if (entry.kind === "input") writer.line(`  ${property(entry.name, values.ofInput(entry))},`);
+  for (const entry of runInputs(wholeOrForward(graph))) {
+    writer.line(`  ${property(entry.name, values.ofInput(entry))},`);
   }
   writer.line("};");
   writer.line();
   writer.line(`const session = new ${writer.api("Session")}(${ir}, sessionOptions);`);
   writer.line("console.log(session.profile().summary);");
-  const isWhole = graph.tensors.every((entry) => entry.data ?? recipeOf(graph, entry));
+  const isWhole =
+    missingWeightFiles(graph).length === 0 &&
+    graph.tensors.every((entry) => entry.data ?? recipeOf(graph, entry));
   if (isWhole) writer.line("if (session.profile().fits) console.log(session.run(inputs));");
   writer.line("session.dispose();");
 }
@@ -59,7 +74,8 @@ function write(graph: GraphDocument, { standalone }: { standalone: boolean }) {
   const values = new Values(graph, writer);
   writer.line(`await ${writer.api("init")}();`);
   (hasFunctions(graph) ? writeCalls : writeFile)(graph, writer, values);
-  const ir = writeGradients(graph, writer);
+  const whole = writeGradients(graph, writer);
+  const ir = standalone ? writeFloat16(graph, whole, writer) : whole;
   writer.line();
   writer.line(`export default ${ir};`);
   if (standalone) writeRun(graph, ir, writer, values);
@@ -79,6 +95,11 @@ export function codeOf(graph: GraphDocument) {
 
 /** What changes in a graph when a script that builds it takes it over. */
 export function scriptFor(graph: GraphDocument, scriptName: string) {
+  if (graph.tensors.some(placeApart)) {
+    throw badFile(
+      "Its weights are too large for a script in the page. Export → As code gives a script for Node, with the weights beside it.",
+    );
+  }
   const { text: script, links, files } = write(graph, { standalone: false });
   const linesOf = (kind: string) =>
     links.flatMap(({ subject, line }) =>
@@ -86,8 +107,12 @@ export function scriptFor(graph: GraphDocument, scriptName: string) {
     );
   const opLines = new Map(linesOf("op"));
   const packed = files.map(([name, bytes]) => [name, toBase64(bytes())]);
+  const { ops, graphs } = mapBodies(graph, (body) => ({
+    ops: body.ops.map((op) => ({ ...op, source: `${scriptName}:${opLines.get(op.name)}` })),
+  }));
   return {
-    ops: graph.ops.map((op) => ({ ...op, source: `${scriptName}:${opLines.get(op.name)}` })),
+    ops,
+    graphs,
     ui: {
       script,
       scriptFiles: packed.length > 0 ? Object.fromEntries(packed) : undefined,
@@ -117,6 +142,8 @@ function standalone(graph: GraphDocument): { text: string; files: [string, Uint8
 export function codeFile(graph: GraphDocument, name: string) {
   const { text, files } = standalone(graph);
   if (files.length === 0) return { ending: "mjs", content: new Blob([text]) };
-  const archive = zipSync({ ...Object.fromEntries(files), [name]: strToU8(text) }, { level: 0 });
-  return { ending: "zip", content: new Blob([archive as Uint8Array<ArrayBuffer>]) };
+  return {
+    ending: "zip",
+    content: archiveOf({ ...Object.fromEntries(files), [name]: strToU8(text) }),
+  };
 }

@@ -1,8 +1,8 @@
 // A graph's tensors and ops as calls of the public API.
 
 import { type OpSchema, opSchemas, validate } from "tilescope";
-import { freshName, mappingOf, operandsOf } from "../../document/queries";
-import type { GraphDocument, OpEntry, SourceEntry } from "../../document/types";
+import { mappingOf, Names, operandsOf } from "../../document/queries";
+import type { Body as BodyEntry, GraphDocument, OpEntry, SourceEntry } from "../../document/types";
 import { braces, camelCase, literal, propertiesOf, property, quote } from "../../lib/javascript";
 import type { Values } from "./values";
 import type { Writer } from "./writer";
@@ -11,15 +11,16 @@ import type { Writer } from "./writer";
 type LabelledOp = OpEntry & { scope?: string; ipu?: number; tile_set?: string };
 
 /** The other functions of `ops` return their first result alone. */
-const RETURNS_ALL = "split_random_seed";
+const RETURNS_ALL = ["split_random_seed", "split", "topk", "lstm", "gru", "rnn", "batch_norm"];
 
 const publicSchemas = () =>
   new Map(opSchemas().flatMap((schema) => (schema.internal ? [] : [[schema.name, schema]])));
 
-/** Ops that autodiff made have no function in `ops`. */
+/** Internal ops have no function in `ops`, and a file says more exactly what a subgraph holds. */
 export function hasFunctions(graph: GraphDocument): boolean {
   const schemas = publicSchemas();
-  return graph.ops.every(({ op }) => schemas.has(op));
+  const isPlain = !graph.graphs?.length && !graph.streams?.length;
+  return isPlain && graph.ops.every(({ op }) => schemas.has(op));
 }
 
 /** In the order that the engine adds them, which decides the program. Faulty ones come last. */
@@ -44,7 +45,7 @@ function namedResults(op: OpEntry, schema: OpSchema, scope: string | undefined):
 
 class Body {
   readonly #identifiers = new Map<string, string>();
-  readonly #opNames = new Set<string>();
+  readonly #opNames = new Names();
   readonly #used: Set<string>;
 
   constructor(
@@ -62,7 +63,10 @@ class Body {
     return identifier;
   }
 
-  refer = (tensor: unknown) => this.#identifiers.get(tensor as string) ?? "undefined";
+  refer = (tensor: unknown): string =>
+    Array.isArray(tensor)
+      ? `[${tensor.map(this.refer).join(", ")}]`
+      : (this.#identifiers.get(tensor as string) ?? "undefined");
 
   addSource(entry: SourceEntry) {
     const { name, kind, dtype, shape } = entry;
@@ -70,7 +74,7 @@ class Body {
     const operands = values?.code ?? `${literal(shape)}, ${quote(dtype)}`;
     const spec = values && !values.hasSpec && { dtype, shape };
     const options = propertiesOf({ name, ...spec, mapping: mappingOf(this.graph, name) });
-    const opening = `const ${this.#declare(name)} = ${this.writer.api(kind)}(${operands}`;
+    const opening = `const ${this.#declare(name)} = ${this.writer.api(values?.code === "null" ? "variable" : kind)}(${operands}`;
     this.writer.call(opening, options, ")", { kind: "tensor", name });
   }
 
@@ -81,7 +85,7 @@ class Body {
     const attributes = Object.entries(op.attrs ?? {})
       .filter(([, value]) => value !== undefined)
       .map(([name, value]) => [name, literal(value)] as const);
-    const isUsualName = op.name === freshName(scoped(scope, op.op), this.#opNames);
+    const isUsualName = op.name === this.#opNames.fresh(scoped(scope, op.op));
     const outputs = namedResults(op, schema, scope);
     return [
       ...[...new Map([...attributes, ...tensors])].map(([key, code]) =>
@@ -111,9 +115,9 @@ class Body {
     const options = this.#optionsOf(op, schema, scope);
     this.#opNames.add(op.name);
 
-    const returned = op.op === RETURNS_ALL ? op.outputs : op.outputs.slice(0, 1);
+    const returned = RETURNS_ALL.includes(op.op) ? op.outputs : op.outputs.slice(0, 1);
     const names = returned.map((name) => this.#declare(name)).join(", ");
-    const target = op.op === RETURNS_ALL ? `[${names}]` : names;
+    const target = RETURNS_ALL.includes(op.op) ? `[${names}]` : names;
     const callee = `${blocks.join("")}${writer.api("ops")}.${camelCase(op.op)}`;
     const opening = `const ${target} = ${callee}(${operands.join(", ")}`;
     writer.call(opening, options, ")".repeat(blocks.length + 1), { kind: "op", name: op.name });
@@ -146,30 +150,49 @@ export function writeCalls(graph: GraphDocument, writer: Writer, values: Values)
   writer.line("});");
 }
 
-/** For a graph that `ops` cannot build: its file, entry by entry. */
-export function writeFile(graph: GraphDocument, writer: Writer, values: Values) {
-  writer.line("// Some of these ops come from autodiff, and have no function in `ops`.");
-  writer.line(`const ir = ${writer.api("load")}({`);
-  for (const part of propertiesOf({ format: graph.format, version: graph.version })) {
-    writer.line(`  ${part},`);
-  }
-  writer.line("  tensors: [");
-  for (const entry of graph.tensors) {
+function writeBody(body: BodyEntry, indent: string, writer: Writer, values: Values) {
+  writer.line(`${indent}tensors: [`);
+  for (const entry of body.tensors) {
     const data = entry.kind === "input" ? undefined : values.listOfWeight(entry);
+    const kind = entry.kind === "constant" && !data ? "variable" : entry.kind;
     const parts = [
-      ...propertiesOf({ ...entry, data: undefined }),
+      ...propertiesOf({ ...entry, kind, data: undefined }),
       ...(data ? [`data: ${data}`] : []),
     ];
-    writer.line(`    ${braces(parts)},`, { kind: "tensor", name: entry.name });
+    writer.line(`${indent}  ${braces(parts)},`, { kind: "tensor", name: entry.name });
   }
-  writer.line("  ],");
-  writer.line("  ops: [");
-  for (const op of graph.ops) {
-    writer.line(`    ${literal({ ...op, source: undefined })},`, { kind: "op", name: op.name });
+  writer.line(`${indent}],`);
+  writer.line(`${indent}ops: [`);
+  for (const op of body.ops) {
+    writer.line(`${indent}  ${literal({ ...op, source: undefined })},`, {
+      kind: "op",
+      name: op.name,
+    });
   }
-  writer.line("  ],");
-  for (const part of propertiesOf({ outputs: graph.outputs, mappings: graph.mappings })) {
+  writer.line(`${indent}],`);
+  writer.line(`${indent}outputs: ${literal(body.outputs)},`);
+}
+
+/** For a graph that `ops` cannot build: its file, entry by entry. */
+export function writeFile(graph: GraphDocument, writer: Writer, values: Values) {
+  const { format, version, streams, num_host_transfers, graphs = [], mappings } = graph;
+  if (graphs.length === 0 && !streams?.length) {
+    writer.line("// Some of these ops are internal, and have no function in `ops`.");
+  }
+  writer.line(`const ir = ${writer.api("load")}({`);
+  for (const part of propertiesOf({ format, version, streams, num_host_transfers }))
     writer.line(`  ${part},`);
+  if (graphs.length > 0) {
+    writer.line("  graphs: [");
+    for (const body of graphs) {
+      writer.line("    {");
+      writer.line(`      name: ${literal(body.name)},`);
+      writeBody(body, "      ", writer, values);
+      writer.line("    },");
+    }
+    writer.line("  ],");
   }
+  writeBody(graph, "  ", writer, values);
+  for (const part of propertiesOf({ mappings })) writer.line(`  ${part},`);
   writer.line("});");
 }

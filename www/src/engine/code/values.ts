@@ -1,14 +1,17 @@
 // Tensors' values as code: a recipe as its generator, a few values as a list, and many as a file.
 
-import { type HostTensorLike, load, Session, writeNpy } from "tilescope";
+import { type HostTensorLike, readTensor, writeNpy } from "tilescope";
 import { freshName } from "../../document/queries";
 import { GENERATORS, recipeOf } from "../../document/recipes";
 import type { GraphDocument, SourceEntry } from "../../document/types";
-import { MOST_LISTED_VALUES } from "../../document/weights";
+import { MOST_LISTED_VALUES, placeApart } from "../../document/weights";
+import { own } from "../../lib/collections";
 import { fileName } from "../../lib/download";
 import { braces, literal, propertiesOf, quote } from "../../lib/javascript";
 import { elementCount } from "../../lib/shape";
-import { valuesOf } from "../values";
+import { badFile } from "../outside";
+import { npyOf, valuesOf } from "../values";
+import { packedBytesOf } from "../weights";
 import type { Writer } from "./writer";
 
 /** A longer list goes to the end of the script, so that the graph can be read. */
@@ -28,15 +31,12 @@ function element(value: unknown): string {
   return /^-?[1-9]\d{15,}$/.test(value) ? `${value}n` : quote(value);
 }
 
-function unpack({ dtype, shape, data }: SourceEntry): HostTensorLike {
-  const tensors = [{ name: "t", kind: "variable", dtype, shape, data }];
-  const ir = load({ format: "tilescope-graph", version: 1, tensors, outputs: ["t"] });
-  const session = new Session(ir, { tiles: 16, allowOutOfMemory: true });
-  try {
-    return session.run().t as HostTensorLike;
-  } finally {
-    session.dispose();
-  }
+function unpack(graph: GraphDocument, entry: SourceEntry): HostTensorLike {
+  const { data } = entry;
+  if (Array.isArray(data)) return valuesOf(entry, { kind: "values", values: data });
+  const npy = npyOf(entry, packedBytesOf(entry, graph.ui.weights));
+  if (npy) return readTensor(npy);
+  throw badFile(`The data of ${entry.name} does not suit its type and shape.`);
 }
 
 export class Values {
@@ -72,17 +72,20 @@ export class Values {
   ofWeight(entry: SourceEntry): Expression {
     const { name, dtype, shape, data } = entry;
     const recipe = recipeOf(this.graph, entry);
-    if (!recipe && data === undefined) return { code: "null" };
+    const apart = placeApart(entry);
+    const isLacking = apart ? !own(this.graph.ui.weights, apart.file) : data === undefined;
+    if (!recipe && isLacking) return { code: "null" };
     if (recipe && recipe.kind !== "values" && recipe.kind !== "file") {
       const { kind } = recipe;
       const full = Object.assign({ kind }, GENERATORS[kind], recipe);
       const generate = this.writer.api("generateTensor");
       return { code: `${generate}(${literal({ dtype, shape })}, ${literal(full)})`, hasSpec: true };
     }
-    const values = () => (recipe ? valuesOf(entry, recipe) : unpack(entry));
+    const values = () => (recipe ? valuesOf(entry, recipe) : unpack(this.graph, entry));
     const listed = recipe?.kind === "values" ? recipe.values : data;
     const count = Array.isArray(listed) ? listed.length : elementCount(shape);
-    if (count > MOST_LISTED_VALUES || recipe?.kind === "file") return this.#file(name, values);
+    if (count > MOST_LISTED_VALUES || apart || recipe?.kind === "file")
+      return this.#file(name, values);
     return this.#list(name, Array.isArray(listed) ? listed : values().data);
   }
 

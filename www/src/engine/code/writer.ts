@@ -1,4 +1,4 @@
-import { freshName } from "../../document/queries";
+import { Names } from "../../document/queries";
 import type { Subject } from "../../document/types";
 import { braces, identifierLike, RESERVED_WORDS } from "../../lib/javascript";
 
@@ -22,6 +22,7 @@ const API = [
   "output",
   "readTensor",
   "Session",
+  "transforms",
   "variable",
   "withGradients",
 ] as const;
@@ -40,7 +41,7 @@ const LONGEST_LINE = 64;
 /** Gathers a script's lines, with what they import and what they make. */
 export class Writer {
   readonly #imported = new Set<string>();
-  readonly #taken = new Set([...RESERVED_WORDS, ...API, ...OWN_NAMES]);
+  readonly #taken = new Names([...RESERVED_WORDS, ...API, ...OWN_NAMES]);
   readonly #lines: { text: string; subject?: Subject }[] = [];
 
   /** A function of the package, which the script then imports. */
@@ -50,9 +51,7 @@ export class Writer {
   }
 
   identifier(name: string): string {
-    const fresh = freshName(identifierLike(name), this.#taken);
-    this.#taken.add(fresh);
-    return fresh;
+    return this.#taken.add(this.#taken.fresh(identifierLike(name)));
   }
 
   line(text = "", subject?: Subject) {
@@ -61,9 +60,10 @@ export class Writer {
 
   /** A statement in the graph's body that ends in options, which get a line each if it is long. */
   call(opening: string, options: string[], closing: string, subject: Subject) {
-    const whole = `  ${opening}${options.length > 0 ? `, ${braces(options)}` : ""}${closing};`;
+    const comma = opening.endsWith("(") ? "" : ", ";
+    const whole = `  ${opening}${options.length > 0 ? comma + braces(options) : ""}${closing};`;
     if (whole.length <= LONGEST_LINE || options.length === 0) return this.line(whole, subject);
-    this.line(`  ${opening}, {`, subject);
+    this.line(`  ${opening}${comma}{`, subject);
     for (const option of options) this.line(`    ${option},`);
     this.line(`  }${closing};`);
   }
