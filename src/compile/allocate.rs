@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::{Lifetime, Liveness};
 use crate::error::{Result, ensure};
-use crate::tile::{Item, Layout, Program, VariableId};
+use crate::tile::{Action, Item, Layout, Program, VariableId};
 
 /// One vector of the host, and a multiple of every element's size.
 const ALIGNMENT: u64 = 16;
@@ -78,6 +78,9 @@ impl Allocation {
             let mut heaps = vec![Heap::default(); floors.len()];
             for (id, lifetime) in variables {
                 let callees = Vec::from_iter(called_during(&calls, lifetime));
+                // What an exchange read stays for the next step, so that the two can be simulated tile by tile.
+                let is_sent = matches!(program.steps[lifetime.last].action, Action::Exchange(_));
+                let lifetime = Lifetime { last: lifetime.last + usize::from(is_sent), ..lifetime };
                 let mut choose = |tile: usize, _, bytes| heaps[tile].allocate(bytes, lifetime, above(&callees, tile));
                 allocation.place(program, id, &tiles, &mut choose);
             }

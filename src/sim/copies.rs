@@ -90,9 +90,41 @@ impl CopyList {
         });
     }
 
+    /// Empties the list, and gives its copies and its fills.
+    pub fn drain(&mut self) -> impl Iterator<Item = Copy> {
+        self.copies.drain(..).chain(self.fills.drain(..))
+    }
+
+    pub fn check_length(&self, further: usize) -> Result<()> {
+        let is_full = self.is_full || further > MAX_COPIES;
+        ensure!(!is_full, TooLarge, "one step would take more than {MAX_COPIES} separate copies to simulate");
+        Ok(())
+    }
+
+    pub fn with_room_for(copies: usize) -> Result<Self> {
+        let mut list = Self::default();
+        list.is_full = list.copies.try_reserve_exact(copies).is_err();
+        list.check_length(copies).map(|()| list)
+    }
+
+    /// Adds a copy with its ends moved by some bytes; without a source, as a fill.
+    pub fn push_moved(&mut self, copy: Copy, from: Option<u32>, to: u32) {
+        let end_of = |start: u32, stride: i32| {
+            let last = i64::from(start) + (i64::from(copy.rows) - 1) * i64::from(stride);
+            if last < 0 { u64::MAX } else { last.max(start.into()) as u64 + u64::from(copy.length) }
+        };
+        let moved = Copy { from: copy.from.wrapping_add(from.unwrap_or(to)), to: copy.to.wrapping_add(to), ..copy };
+        self.to_end = self.to_end.max(end_of(moved.to, moved.to_stride));
+        if from.is_none() {
+            return self.fills.push(moved);
+        }
+        self.from_end = self.from_end.max(end_of(moved.from, moved.from_stride));
+        self.copies.push(moved);
+    }
+
     /// Orders the copies by the end that lies on a tile, so that each tile's are together.
     pub fn finish(mut self, end_on_tile: fn(&Copy) -> u32) -> Result<Self> {
-        ensure!(!self.is_full, TooLarge, "one step would take more than {MAX_COPIES} separate copies to simulate");
+        self.check_length(0)?;
         self.copies.sort_unstable_by_key(end_on_tile);
         self.copies.shrink_to_fit();
         self.fills.sort_unstable_by_key(|fill| fill.to);
@@ -133,7 +165,7 @@ impl CopyList {
 /// The copies must be of a list whose `from_end` bytes are readable at `from`, and whose `to_end`
 /// bytes are writable at `to`, both below 2^32.
 unsafe fn run(copies: &[Copy], fills: &[Copy], from: *const u8, to: *mut u8) {
-    // SAFETY: `push` raised both ends to cover each row, and each closure stays within its row.
+    // SAFETY: adding a copy raised both ends to cover each row, and each closure stays within its row.
     unsafe {
         for copy in copies {
             let length = copy.length as usize;

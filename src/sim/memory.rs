@@ -53,7 +53,7 @@ impl TileMemories {
         self.starts[tile as usize]
     }
 
-    fn start_of(&self, variable: VariableId, tile: u32) -> usize {
+    pub fn start_of(&self, variable: VariableId, tile: u32) -> usize {
         self.starts[tile as usize] + self.allocation.address(variable, tile) as usize
     }
 

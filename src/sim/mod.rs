@@ -3,10 +3,13 @@
 //! Each tile has its own stretch of one arena, as long as the most that it ever holds. A vertex
 //! is handed that stretch alone, and only the copies of an exchange cross from one to another.
 
+mod calls;
 mod copies;
+mod exchange;
 mod flow;
 mod host;
 mod memory;
+mod patterns;
 mod probe;
 mod steps;
 mod waves;
@@ -14,12 +17,12 @@ mod waves;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use copies::{Cursor, take_while};
+use copies::Cursor;
 use flow::Flow;
 pub use host::{Host, MemoryHost};
 use host::{HostCopy, Slice};
 use memory::TileMemories;
-use steps::Executable;
+use steps::{Executable, Expander};
 
 use crate::compile::Allocation;
 use crate::error::{Result, ensure, refusal};
@@ -34,6 +37,7 @@ const DEFAULT_STEP_BUDGET: usize = 768 << 20;
 pub struct Simulator {
     memories: TileMemories,
     steps: Vec<Option<Executable>>,
+    expander: Expander,
     /// The bytes left for keeping expanded steps. Those beyond it are expanded on every run.
     pub step_budget: usize,
     /// By step; see [`waves`].
@@ -71,14 +75,14 @@ impl Simulator {
                 .in_tensor(&upload.name));
         }
         let mut memories = TileMemories::new(allocation)?;
-        let mut staging = Vec::new();
+        let (mut staging, mut expander) = (Vec::new(), Expander::default());
         for (view, data) in program.uploads.iter().filter_map(|upload| Some((&upload.view, upload.data.as_ref()?))) {
             upload(&mut memories, view, data, &mut staging)?;
         }
         // Whether a host copy can go tile by tile is known only once it is expanded.
         let expand_host_copy = |(index, step): (usize, &Step)| {
             let is_host_copy = matches!(step.action, Action::HostWrite { .. } | Action::HostRead { .. });
-            is_host_copy.then(|| Executable::expand(program, index, &memories, &mut staging)).transpose()
+            is_host_copy.then(|| Executable::expand(program, index, &memories, &mut expander, &mut staging)).transpose()
         };
         let steps: Vec<_> = program.steps.iter().enumerate().map(expand_host_copy).collect::<Result<_>>()?;
         let mut updated: Vec<_> = program
@@ -97,6 +101,7 @@ impl Simulator {
             step_budget: DEFAULT_STEP_BUDGET,
             memories,
             steps,
+            expander,
             flow: Flow::new(program),
             pauses: vec![false; program.steps.len()],
             slices: HashMap::new(),
@@ -213,7 +218,8 @@ impl Simulator {
         let mut beyond_budget = Vec::new();
         for step in steps {
             if self.steps[step].is_none() {
-                let expanded = Executable::expand(program, step, &self.memories, &mut self.staging)?;
+                let expanded =
+                    Executable::expand(program, step, &self.memories, &mut self.expander, &mut self.staging)?;
                 match self.step_budget.checked_sub(expanded.bytes()) {
                     Some(left) => self.step_budget = left,
                     None => beyond_budget.push(step),
@@ -234,13 +240,13 @@ impl Simulator {
             Executable::HostRead(output, copy) => copy.read(&arena[..end], next, host, *output, staging),
             Executable::Jump => {}
             Executable::Exchange(copies) => copies.run_within(arena, next, end),
-            Executable::Compute(vertex, tasks) => {
+            Executable::Compute(vertex, calls) => {
                 std::mem::swap(&mut self.context.overflows, &mut self.overflows[step]);
-                for task in take_while(tasks, &mut next.item, |task| task.tile < end_tile) {
+                calls.for_each(&mut next.item, end_tile, |task| {
                     (self.context.tile, self.context.overflows_on_tile) = (task.tile, 0);
                     vertex.run(self.memories.tile_mut(task.tile), task, &mut self.context);
                     self.overflows_by_tile[task.tile as usize] += self.context.overflows_on_tile;
-                }
+                });
                 std::mem::swap(&mut self.context.overflows, &mut self.overflows[step]);
             }
         }

@@ -1,6 +1,7 @@
 //! The second stage of compiling: a step's rules become strided moves and vertex calls.
 
 use super::fetch;
+use super::geometry::squeeze;
 use super::merge::partial_slots;
 use super::regions::{arrange, push_stacked};
 use super::{
@@ -26,9 +27,6 @@ pub struct Move {
     pub from: Option<Site>,
     pub to: Site,
 }
-
-/// Gives the byte at which a variable starts in a tile's memory.
-pub type AddressOf<'a> = &'a dyn Fn(VariableId, u32) -> u64;
 
 impl Site {
     /// Refuses a box that leaves what its tile holds of the variable.
@@ -84,15 +82,26 @@ pub fn moves(route: &Route, emit: &mut dyn FnMut(Move)) -> Result<()> {
 }
 
 fn gather(view: &View, block: &Block, to: &Site, emit: &mut dyn FnMut(Move)) -> Result<()> {
-    view.split(block, |variable, Fragment { block: part, tile, local }| {
-        let to = Site { variable: to.variable, tile: to.tile, map: to.map.rebased(&block.start, &part.start) };
-        emit(Move { size: part.size, from: variable.map(|variable| Site { variable, tile, map: local }), to });
-    })
+    for piece in view.pieces() {
+        let Some(Block { start, mut size }) = piece.block.intersect(block) else { continue };
+        let (mut from_map, mut to_map) = (piece.map.moved(&start), to.map.rebased(&block.start, &start));
+        squeeze(&mut size, &mut [&mut from_map, &mut to_map]);
+        let to = |part: &Block| Site { variable: to.variable, tile: to.tile, map: to_map.moved(&part.start) };
+        let whole = Block::whole(&size);
+        match &piece.source {
+            Some(source) => source.layout.split(&whole, &from_map, |Fragment { block: part, tile, local }| {
+                let from = Some(Site { variable: source.variable, tile, map: local });
+                emit(Move { to: to(&part), from, size: part.size });
+            })?,
+            None => emit(Move { to: to(&whole), from: None, size }),
+        }
+    }
+    Ok(())
 }
 
-/// The vertex calls of a compute set, one for each busy tile.
-pub fn tasks(program: &Program, compute: &Compute, address_of: AddressOf<'_>) -> Result<Vec<Task>> {
-    let binder = Binder { program, address_of, keeps_axes: compute.vertex.keeps_axes() };
+/// The vertex calls of a compute set, one for each busy tile, as if every variable began at address 0.
+pub fn tasks(program: &Program, compute: &Compute) -> Result<Vec<Task>> {
+    let binder = Binder { program, keeps_axes: compute.vertex.keeps_axes() };
     match &compute.tasks {
         Tasks::Blocks { work, inputs, outputs } => {
             let (fragments, index) = (work.fragments()?, output_index(work, outputs));
@@ -114,7 +123,6 @@ fn output_index(work: &Placement, outputs: &Outputs) -> Affine {
 
 struct Binder<'a> {
     program: &'a Program,
-    address_of: AddressOf<'a>,
     keeps_axes: bool,
 }
 
@@ -122,15 +130,11 @@ impl Binder<'_> {
     fn access(&self, site: Site, size: &[u64]) -> Result<Access> {
         site.check(self.program, size)?;
         let dtype = self.program.variable(site.variable).dtype;
-        Ok(Access { dtype, map: site.map.shifted((self.address_of)(site.variable, site.tile) / dtype.bytes()) })
+        Ok(Access { variable: site.variable, dtype, map: site.map })
     }
 
     fn task(&self, tile: u32, outputs: &[VariableId], regions: Vec<Region>) -> Task {
-        let buffer = |&id: &VariableId| {
-            let (variable, start) = (self.program.variable(id), (self.address_of)(id, tile));
-            let end = start + variable.layout.elements_on(tile) * variable.dtype.bytes();
-            start as usize..end as usize
-        };
+        let buffer = |&id: &VariableId| 0..self.program.variable(id).bytes_on(tile) as usize;
         Task { tile, regions, outputs: outputs.iter().map(buffer).collect() }
     }
 
@@ -216,7 +220,7 @@ impl Binder<'_> {
             let operands = operands.collect::<Result<_>>()?;
             // Only an overflow reports an index, and keeping one would stop rows from being joined.
             let can_overflow = self.program.variable(merge.outputs[0]).dtype == DType::Float16;
-            let index = if can_overflow { merge.partials.projection.moved(&block.start) } else { local.clone() };
+            let index = if can_overflow { delivery.index } else { local.clone() };
             let region = Region { size: block.size, start: block.start, operands, index, halo: None };
             if let Some(share) = merge.layout.share_index(tile) {
                 push_stacked(&mut tasks[share].regions, arrange(region, &local), sources.len());

@@ -190,6 +190,17 @@ pub fn merge_axes(shape: &mut Dims, maps: &mut [&mut Affine], mut pinned: Option
     pinned
 }
 
+/// Drops the axes of one element from a shape of so many axes that [`Dims`] holds it on the heap.
+pub fn squeeze(shape: &mut Dims, maps: &mut [&mut Affine]) {
+    if shape.len() > shape.inline_size() {
+        for map in maps {
+            map.strides =
+                shape.iter().zip(&map.strides).filter(|(size, _)| **size > 1).map(|(_, &stride)| stride).collect();
+        }
+        *shape = shape.iter().copied().filter(|&size| size > 1).collect();
+    }
+}
+
 /// Refactors a shape, keeping its row-major order, so that tiles get few and plain boxes of it.
 ///
 /// `pitches` gives, for each map, the flat distances at which its layout starts a new row.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use smallvec::{SmallVec, smallvec};
 
 use super::fetch::{Slots, distinct};
+use super::geometry::squeeze;
 use super::{Affine, Block, Classes, Fragment, Layout, PerTile, Placement, Traffic, VariableId};
 use crate::error::Result;
 
@@ -46,6 +47,8 @@ pub(super) struct Delivery {
     /// Its place in the receiver's message, unless the receiver is the sender.
     pub message: Option<Affine>,
     pub output: Fragment,
+    /// Its place among the outputs, from the box's first corner.
+    pub index: Affine,
 }
 
 impl Partials {
@@ -100,8 +103,10 @@ impl Merge {
     pub(super) fn for_each_delivery(&self, mut visit: impl FnMut(Delivery)) -> Result<()> {
         let mut filled = vec![0; self.layout.shares().last().map_or(0, |(tile, _)| tile as usize + 1)];
         self.partials.for_each_slot(self.groups, |from_tile, slot, offset, map| {
-            let partials = Affine::dense(&slot.size).shifted(offset);
-            self.layout.split(slot, map, |output| {
+            let (mut size, mut partials) = (slot.size.clone(), Affine::dense(&slot.size).shifted(offset));
+            let (mut map, mut index) = (map.moved(&slot.start), self.partials.projection.moved(&slot.start));
+            squeeze(&mut size, &mut [&mut partials, &mut map, &mut index]);
+            self.layout.split(&Block::whole(&size), &map, |output| {
                 let message = (output.tile != from_tile).then(|| {
                     let (filled, elements) = (&mut filled[output.tile as usize], output.block.elements());
                     *filled += elements;
@@ -109,7 +114,8 @@ impl Merge {
                 });
                 visit(Delivery {
                     from_tile,
-                    partial: partials.rebased(&slot.start, &output.block.start),
+                    partial: partials.moved(&output.block.start),
+                    index: index.moved(&output.block.start),
                     message,
                     output,
                 });

@@ -228,6 +228,14 @@ pub enum Outputs {
 }
 
 impl Route {
+    pub fn destination(&self) -> Option<VariableId> {
+        match self {
+            Self::Copy { to, .. } => to.variables().next(),
+            Self::Fetch { input, .. } => input.message,
+            Self::Merge { merge, component } => Some(merge.messages[*component]),
+        }
+    }
+
     pub fn sources(&self) -> Vec<VariableId> {
         match self {
             Self::Copy { from: view, .. } | Self::Fetch { input: Input { view, .. }, .. } => view.variables().collect(),
@@ -259,12 +267,7 @@ impl Step {
             Action::HostWrite { view, .. } => view.variables().collect(),
             Action::HostRead { .. } | Action::Jump { .. } => Vec::new(),
             Action::Exchange(transfers) => {
-                let destination = |transfer: &Transfer| match &transfer.route {
-                    Route::Copy { to, .. } => to.variables().next(),
-                    Route::Fetch { input, .. } => input.message,
-                    Route::Merge { merge, component } => Some(merge.messages[*component]),
-                };
-                transfers.iter().filter_map(destination).collect()
+                transfers.iter().filter_map(|transfer| transfer.route.destination()).collect()
             }
             Action::Compute(compute) => match &compute.tasks {
                 Tasks::Blocks { outputs: Outputs::Views(views), .. } => {

@@ -45,7 +45,8 @@ pub(super) fn push_stacked(regions: &mut Vec<Region>, region: Region, inputs: us
                 earlier.map.strides[0]
             };
             let is_even = gap == rows * stride && (rows == 1 || earlier.map.strides[0] == stride);
-            (is_even && earlier.map.strides[1] == next.map.strides[1]).then_some(stride)
+            (is_even && earlier.variable == next.variable && earlier.map.strides[1] == next.map.strides[1])
+                .then_some(stride)
         };
         if is_row && last.size.len() == 2 { pairs.map(distance).collect() } else { None }
     };

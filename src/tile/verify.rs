@@ -56,7 +56,7 @@ impl Program {
         match &step.action {
             Action::Exchange(transfers) => transfers.iter().try_for_each(|transfer| self.verify_transfer(transfer)),
             Action::Compute(compute) => {
-                let tasks = expand::tasks(self, compute, &|_, _| 0)?;
+                let tasks = expand::tasks(self, compute)?;
                 let expected = compute.classes.tiles().map(|(tile, _)| tile as u32);
                 ensure!(
                     tasks.iter().map(|task| task.tile).eq(expected),

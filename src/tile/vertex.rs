@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::fetch::Halo;
 use super::geometry::{Affine, Dims};
+use super::program::VariableId;
 use super::target::Target;
 use crate::tensor::DType;
 use crate::tensor::float16::{Overflow, Overflows};
@@ -27,7 +28,7 @@ pub trait Vertex {
 }
 
 /// One tile's part of a compute set.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Task {
     pub tile: u32,
     pub regions: Vec<Region>,
@@ -36,7 +37,7 @@ pub struct Task {
 }
 
 /// A box of work. It has at least two axes, and the last is the best one to loop over.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Region {
     pub size: Dims,
     /// The box's first corner in the work, for a vertex that keeps its axes.
@@ -50,8 +51,9 @@ pub struct Region {
 }
 
 /// An operand's elements, counted in its own type from the start of the tile's memory.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Access {
+    pub variable: VariableId,
     pub dtype: DType,
     pub map: Affine,
 }

@@ -1,6 +1,6 @@
 //! The arithmetic of a block. Every sum takes its terms in the row-major order of the inner axes.
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 use smallvec::SmallVec;
 
 use super::walk::{self, INDEX, LHS, OUTPUT, Places, RHS, Runs, Walk};
@@ -17,9 +17,9 @@ const PANEL: usize = 8;
 /// Four rows of the left operand, each a list of runs in `values`.
 struct Left<'a, T> {
     values: &'a [T],
-    rows: [usize; ROWS],
+    rows: [isize; ROWS],
     /// Counted from the start of a row.
-    runs: &'a [usize],
+    runs: &'a [isize],
     run_length: usize,
 }
 
@@ -28,54 +28,76 @@ impl MatMul {
         let Roles { batch, rows, inner: inner_axes } = self.roles(region.size.len());
         let (columns, across) = (region.size[inner_axes.end] as usize, walk::strides(region, inner_axes.end));
         let (mut batch, mut rows) = (Walk::new(region, batch), Walk::new(region, rows));
-        let [mut left_runs, mut right_runs] = [LHS, RHS].map(|operand| Runs::new(region, operand, inner_axes.clone()));
+        let (mut left_runs, mut right_runs) =
+            (Runs::new(region, LHS, inner_axes.clone()), Runs::new(region, RHS, inner_axes));
         let (inner, width) = (left_runs.starts.length * left_runs.length, columns.next_multiple_of(PANEL));
-        let starts: SmallVec<[i64; 16]> =
+        let runs: SmallVec<[isize; 16]> =
             (0..left_runs.starts.length).map(|_| left_runs.starts.next([0; 4])[LHS]).collect();
-        let is_read_in_place =
-            self.dtype == T::DTYPE && left_runs.stride == 1 && starts.iter().all(|&start| start >= 0);
-        let runs: SmallVec<[usize; 16]> = starts.iter().map(|&start| start as usize).collect();
-        let row_of = |operand: usize, start: i64, stride: i64| Row {
-            dtype: region.operands[operand].dtype,
-            start: start as isize,
-            stride: stride as isize,
-        };
+        let row_of =
+            |operand: usize, start: isize, stride: isize| Row { dtype: region.operands[operand].dtype, start, stride };
+        let is_read_in_place = self.dtype == T::DTYPE && left_runs.stride == 1;
+        let is_stored_in_place = region.operands[OUTPUT].dtype == T::DTYPE && across[OUTPUT] == 1;
         with_scratch::<T>(context, inner * width + ROWS * (inner + width), |scratch, context| {
             let (panels, scratch) = scratch.split_at_mut(inner * width);
             let (packed, scratch) = scratch.split_at_mut(ROWS * inner);
-            let products = &mut scratch[..ROWS * width];
+            let (panels, products) = (panels.as_chunks_mut::<PANEL>().0, &mut scratch[..ROWS * width]);
             for _ in 0..batch.length {
                 let origin = batch.next(walk::origin(region));
-                let weights = row_of(RHS, origin[RHS], across[RHS]);
-                pack_panels(memory, weights, &mut right_runs, &mut products[..columns], panels);
+                pack_panels(
+                    memory,
+                    row_of(RHS, origin[RHS], across[RHS]),
+                    &mut right_runs,
+                    &mut products[..columns],
+                    panels,
+                );
                 for first in (0..rows.length).step_by(ROWS) {
                     let count = ROWS.min(rows.length - first);
                     // Rows beyond the last repeat the first, and are not stored.
                     let mut at = [rows.next(origin); ROWS];
                     at[1..count].iter_mut().for_each(|at| *at = rows.next(origin));
-                    let left = if is_read_in_place {
-                        let rows = at.map(|at| at[LHS] as usize);
-                        Left { values: cast_slice(memory), rows, runs: &runs, run_length: left_runs.length }
-                    } else {
+                    if !is_read_in_place {
                         packed[count * inner..].fill(T::default());
                         for (at, row) in at[..count].iter().zip(packed.chunks_exact_mut(inner)) {
-                            for (start, run) in starts.iter().zip(row.chunks_exact_mut(left_runs.length)) {
+                            for (start, run) in runs.iter().zip(row.chunks_exact_mut(left_runs.length)) {
                                 T::read(memory, row_of(LHS, at[LHS] + start, left_runs.stride), run);
                             }
                         }
-                        Left {
-                            values: packed,
-                            rows: std::array::from_fn(|row| row * inner),
-                            runs: &[0],
-                            run_length: inner,
+                    }
+                    let index_of =
+                        |row: usize, column: usize| (at[row][INDEX] + column as isize * across[INDEX]) as u64;
+                    for column in (0..width).step_by(PANEL) {
+                        let left = if is_read_in_place {
+                            let rows = [at[0][LHS], at[1][LHS], at[2][LHS], at[3][LHS]];
+                            Left { values: cast_slice(memory), rows, runs: &runs, run_length: left_runs.length }
+                        } else {
+                            let rows = [0, 1, 2, 3].map(|row| row * inner as isize);
+                            Left { values: packed, rows, runs: &[0], run_length: inner }
+                        };
+                        let (panel, mut sums) =
+                            (&panels[column / PANEL * inner..][..inner], [[T::default(); PANEL]; ROWS]);
+                        if self.partials == DType::Float16 {
+                            self.accumulate_halves(&left, panel, &mut sums, context, &|row, lane| {
+                                index_of(row, column + lane)
+                            });
+                        } else {
+                            accumulate(&left, panel, &mut sums);
                         }
-                    };
-                    let index_of = |row: usize, column: usize| (at[row][INDEX] + column as i64 * across[INDEX]) as u64;
-                    self.multiply_rows(&left, panels, products, context, &index_of);
+                        for (row, sums) in sums[..count].iter().enumerate() {
+                            if !is_stored_in_place {
+                                products[row * width + column..][..PANEL].copy_from_slice(sums);
+                                continue;
+                            }
+                            let output = &mut cast_slice_mut(memory)[at[row][OUTPUT] as usize..][column..columns];
+                            match output.first_chunk_mut() {
+                                Some(whole) => *whole = *sums,
+                                None => output.iter_mut().zip(sums).for_each(|(output, &sum)| *output = sum),
+                            }
+                        }
+                    }
                     let together = if width == columns && is_evenly_spaced(&at[..count]) { count } else { 1 };
-                    for row in (0..count).step_by(together) {
+                    for row in (0..count).step_by(together).filter(|_| !is_stored_in_place) {
                         let Row { dtype, start, stride } = row_of(OUTPUT, at[row][OUTPUT], across[OUTPUT]);
-                        let row_stride = (at[1][OUTPUT] - at[0][OUTPUT]) as isize;
+                        let row_stride = at[1][OUTPUT] - at[0][OUTPUT];
                         let patch = Patch { dtype, start, rows: together, columns, row_stride, column_stride: stride };
                         let overflows = patch.store(memory, &products[row * width..], context);
                         context.record(overflows, |at| index_of(row + at / columns, at % columns));
@@ -85,34 +107,22 @@ impl MatMul {
         });
     }
 
-    /// Fills `products` with four rows of `left` times every panel.
-    fn multiply_rows<T: Number>(
+    /// As [`accumulate`], but rounds the sums to float16 after each pass. Each row must be one run.
+    fn accumulate_halves<T: Number>(
         &self,
         left: &Left<'_, T>,
-        panels: &[T],
-        products: &mut [T],
+        panel: &[[T; PANEL]],
+        sums: &mut [[T; PANEL]; ROWS],
         context: &mut Context,
         index_of: &dyn Fn(usize, usize) -> u64,
     ) {
-        let (inner, width) = (left.runs.len() * left.run_length, products.len() / ROWS);
-        for (number, panel) in panels.as_chunks::<PANEL>().0.chunks_exact(inner).enumerate() {
-            let mut sums = [[T::default(); PANEL]; ROWS];
-            if self.partials == DType::Float16 {
-                // float16 is never read in place, so each row is one run.
-                for (pass, weights) in panel.chunks(self.pass_depth()).enumerate() {
-                    let runs = &[pass * self.pass_depth()];
-                    accumulate(&Left { runs, run_length: weights.len(), ..*left }, weights, &mut sums);
-                    let mut halves = [0; ROWS * PANEL];
-                    let overflows = T::narrow(sums.as_flattened(), &mut halves, context.overflow);
-                    context.record(overflows, |at| index_of(at / PANEL, number * PANEL + at % PANEL));
-                    T::widen(&halves, sums.as_flattened_mut());
-                }
-            } else {
-                accumulate(left, panel, &mut sums);
-            }
-            for (row, sums) in sums.iter().enumerate() {
-                products[row * width + number * PANEL..][..PANEL].copy_from_slice(sums);
-            }
+        for (pass, weights) in panel.chunks(self.pass_depth()).enumerate() {
+            let runs = &[(pass * self.pass_depth()) as isize];
+            accumulate(&Left { runs, run_length: weights.len(), ..*left }, weights, sums);
+            let mut halves = [0; ROWS * PANEL];
+            let overflows = T::narrow(sums.as_flattened(), &mut halves, context.overflow);
+            context.record(overflows, |at| index_of(at / PANEL, at % PANEL));
+            T::widen(&halves, sums.as_flattened_mut());
         }
     }
 }
@@ -122,26 +132,29 @@ fn is_evenly_spaced(rows: &[Places]) -> bool {
 }
 
 /// Lays the right operand out as panels of eight columns, padded with zeros. `first` is its first row.
-fn pack_panels<T: Number>(memory: &[u8], first: Row, rows: &mut Runs, buffer: &mut [T], panels: &mut [T]) {
-    let (panels, inner) = (panels.as_chunks_mut::<PANEL>().0, rows.starts.length * rows.length);
+fn pack_panels<T: Number>(memory: &[u8], first: Row, rows: &mut Runs, buffer: &mut [T], panels: &mut [[T; PANEL]]) {
+    let (inner, columns) = (rows.starts.length * rows.length, buffer.len());
     let is_plain = first.dtype == T::DTYPE && first.stride == 1;
     for run in 0..rows.starts.length {
-        let start = first.start + rows.starts.next([0; 4])[RHS] as isize;
-        for within in 0..rows.length {
-            let (row, start) = (run * rows.length + within, start + within as isize * rows.stride as isize);
-            let values: &[T] = if is_plain {
-                &cast_slice(memory)[start as usize..][..buffer.len()]
-            } else {
-                T::read(memory, Row { start, ..first }, buffer);
-                buffer
-            };
-            let (whole, rest) = values.as_chunks::<PANEL>();
-            for (number, values) in whole.iter().enumerate() {
-                panels[number * inner + row] = *values;
+        let start = first.start + rows.starts.next([0; 4])[RHS];
+        if is_plain && columns.is_multiple_of(PANEL) {
+            let values: &[T] = cast_slice(memory);
+            for (number, panel) in panels.chunks_exact_mut(inner).enumerate() {
+                let mut at = start + (number * PANEL) as isize;
+                for row in &mut panel[run * rows.length..][..rows.length] {
+                    row.copy_from_slice(&values[at as usize..][..PANEL]);
+                    at += rows.stride;
+                }
             }
-            if !rest.is_empty() {
-                panels[whole.len() * inner + row] =
-                    std::array::from_fn(|column| rest.get(column).copied().unwrap_or_default());
+            continue;
+        }
+        for within in 0..rows.length {
+            T::read(memory, Row { start: start + within as isize * rows.stride, ..first }, buffer);
+            for (number, values) in buffer.chunks(PANEL).enumerate() {
+                let row = &mut panels[number * inner + run * rows.length + within];
+                *row = values
+                    .try_into()
+                    .unwrap_or_else(|_| std::array::from_fn(|column| values.get(column).copied().unwrap_or_default()));
             }
         }
     }
@@ -155,7 +168,7 @@ fn accumulate<T: Number>(left: &Left<'_, T>, mut panel: &[[T; PANEL]], totals: &
     for run in left.runs {
         let weights;
         (weights, panel) = panel.split_at(left.run_length);
-        let row = |row: usize| &left.values[left.rows[row] + run..][..weights.len()];
+        let row = |row: usize| &left.values[(left.rows[row] + run) as usize..][..weights.len()];
         let (first, second, third, fourth) = (row(0), row(1), row(2), row(3));
         for (at, weights) in weights.iter().enumerate() {
             let weights = lanes(weights);
