@@ -103,17 +103,25 @@ function report(networks, stacks) {
     heavy.compileMs >= 5000 && `${heavy.name} (compile)`,
     heavy.peakBytes >= 500 * MB && `${heavy.name} (memory)`,
   ].filter(Boolean);
-  console.log(over.length > 0 ? `Over the limit: ${over.join(", ")}.` : "Every figure is within its limit.");
+  console.log(
+    over.length > 0 ? `Over the limit: ${over.join(", ")}.` : "Every figure is within its limit.",
+  );
 }
 
 await main(async () => {
-  const networks = NETWORKS.map((name) => ({ name, folder: pretrained(name) })).filter(({ folder }) => folder);
-  if (networks.length < NETWORKS.length) console.log("Pretrained networks are missing. Run: npm run models");
+  const networks = NETWORKS.map((name) => ({ name, folder: pretrained(name) })).filter(
+    ({ folder }) => folder,
+  );
+  if (networks.length < NETWORKS.length)
+    console.log("Pretrained networks are missing. Run: npm run models");
   // A child starts with its parent's peak memory, so the children go first.
   const stacks = await measureStacks();
   for (const network of networks) {
     console.error(`compiling ${network.name}`);
-    Object.assign(network, await inFreshProcesses(path.join(network.folder, "model.onnx"), network.folder));
+    Object.assign(
+      network,
+      await inFreshProcesses(path.join(network.folder, "model.onnx"), network.folder),
+    );
   }
   for (const network of networks) Object.assign(network, await raceNetwork(network));
   report(networks, stacks);

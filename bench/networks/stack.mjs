@@ -17,7 +17,11 @@ export function stack({ blocks, tokens, width, hidden }) {
       return name;
     };
     const x = `x${block}`;
-    const normed = add("LayerNormalization", [x, weight("gain", [width]), weight("shift", [width])]);
+    const normed = add("LayerNormalization", [
+      x,
+      weight("gain", [width]),
+      weight("shift", [width]),
+    ]);
     const up = add("MatMul", [normed, weight("up", [width, hidden])]);
     const biased = add("Add", [up, weight("up bias", [hidden])]);
     const gated = add("Mul", [biased, add("Sigmoid", [biased])]);

@@ -175,8 +175,12 @@ unsafe fn run(copies: &[Copy], fills: &[Copy], from: *const u8, to: *mut u8) {
                 4 => copy.each_row(from, to, |from, to| move_bytes::<4>(from, to)),
                 5..8 => copy.each_row(from, to, |from, to| move_ends::<4>(from, to, length)),
                 8..16 => copy.each_row(from, to, |from, to| move_ends::<8>(from, to, length)),
+                // A block of a product is mostly 8, 16 or 32 floats wide.
+                32 => copy.each_row(from, to, |from, to| move_vectors(from, to, 32)),
+                64 => copy.each_row(from, to, |from, to| move_vectors(from, to, 64)),
+                128 => copy.each_row(from, to, |from, to| move_vectors(from, to, 128)),
                 // A call to the host's memmove costs more than it saves on a short row.
-                16..=256 => copy.each_row(from, to, |from, to| move_vectors(from, to, length)),
+                16..=1024 => copy.each_row(from, to, |from, to| move_vectors(from, to, length)),
                 _ => copy.each_row(from, to, |from, to| ptr::copy(from, to, length)),
             }
         }
@@ -225,6 +229,10 @@ unsafe fn move_vectors(from: *const u8, to: *mut u8, length: usize) {
         to.add(at).cast::<wide::u8x16>().write_unaligned(from.add(at).cast::<wide::u8x16>().read_unaligned())
     };
     let mut at = 0;
+    while at + 64 < length {
+        [0, 16, 32, 48].into_iter().for_each(|offset| move_at(at + offset));
+        at += 64;
+    }
     while at + 16 < length {
         move_at(at);
         at += 16;

@@ -42,6 +42,8 @@ pub struct Simulator {
     pub step_budget: usize,
     /// By step; see [`waves`].
     joins_previous: Vec<bool>,
+    /// By step: the most that it writes on a tile.
+    written_bytes: Vec<u64>,
     flow: Flow,
     /// By step; see [`Self::pause_after`].
     pauses: Vec<bool>,
@@ -102,6 +104,7 @@ impl Simulator {
             memories,
             steps,
             expander,
+            written_bytes: program.steps.iter().map(|step| waves::written_bytes(program, step)).collect(),
             flow: Flow::new(program),
             pauses: vec![false; program.steps.len()],
             slices: HashMap::new(),
@@ -181,7 +184,8 @@ impl Simulator {
             let beyond_budget = self.expand(program, first..last + 1)?;
             self.context.iteration = self.flow.iteration();
             let mut host = Slice { start: self.next_slice(program, first), host };
-            for tiles_done in if last == first { tiles } else { 1 }..=tiles {
+            let group = if last == first { tiles } else { waves::tiles_at_once(&self.written_bytes[first..=last]) };
+            for tiles_done in (1..=tiles.div_ceil(group)).map(|groups| tiles.min(groups * group)) {
                 (first..).zip(&mut cursors).for_each(|(step, next)| self.execute(step, next, tiles_done, &mut host));
             }
             beyond_budget.into_iter().for_each(|step| self.steps[step] = None);

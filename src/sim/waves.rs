@@ -6,10 +6,23 @@
 use std::ops::Range;
 
 use super::memory::TileMemories;
-use crate::tile::{Program, VariableId};
+use crate::tile::{Program, Step, VariableId};
 
 /// Longer runs gain nothing, and cost more pairs to check.
 const MAX_WAVE_STEPS: usize = 16;
+
+/// What a wave writes before it moves on to other tiles. This stays in the host's cache.
+const GROUP_BYTES: u64 = 24 << 10;
+
+pub fn written_bytes(program: &Program, step: &Step) -> u64 {
+    let variables = step.writes().into_iter().map(|id| program.variable(id));
+    variables.map(|variable| variable.layout.most_on_a_tile() * variable.dtype.bytes()).sum()
+}
+
+/// How many tiles go through a wave together, given what each of its steps writes on one.
+pub fn tiles_at_once(written_bytes: &[u64]) -> u32 {
+    (GROUP_BYTES / written_bytes.iter().sum::<u64>().max(1)).max(1) as u32
+}
 
 /// By step: whether it may run tile by tile together with the steps before it that may.
 ///

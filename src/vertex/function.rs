@@ -24,7 +24,7 @@ pub enum Function {
 }
 
 impl Function {
-    /// All but `Abs` are for floats. They are computed in float64 and rounded once.
+    /// All but `Abs` are for floats. They are computed in float64 and rounded once, but for `Exp`.
     pub(super) fn apply<T: Number>(self, operands: &[T], results: &mut [T]) {
         let zero = T::default();
         let function: fn(f64) -> f64 = match self {
@@ -33,7 +33,7 @@ impl Function {
             Self::Floor => libm::floor,
             Self::Ceil => libm::ceil,
             Self::Round => libm::rint,
-            Self::Exp => libm::exp,
+            Self::Exp => return T::exponentials(operands, results),
             Self::ExpM1 => libm::expm1,
             Self::Log1p => libm::log1p,
             Self::Log => libm::log,

@@ -65,6 +65,26 @@ fn power_lanes(bases: [f32; 4], exponent: f32) -> [f32; 4] {
     powers
 }
 
+fn exponential_lanes(arguments: [f32; 4]) -> [f32; 4] {
+    let lanes = f32x4::from(arguments);
+    // Masked scores are common, and vanish whatever their size.
+    let (is_plain, vanishes) = (lanes.abs().simd_le(f32x4::splat(EXP_RANGE)), lanes.simd_lt(f32x4::splat(-104.0)));
+    let (mut results, is_done) = ((exp(lanes) & is_plain).to_array(), is_plain | vanishes);
+    if !is_done.all() {
+        for lane in (0..4).filter(|lane| is_done.to_bitmask() & (1 << lane) == 0) {
+            results[lane] = libm::expf(arguments[lane]);
+        }
+    }
+    results
+}
+
+/// A result never depends on its neighbours.
+pub fn exponentials(arguments: &[f32], results: &mut [f32]) {
+    let ((quads, last), (results, last_results)) = (arguments.as_chunks::<4>(), results.as_chunks_mut::<4>());
+    convert(quads, results, exponential_lanes);
+    convert(last, last_results, |argument| exponential_lanes([argument; 4])[0]);
+}
+
 /// Raises each base to one exponent. A result never depends on its neighbours.
 pub fn powers(bases: &[f32], exponent: f32, powers: &mut [f32]) {
     match exponent {
@@ -98,6 +118,20 @@ mod tests {
                     found == expected || (found - expected).abs() <= tolerance || (found.is_nan() && expected.is_nan());
                 assert!(agrees, "{base}^{exponent}: {found} against {expected}");
             }
+        }
+    }
+
+    #[test]
+    fn exponentials_match_float64_over_the_whole_range() {
+        let ordinary = (-11_000..9000).map(|hundredths| hundredths as f32 / 100.0);
+        let arguments: Vec<f32> =
+            ordinary.chain([f32::MIN, f32::NEG_INFINITY, f32::INFINITY, f32::NAN, -0.0]).collect();
+        let mut found = vec![0.0; arguments.len()];
+        exponentials(&arguments, &mut found);
+        for (&argument, found) in arguments.iter().zip(found) {
+            let expected = f64::from(argument).exp() as f32;
+            let agrees = found.to_bits().abs_diff(expected.to_bits()) <= 1 || (found.is_nan() && expected.is_nan());
+            assert!(agrees, "exp({argument}): {found} against {expected}");
         }
     }
 

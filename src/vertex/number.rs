@@ -47,6 +47,10 @@ pub trait Number: Element + Default + PartialOrd {
         convert(bases, powers, |base| Self::from_f64(libm::pow(base.to_f64(), exponent)));
     }
 
+    fn exponentials(arguments: &[Self], results: &mut [Self]) {
+        convert(arguments, results, |argument| Self::from_f64(libm::exp(argument.to_f64())));
+    }
+
     fn widen(halves: &[u16], values: &mut [Self]) {
         convert(halves, values, |bits| Self::from_f64(half::f16::from_bits(bits).to_f64()));
     }
@@ -213,6 +217,10 @@ number!(f32, f32x4, [Add::add, Sub::sub, Mul::mul, std::ops::Div::div]
 
     fn powers(bases: &[Self], exponent: f64, powers: &mut [Self]) {
         math::powers(bases, exponent as f32, powers);
+    }
+
+    fn exponentials(arguments: &[Self], results: &mut [Self]) {
+        math::exponentials(arguments, results);
     }
 
     fn widen(halves: &[u16], values: &mut [Self]) {

@@ -1,11 +1,17 @@
 //! Sums along any axes, of any formula. The same vertex combines partials from other tiles.
 
+use bytemuck::cast_slice_mut;
+
 use super::chunk::{CHUNK, for_each_chunk, with_scratch};
 use super::evaluate::Evaluator;
+use super::formula::Node;
 use super::number::{Number, lane_sums, with_number};
 use super::{Expr, Formula, Rate};
 use crate::tensor::DType;
-use crate::tile::{Context, Dims, Target, Task, Vertex};
+use crate::tile::{Access, Context, Dims, Region, Target, Task, Vertex};
+
+/// More rows would not stay in the cache while each column passes through them.
+const MAX_PLAIN_ROWS: u64 = 64;
 
 /// Adds each term into its output, which is broadcast along the axes being summed.
 pub struct Sum {
@@ -17,7 +23,21 @@ impl Sum {
         Self { terms: Formula::new(dtype, terms) }
     }
 
+    /// Whether a region only adds rows of `T` to one row, as most that combine partials do.
+    fn adds_plain_rows<T: Number>(&self, region: &Region) -> bool {
+        let [terms, sums] = &region.operands[..] else { return false };
+        let is_row = |access: &Access| access.dtype == T::DTYPE && matches!(access.map.strides[..], [_, 1]);
+        region.size[0] <= MAX_PLAIN_ROWS
+            && matches!(self.terms.steps[..], [Node::Input(0)])
+            && is_row(terms)
+            && is_row(sums)
+            && sums.map.strides[0] == 0
+    }
+
     fn accumulate<T: Number>(&self, memory: &mut [u8], task: &Task, context: &mut Context) {
+        if task.regions.iter().all(|region| self.adds_plain_rows::<T>(region)) {
+            return task.regions.iter().for_each(|region| add_rows::<T>(cast_slice_mut(memory), region));
+        }
         with_scratch::<T>(context, 2 * CHUNK + self.terms.scratch_elements(), |scratch, context| {
             let (sums, scratch) = scratch.split_at_mut(CHUNK);
             let (totals, scratch) = scratch.split_at_mut(CHUNK);
@@ -41,6 +61,24 @@ impl Sum {
                 }
             });
         });
+    }
+}
+
+/// Adds the rows in order, four columns at a time.
+fn add_rows<T: Number>(memory: &mut [T], region: &Region) {
+    let (rows, columns) = (region.size[0] as isize, region.size[1] as usize);
+    let (terms, sums) = (&region.operands[0].map, region.operands[1].map.offset as usize);
+    let places = |column: usize| {
+        (0..rows).map(move |row| (terms.offset as isize + row * terms.strides[0] as isize) as usize + column)
+    };
+    let whole = columns / 4 * 4;
+    for column in (0..whole).step_by(4) {
+        let lanes = |at: usize| T::Lanes::from(memory[at..][..4].as_chunks::<4>().0[0]);
+        let total: [T; 4] = places(column).fold(lanes(sums + column), |total, at| total + lanes(at)).into();
+        memory[sums + column..][..4].copy_from_slice(&total);
+    }
+    for column in whole..columns {
+        memory[sums + column] = places(column).fold(memory[sums + column], |total, at| total.plus(memory[at]));
     }
 }
 
