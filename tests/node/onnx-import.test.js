@@ -1,6 +1,6 @@
 // What exporters write around the ops: shape arithmetic, branches, functions, types and metadata.
 
-import { describeModel, init, load, readTensor } from "tilescope";
+import { describeModel, init, load, readTensor, Session } from "tilescope";
 import { describe, expect, test } from "vitest";
 import { encodeModel, encodeTensor, float32, int64, node } from "../../scripts/lib/onnx.mjs";
 import { expectRefusal, open, tensor, valuesOf } from "./support/api.js";
@@ -167,6 +167,57 @@ describe("a model's own functions", () => {
     const bytes = model(17, { x }, [node("Again", ["x"], "y", { domain })], ["y"], { functions });
     expectRefusal(() => load(bytes), "invalid_graph", /nest more than/);
   });
+});
+
+test("sequences are split, indexed, extended and stacked while importing", () => {
+  const weights = { t: float32([5], [1, 2, 3, 4, 5]), two: int64([], [2]), last: int64([], [-1]) };
+  const nodes = [
+    node("SplitToSequence", ["t", "two"], "pairs"),
+    node("SequenceAt", ["pairs", "last"], "rest"),
+    node("SequenceLength", ["pairs"], "count"),
+    node("SplitToSequence", ["x"], "columns", { ints: { axis: 1, keepdims: 0 } }),
+    node("Concat", ["rest", "rest"], "fives", { ints: { axis: 0 } }),
+    node("SequenceInsert", ["columns", "fives", "last"], "three"),
+    node("ConcatFromSequence", ["three"], "y", { ints: { axis: -1, new_axis: 1 } }),
+  ];
+  const { y, count } = run(model(17, { ...weights, x }, nodes, ["y", "count"]));
+  expect(y).toEqual(float32([2, 3], Float32Array.of(1, 5, -2, 3, 5, -4)));
+  expect(valuesOf(count)).toEqual([3n]);
+  const beyond = model(17, { ...weights, x, last: int64([], [3]) }, nodes);
+  expectRefusal(() => load(beyond), "invalid_graph", /of 3 has no position 3/);
+});
+
+test("a damaged model with branches, functions and placeholders is refused or compiles", () => {
+  const domain = "f";
+  const branch = { nodes: [node("F", ["x"], "r", { domain })], outputs: { r: x } };
+  const bytes = encodeModel({
+    weights: { x, n: int64([], [4]) },
+    functions: [
+      { name: "F", domain, input: ["x"], output: ["r"], node: [node("Neg", ["x"], "r")] },
+    ],
+    nodes: [
+      node("Size", ["x"], "s"),
+      node("Equal", ["s", "n"], "c"),
+      node("If", ["c"], "a", { graphs: { then_branch: branch, else_branch: branch } }),
+      node("Shape", ["a"], "h"),
+      node("Reshape", ["a", "h"], "b"),
+      node("Det", ["b"], "y"),
+    ],
+    outputs: { y: float32([]) },
+  });
+  const outcomes = new Set();
+  for (const at of bytes.keys()) {
+    for (const value of [0, 1, 0x7f, ...Buffer.from("xrya")]) {
+      try {
+        new Session(load(Uint8Array.from(bytes).with(at, value)), { tiles: 2 }).dispose();
+        outcomes.add("compiled");
+      } catch (error) {
+        expect(error.code, error.message).not.toBe("internal");
+        outcomes.add(error.name);
+      }
+    }
+  }
+  expect([...outcomes].sort()).toEqual(["TilescopeError", "compiled"]);
 });
 
 test("an initializer that is listed as an input is a default, which a constant replaces", () => {

@@ -14,6 +14,8 @@ pub fn positions(op_type: &str) -> &'static [usize] {
         "Pad" => &[1, 3],
         "Range" => &[0, 1, 2],
         "Resize" => &[1, 2, 3],
+        "SequenceAt" | "SplitToSequence" => &[1],
+        "SequenceInsert" => &[2],
         "Slice" => &[1, 2, 3, 4],
         _ if op_type.starts_with("Reduce") => &[1],
         _ => &[],
@@ -24,7 +26,7 @@ pub fn positions(op_type: &str) -> &'static [usize] {
 fn sources(node: &NodeProto) -> Vec<&str> {
     let mut names = node.reads();
     names.truncate(match &*node.op_type {
-        "Shape" | "Size" | "EyeLike" | "RandomNormalLike" | "RandomUniformLike" => 0,
+        "Shape" | "Size" | "SequenceLength" | "EyeLike" | "RandomNormalLike" | "RandomUniformLike" => 0,
         "CastLike" => 1,
         _ => usize::MAX,
     });

@@ -20,6 +20,7 @@ pub struct Importer<'a> {
     pub graph: Graph,
     pub folder: Folder,
     pub gaps: Gaps<'a>,
+    pub sequences: HashMap<&'a str, Vec<Handle>>,
     /// Random nodes met so far that have no seed of their own.
     pub unseeded_nodes: u32,
     /// The names that the model gave, as opposed to those of helpers.
@@ -72,6 +73,7 @@ impl<'a> Importer<'a> {
             graph,
             folder: Folder::default(),
             gaps,
+            sequences: HashMap::new(),
             unseeded_nodes: 0,
             value_names,
             node_names,
@@ -118,6 +120,7 @@ impl<'a> Importer<'a> {
 
     pub fn tensor(&mut self, name: &str) -> Result<Handle> {
         ensure!(!self.gaps.is_lost(name), Unsupported, "it needs \"{name}\", which an unsupported op gives");
+        ensure!(!self.sequences.contains_key(name), Unsupported, "\"{name}\" is a sequence, where a tensor must be");
         if let Some(tensor) = self.gaps.stand_ins.get(name).copied().or_else(|| self.graph.find(name).ok()) {
             return Ok(tensor);
         }

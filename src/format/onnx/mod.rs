@@ -20,6 +20,7 @@ mod proto;
 mod provenance;
 mod random;
 mod reductions;
+mod sequences;
 mod shapes;
 mod spatial;
 mod tensor;

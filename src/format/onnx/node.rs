@@ -48,7 +48,8 @@ impl<'i, 'a> Node<'i, 'a> {
         let given = self.proto.input.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let expected = self.inputs_read;
         ensure!(given <= expected, InvalidGraph, "expected at most {expected} inputs, found {given}");
-        match needed_outputs.iter().find(|name| self.importer.graph.find(name).is_err()) {
+        let Importer { graph, sequences, .. } = &*self.importer;
+        match needed_outputs.iter().find(|&name| graph.find(name).is_err() && !sequences.contains_key(name)) {
             Some(name) => bail!(InvalidGraph, "the op has no output to give the name \"{name}\""),
             None => Ok(()),
         }
@@ -62,10 +63,13 @@ impl<'i, 'a> Node<'i, 'a> {
         self.optional_input(index)?.ok_or_else(|| missing_input(index))
     }
 
-    pub fn optional_input(&mut self, index: usize) -> Result<Option<Handle>> {
+    pub fn input_name(&mut self, index: usize) -> Option<&'a str> {
         self.inputs_read = self.inputs_read.max(index + 1);
-        let name = self.proto.input.get(index).filter(|name| !name.is_empty());
-        name.map(|name| self.importer.tensor(name)).transpose()
+        self.proto.input.get(index).map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    pub fn optional_input(&mut self, index: usize) -> Result<Option<Handle>> {
+        self.input_name(index).map(|name| self.importer.tensor(name)).transpose()
     }
 
     /// All of its inputs, of which there must be at least one.

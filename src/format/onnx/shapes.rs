@@ -92,7 +92,7 @@ pub fn size_of(node: &mut Node<'_, '_>) -> Result<()> {
     give_sizes(node, HostTensor::from_elements(&[], &[node.spec(t).elements() as i64])?)
 }
 
-fn give_sizes(node: &mut Node<'_, '_>, sizes: HostTensor) -> Result<()> {
+pub fn give_sizes(node: &mut Node<'_, '_>, sizes: HostTensor) -> Result<()> {
     let (name, graph) = (node.output(0).unwrap_or_default(), &mut node.importer.graph);
     let tensor = graph.add_tensor(name, TensorKind::Constant, sizes.spec().clone(), Some(sizes))?;
     node.importer.folder.mark(graph, tensor.id, Origin::Shapes);

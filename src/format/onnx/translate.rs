@@ -7,7 +7,7 @@ use super::model::is_default_domain;
 use super::node::{Node, required};
 use super::proto::NodeProto;
 use super::tensor::{dtype_of_code, dtype_of_name};
-use super::{indexing, layers, norms, pointwise, random, reductions, shapes, spatial};
+use super::{indexing, layers, norms, pointwise, random, reductions, sequences, shapes, spatial};
 use crate::error::{Result, bail, ensure};
 use crate::graph::TensorKind;
 use crate::ops;
@@ -106,7 +106,11 @@ fn find(op_type: &str) -> Option<Translation> {
         "Unsqueeze" => shapes::unsqueeze,
         "Where" => pointwise::choose,
         "Xor" => pointwise::xor,
-        _ => return [indexing::find, layers::find, spatial::find].into_iter().find_map(|find| find(op_type)),
+        _ => {
+            return [indexing::find, layers::find, sequences::find, spatial::find]
+                .into_iter()
+                .find_map(|find| find(op_type));
+        }
     })
 }
 
