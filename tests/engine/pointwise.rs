@@ -185,7 +185,7 @@ fn nan_infinities_and_large_values_come_out_as_in_ieee_arithmetic() {
         ("exp", [NAN, 0.0, 0.0, INFINITY, INFINITY]),
         ("sinh", [NAN, -INFINITY, -INFINITY, INFINITY, INFINITY]),
         ("abs", [NAN, INFINITY, 60_000.0, 60_000.0, INFINITY]),
-        ("sign", [0.0, -1.0, -1.0, 1.0, 1.0]),
+        ("sign", [NAN, -1.0, -1.0, 1.0, 1.0]),
         ("clip", [NAN, -INFINITY, -60_000.0, 60_000.0, INFINITY]),
         ("isnan", [1.0, 0.0, 0.0, 0.0, 0.0]),
         ("isinf", [0.0, 1.0, 0.0, 0.0, 1.0]),

@@ -12,8 +12,8 @@ pointwise!(ABS "abs": Numbers ON_NUMBERS => Same, "The magnitude of each element
 // Unlike a product with −1, this works for unsigned types; and −0 makes it right for both zeros.
 pointwise!(NEGATE "negate": Numbers ON_NUMBERS => Same, "Changes the sign of each element.", "−t",
     |t| Expr::from(-0.0) - t);
-pointwise!(SIGN "sign": Numbers ON_NUMBERS => Same, "The sign of each element.", "−1, 0 or 1; 0 for NaN.",
-    |t| t.sign());
+pointwise!(SIGN "sign": Numbers ON_NUMBERS => Same, "The sign of each element.", "−1, 0 or 1; NaN stays.",
+    |t| t.equal(&t).select(t.sign(), &t));
 pointwise!(RECIPROCAL "reciprocal": Floats ON_FLOAT => Same, "One over each element.", "1 / t",
     |t| Expr::from(1.0) / t);
 pointwise!(SQRT "sqrt": Floats ON_FLOAT => Same, "The square root.", "√t", |t| t.sqrt());
