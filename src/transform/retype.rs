@@ -194,6 +194,9 @@ impl Retyping<'_> {
         let tensor = self.old.tensor(operand);
         let mut cast = OpCall::new(&ops::CAST, &[self.handle(operand)], json!({ "data_type": dtype }));
         cast.outputs = vec![self.new.unique_name(None, &cast_name(&tensor.name, dtype))];
+        // A cast to float16 can overflow, and reports should then say of what.
+        let is_free = |name: &String| [self.old, &self.new].iter().all(|graph| graph.find_node(name).is_none());
+        cast.name = Some(cast.outputs[0].clone()).filter(|name| dtype == DType::Float16 && is_free(name));
         (cast.scope, cast.source) = (call.scope.clone(), call.source.clone());
         cast.location = tensor.location.unwrap_or(call.location);
         // What is written in place is cast for each reader, in that reader's place in the order.

@@ -95,9 +95,10 @@ fn the_rounding_of_a_weight_counts_and_can_be_an_origin() {
 
 #[test]
 fn any_graph_with_gradients_narrows_around_any_op_and_keeps_its_names_and_meaning() {
-    for seed in seeds(180) {
+    let families = [FAMILIES, crate::layers::FAMILIES].concat();
+    for seed in seeds(120) {
         let rng = &mut rng(seed + (9 << 32));
-        let case = FAMILIES[seed as usize % FAMILIES.len()](rng, DType::Float32);
+        let case = families[seed as usize % families.len()](rng, DType::Float32);
         let built = case.build(rng, DType::Float32);
         let (mut model, of) = (built.model, &built.outputs[0]);
         model.ir = with_gradients(&model.ir, of, None).unwrap();
@@ -109,7 +110,8 @@ fn any_graph_with_gradients_narrows_around_any_op_and_keeps_its_names_and_meanin
         let context = format!("seed {seed}: {} but for {}", case.describe(), kept.name);
 
         let (narrow, _) = narrowed(&model, &[&kept.name]);
-        assert_eq!(dtype_of(&narrow, &graph.tensor(kept.outputs[0]).name), DType::Float32, "{context}");
+        let result = graph.tensor(kept.outputs[0]);
+        assert_eq!(dtype_of(&narrow, &result.name), result.spec.dtype, "{context}");
         assert_eq!(dtype_of(&narrowed(&model, &[]).0, of), DType::Float16, "{context}");
         let [mut before, mut after] = [&model, &narrow].map(|model| study(model, on_tiles(4)).0);
         for (_, tensor) in graph.tensors() {

@@ -31,7 +31,7 @@ const whole = { rowAxes: [0], columnAxes: [1], maxWidth: 1, maxHeight: 4 };
 
 describe("precision", () => {
   test.each([
-    ["infinity", "y has 64 NaN."],
+    ["infinity", "layer_norm then makes NaN of the ∞. y has 64 NaN."],
     ["saturate", "y is off by 7.9%."],
   ])("names the origin when overflow is %s", (overflow, effect) => {
     const session = open(squareAndNormalise(), { overflow });

@@ -169,7 +169,7 @@ enum Norm {
     Rms { axis: i64 },
 }
 
-/// A norm that passes over its operand in one step, and so stores none of its parts.
+/// A norm that makes its result in one pass, and stores no other tensor of that size.
 struct Shortened {
     parts: Rc<dyn Op>,
     norm: Norm,
@@ -193,8 +193,13 @@ impl Op for Shortened {
                 for view in &mut views[1..] {
                     *view = lowering.reshape(view, &channel_shape(t.shape()))?;
                 }
-                let [t, scale, bias, mean, var] = Expr::inputs();
-                (t - mean) * (scale / (var + self.epsilon).sqrt()) + bias
+                // A root and a division for each element would cost more than all the rest.
+                let [scale, var] = Expr::inputs();
+                let gain = Map::new("gain", wide, &[scale / (var + self.epsilon).sqrt()]);
+                let operands = [views[1].clone(), views.remove(4)];
+                views[1] = lowering.map_alike(gain, &operands, wide)?;
+                let [t, gain, bias, mean] = Expr::inputs();
+                (t - mean) * gain + bias
             }
             Norm::Rms { axis } => {
                 let (shape, [x, weight, sum]) = (t.shape(), Expr::inputs());

@@ -23,7 +23,7 @@ fn split_heads(x: &Array, heads: usize) -> Array {
 }
 
 /// `outputs` is how many results the reference gives.
-fn attention(rng: &mut Rng, outputs: usize) -> Case {
+pub fn attention(rng: &mut Rng, outputs: usize) -> Case {
     let [batch, key_heads, group, queries, new_keys, size, value_size] =
         [2, 3, 3, 5, 6, 5, 4].map(|most| rng.random_range(1..=most));
     let (heads, is_merged, cache) = (key_heads * group, rng.random_bool(0.5), pick(rng, &["none", "past", "lengths"]));
@@ -105,7 +105,7 @@ fn attention(rng: &mut Rng, outputs: usize) -> Case {
     Case { op: "attention", attributes, operands, reference: Box::new(reference) }
 }
 
-fn rotary(rng: &mut Rng, _: DType) -> Case {
+pub fn rotary(rng: &mut Rng, _: DType) -> Case {
     let [batch, heads, length, pairs] = [2, 3, 5, 4].map(|most| rng.random_range(1..=most));
     let (size, [is_interleaved, is_merged, looks_up]) =
         (2 * pairs + pick(rng, &[0, 0, 3]), [0; 3].map(|_| rng.random_bool(0.5)));

@@ -18,7 +18,7 @@ fn spell(term: &[usize], has_ellipsis: bool) -> String {
     if has_ellipsis { format!("... {letters}") } else { letters }
 }
 
-fn einsum(rng: &mut Rng, _: DType) -> Case {
+pub fn einsum(rng: &mut Rng, _: DType) -> Case {
     let (sizes, has_ellipsis) = (LETTERS.map(|_| rng.random_range(1..=3usize)), rng.random_bool(0.4));
     let mut terms = Vec::new();
     let mut operands = Vec::new();

@@ -9,7 +9,17 @@ use serde_json::Value;
 use tilescope::tensor::DType;
 use tilescope::{Error, Result};
 
+use crate::cases::Family;
 use crate::harness::{Array, Model};
+
+pub const FAMILIES: &[Family] = &[
+    norms::inference,
+    norms::rms_norm,
+    einsum::einsum,
+    attention::rotary,
+    |rng, _| attention::attention(rng, 1),
+    |rng, _| recurrent::layer(rng, false),
+];
 
 /// Adds an op on float32 inputs of these shapes, and runs it.
 fn run_on_ones(op: &str, shapes: &[&[usize]], attributes: Value) -> Result<Array> {

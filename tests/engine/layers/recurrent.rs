@@ -8,12 +8,14 @@ use crate::gradients::check_gradients;
 use crate::harness::*;
 use crate::values::{FLOATS, check_values};
 
-/// The attribute's two sets, as functions.
-const OTHER_ACTIVATIONS: [(&str, fn(f64) -> f64); 2] =
+type Activation = (&'static str, fn(f64) -> f64);
+
+/// For the first and the second direction.
+const OTHER_ACTIVATIONS: [Activation; 2] =
     [("softsign", |x| x / (1.0 + x.abs())), ("hard_sigmoid", |x| (0.125 * x + 0.25).clamp(0.0, 1.0))];
 
 /// Without `has_kinks`, every function is smooth where the values lie.
-fn layer(rng: &mut Rng, has_kinks: bool) -> Case {
+pub fn layer(rng: &mut Rng, has_kinks: bool) -> Case {
     let (op, gates, activations) =
         pick(rng, &[("lstm", 4, 3), ("lstm", 4, 3), ("gru", 3, 2), ("gru", 3, 2), ("rnn", 1, 1)]);
     let [length, batch, features, hidden] = [5, 3, 4, 5].map(|most| rng.random_range(1..=most));
