@@ -31,21 +31,25 @@ const UI = {
 const named = (...outputs) => ({ outputs });
 
 function network(x, labels, seed, w1, gain, bias, w2) {
-  const hidden = ops.matmul(x, w1, named("network/hidden"));
+  const own = (...names) => named(...names.map((name) => `${x.graph}/${name}`));
+  const hidden = ops.matmul(x, w1, own("hidden"));
   const normed = ops.groupNorm(hidden, gain, bias, { numGroups: GROUPS });
   const kept = ops.dropout(ops.relu(normed), seed, {
     p: DROPOUT,
-    ...named("network/kept", "network/mask"),
+    ...own("kept", "mask"),
   });
-  const logits = ops.matmul(kept, w2, named("network/logits"));
+  const logits = ops.matmul(kept, w2, own("logits"));
   const logProbs = ops.logSoftmax(logits, { axis: 1 });
-  return ops.nllLoss(logProbs, labels, { logProb: true, ...named("network/loss") });
+  return ops.nllLoss(logProbs, labels, { logProb: true, ...own("loss") });
 }
 
 function makeWeights() {
   const uniform = uniformSource(7);
   const random = (name, shape, bound) => {
-    const values = Array.from(uniform(shape, -bound, bound), (value) => Number(value.toFixed(2)));
+    const values = Array.from(
+      uniform(shape, -bound, bound),
+      (value) => Number(value.toFixed(2)) + 0,
+    );
     return variable(values, { name, shape });
   };
   const filled = (name, value) => variable(new Array(HIDDEN).fill(value), { name });

@@ -112,12 +112,12 @@ impl<'a> Backward<'a> {
 }
 
 impl Graph {
-    /// By tensor: whether it is one of `sources`, or follows from one through floats alone.
-    pub fn float_dependents(&self, subgraph: GraphId, sources: &[TensorId]) -> Vec<bool> {
+    /// By tensor: whether it is one of `sources`, or follows from one through floats alone, and through no op of the kind `stop`.
+    pub fn float_dependents(&self, subgraph: GraphId, sources: &[TensorId], stop: &OpSchema) -> Vec<bool> {
         let mut depends = vec![false; self.tensors().len()];
         sources.iter().for_each(|source| depends[source.index()] = true);
         for node in self.subgraph(subgraph).nodes.iter().map(|&id| self.node(id)) {
-            let follows = node.inputs.present().any(|input| depends[input.index()]);
+            let follows = !std::ptr::eq(node.schema, stop) && node.inputs.present().any(|input| depends[input.index()]);
             for &output in &node.outputs {
                 depends[output.index()] |= follows && self.tensor(output).spec.dtype.is_float();
             }

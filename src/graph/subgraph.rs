@@ -197,7 +197,8 @@ impl Graph {
         }
         self.subgraphs[own.index()].outputs.push(id);
         for caller in callers {
-            let Node { graph, scope, schema, location, .. } = self.node(caller).clone();
+            let &Node { graph, ref scope, schema, location, .. } = self.node(caller);
+            let scope = scope.clone();
             self.enter(graph);
             let name = self.unique_name(scope.as_deref(), schema.outputs[0].name);
             let result = self.push_result(name, self.tensor(id).spec.clone(), caller, location);

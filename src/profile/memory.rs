@@ -127,6 +127,8 @@ impl Inspector<'_> {
             let begin = runs.last().map_or(0, |run| run.end);
             runs.push(begin..begin + steps.len());
         }
+        let mut calls: Vec<usize> = program.call_sites.iter().map(|site| site.before.end).collect();
+        calls.sort_unstable();
         let mut variables = Vec::new();
         for (id, lifetime) in liveness.with_visits() {
             let Some(variable) = self.variable_use(id, tile, Some(&allocation)) else { continue };
@@ -135,8 +137,8 @@ impl Inspector<'_> {
                 true => Some([run.start.max(first), run.end.min(end)]).filter(|[begin, end]| begin < end),
                 false => memory.is_live(program, lifetime, tile as usize, run.start).then_some([run.start, run.end]),
             };
-            let mut parts: Vec<[usize; 2]> = runs.iter().filter_map(live_part).collect();
-            parts.extend(runs.is_empty().then_some([0, 0]));
+            let spans_call = calls.get(calls.partition_point(|&call| call < first)).is_some_and(|&call| call < end);
+            let parts = if spans_call { runs.iter().filter_map(live_part).collect() } else { vec![[first, end]] };
             let always_live = lifetime == Lifetime::ALWAYS;
             for touching in parts.chunk_by(|a, b| a[1] == b[0]) {
                 let steps = [touching[0][0], touching[touching.len() - 1][1]];

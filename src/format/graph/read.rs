@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use super::ops::{OpInfo, add_ops, name_ops};
 use super::{GraphFile, Part, TensorEntry};
-use crate::error::{Error, Result, refusal};
+use crate::error::{Code, Error, Result, refusal};
 use crate::format::TensorInfo;
 use crate::format::options::{LoadOptions, absent_files_notice, map_tensor, parse_mapping};
 use crate::graph::{Aliases, Graph, GraphId, Ir, TensorKind};
@@ -94,6 +94,13 @@ impl<'a> Reader<'a> {
                 reader
                     .unusable
                     .extend(parts[index].index.filter(|_| !is_whole).map(|index| file.graphs[index].name.as_str()));
+            }
+        }
+        // A callee is read before its callers, so it does not find their tensors at all.
+        for problem in reader.problems.iter_mut().filter(|problem| problem.code == Code::UnknownTensor) {
+            if problem.place.tensor.as_deref().is_some_and(|name| declared.contains(name)) {
+                problem.code = Code::NotInGraph;
+                problem.message += "; that is a tensor of another graph, so pass it as an input";
             }
         }
         for (name, mapping) in &file.mappings {

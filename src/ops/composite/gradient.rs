@@ -8,7 +8,7 @@ use super::needed_for;
 use super::sketch::{Sketch, add_source};
 use crate::error::{Result, refusal};
 use crate::graph::{Backward, Graph, Handle, OpCall};
-use crate::ops::ADD;
+use crate::ops::{ADD, DETACH};
 
 pub fn give_all(backward: &mut Backward<'_>, sketch: Sketch, outputs: &[Handle]) -> Result<()> {
     let Sketch { mut graph, inputs } = sketch;
@@ -40,8 +40,11 @@ pub fn give_all(backward: &mut Backward<'_>, sketch: Sketch, outputs: &[Handle])
 /// By tensor: its gradient, for those between `sources` and the outputs that `seeds` has gradients of.
 fn propagate(graph: &mut Graph, sources: &[Handle], seeds: Vec<(Handle, Handle)>) -> Result<Vec<Option<Handle>>> {
     let forward = graph.clone();
-    let wanted =
-        forward.float_dependents(forward.current(), &sources.iter().map(|source| source.id).collect::<Vec<_>>());
+    let wanted = forward.float_dependents(
+        forward.current(),
+        &sources.iter().map(|source| source.id).collect::<Vec<_>>(),
+        &DETACH,
+    );
     let mut gradients = vec![None; wanted.len()];
     let mut shares: Vec<_> = seeds.into_iter().map(|(output, seed)| (output.id, seed)).collect();
     let mut nodes = forward.nodes().rev();

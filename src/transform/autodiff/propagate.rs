@@ -87,7 +87,7 @@ impl<'a> Differentiator<'a> {
         seeds: Vec<(TensorId, Handle)>,
         sources: &[TensorId],
     ) -> Result<Gradients> {
-        let wanted = self.graph.float_dependents(stitcher.forward, sources);
+        let wanted = self.graph.float_dependents(stitcher.forward, sources, &ops::DETACH);
         let mut gradients = Gradients::new();
         for (tensor, seed) in seeds {
             // A graph's outputs are read at its end.

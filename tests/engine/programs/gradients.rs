@@ -104,6 +104,20 @@ fn a_gradient_graph_is_called_with_the_activations_of_an_earlier_or_a_later_call
 }
 
 #[test]
+fn nothing_is_computed_or_kept_for_what_is_detached() {
+    let mut model = Model::default();
+    let forward = define(&mut model, "f", |model| {
+        let x = parameter(model, &[2], false);
+        let detached = model.op("detach", &[x], json!({}));
+        let offset = model.op("exp", &[detached], json!({}));
+        vec![model.op("add", &[x, offset], json!({}))]
+    });
+    let info = autodiff(&mut model.ir.graph, forward, &AutodiffOptions::default()).unwrap().remove(0);
+    assert!(info.activations.is_empty() && info.required.len() == 1, "{info:?}");
+    assert!(model.ir.graph.subgraph(info.graph).nodes.len() <= 1);
+}
+
+#[test]
 fn a_gradient_that_cannot_be_had_is_refused_and_changes_nothing() {
     let mut model = Model::default();
     let square = define(&mut model, "square", |model| {

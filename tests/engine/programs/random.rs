@@ -44,6 +44,8 @@ pub struct Function {
 pub struct Program {
     pub size: usize,
     pub functions: Vec<Function>,
+    /// Calls run in the order that they were written, so that the last is known.
+    pub orders_calls: bool,
 }
 
 pub fn matrix(rng: &mut Rng, size: usize) -> Matrix {
@@ -53,7 +55,7 @@ pub fn matrix(rng: &mut Rng, size: usize) -> Matrix {
 impl Program {
     /// Without `has_effects` it is differentiable: it has no writes in place, streams or repeats.
     pub fn random(rng: &mut Rng, has_effects: bool) -> Self {
-        let mut program = Self { size: pick(rng, &[1, 2, 5, 9]), functions: Vec::new() };
+        let mut program = Self { size: pick(rng, &[1, 2, 5, 9]), functions: Vec::new(), orders_calls: false };
         for _ in 0..rng.random_range(2..=5) {
             let function = program.random_function(rng, has_effects);
             program.functions.push(function);
@@ -139,7 +141,8 @@ impl Program {
             let is_main = is_whole && index + 1 == self.functions.len();
             let id = if is_main { GraphId::MAIN } else { model.ir.graph.add_subgraph(&format!("f{index}")).unwrap() };
             model.ir.graph.enter(id);
-            let mut writer = Writer { model: &mut model, values: Vec::new(), uses: HashMap::new() };
+            let mut writer =
+                Writer { model: &mut model, values: Vec::new(), uses: HashMap::new(), orders_calls: self.orders_calls };
             for (position, &by_ref) in function.by_ref.iter().enumerate() {
                 let (name, graph) = (format!("f{index}/x{position}"), &mut writer.model.ir.graph);
                 let data = is_main.then(|| tensor(DType::Float64, &given[position].clone().into_dyn()));
@@ -167,6 +170,7 @@ struct Writer<'a> {
     values: Vec<Handle>,
     /// By value: the ops that have used it, and whether each may have written it.
     uses: HashMap<usize, Vec<(NodeId, bool)>>,
+    orders_calls: bool,
 }
 
 impl Writer<'_> {
@@ -177,7 +181,9 @@ impl Writer<'_> {
         let id = NodeId::new(self.model.ir.graph.nodes().len());
         let mut trial = self.model.ir.graph.clone();
         trial.add_op(call.clone()).unwrap();
-        let mut after = Vec::new();
+        let earlier = trial.subgraph(trial.current()).nodes.iter().copied().filter(|&other| other != id);
+        let is_call = |id: NodeId| self.orders_calls && !trial.node(id).callees().is_empty();
+        let mut after: Vec<NodeId> = earlier.filter(|&other| is_call(id) && is_call(other)).collect();
         for (position, &value) in (usize::from(first.is_some())..).zip(operands) {
             let (writes, uses) = (trial.node(id).writes.contains(&position), self.uses.entry(value).or_default());
             after.extend(

@@ -30,8 +30,12 @@ fn stacked(slices: &[Matrix]) -> Array {
 
 impl Case {
     fn new(seed: u64) -> Self {
+        Self::with_order(seed, false)
+    }
+
+    fn with_order(seed: u64, orders_calls: bool) -> Self {
         let rng = &mut rng(seed);
-        let program = Program::random(rng, true);
+        let program = Program { orders_calls, ..Program::random(rng, true) };
         let [given, loaded] = [program.main().by_ref.len(), TRANSFERS]
             .map(|count| Vec::from_iter((0..count).map(|_| matrix(rng, program.size))));
         let (mut model, names) = program.build(&given, true);
@@ -81,7 +85,7 @@ fn a_program_equals_its_unrolled_form_run_after_run() {
 #[test]
 fn probes_and_precision_runs_see_the_last_pass_of_the_last_call() {
     for seed in seeds(80).map(|seed| seed + 1000) {
-        let mut case = Case::new(seed);
+        let mut case = Case::with_order(seed, true);
         let mut session = case.model.session(on_tiles(case.tiles));
         let seen =
             case.check_run(&mut session, &RunOptions { watch: Watch::All, precision: true }, &format!("seed {seed}"));
