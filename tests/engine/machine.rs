@@ -57,13 +57,19 @@ fn removing_any_exchange_changes_the_result_and_fails_the_verifier() {
 #[test]
 fn a_lifetime_cut_short_changes_the_result_and_fails_the_verifier() {
     let model = crossing();
-    let (mut broken, mut shortened) = (compiled(&model), compiled(&model).program);
-    // Liveness no longer sees the step that reads the sum for the last time.
-    let normalise = shortened.steps.iter().position(|step| step.name == "normalise").unwrap();
-    shortened.steps[normalise].action = Action::Exchange(Vec::new());
-    broken.liveness = tilescope::compile::Liveness::of(&shortened);
-    assert_ne!(simulate(&model, &broken), simulate(&model, &compiled(&model)));
-    assert!(broken.verify().unwrap_err().message.contains("overlaps another live variable"));
+    let whole = compiled(&model);
+    let is_spoilt = |&step: &usize| {
+        let (mut broken, mut shortened) = (compiled(&model), compiled(&model).program);
+        // Liveness no longer sees this step, so what it alone kept alive may be overwritten.
+        shortened.steps[step].action = Action::Exchange(Vec::new());
+        broken.liveness = tilescope::compile::Liveness::of(&shortened);
+        let is_spoilt = simulate(&model, &broken) != simulate(&model, &whole);
+        assert!(!is_spoilt || broken.verify().unwrap_err().message.contains("overlaps another live variable"));
+        is_spoilt
+    };
+    let computing =
+        (0..whole.program.steps.len()).filter(|&at| matches!(whole.program.steps[at].action, Action::Compute(_)));
+    assert_ne!(computing.filter(is_spoilt).count(), 0);
 }
 
 #[test]

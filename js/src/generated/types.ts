@@ -13,9 +13,13 @@ cycles: Array<number>,
  */
 sentBytes: Array<number>, receivedBytes: Array<number>, };
 
-export type AttributeSchema = { name: string, type: AttributeType, required: boolean, default: Fallback | null, help: string, };
+export type AttributeSchema = { name: string, type: AttributeType, required: boolean, default: Fallback | null,
+/**
+ * The values that a text may have, unless it is free.
+ */
+choices: Array<string>, help: string, };
 
-export type AttributeType = "int" | "float" | "bool" | "dtype" | "ints";
+export type AttributeType = "int" | "float" | "bool" | "dtype" | "text" | "ints" | "floats";
 
 export type ByCategory = Record<"overhead" | "input" | "variable" | "constant" | "result" | "temporary" | "message", Array<number>>;
 
@@ -86,7 +90,7 @@ sentBytes: Array<number>, receivedBytes: Array<number>, totalBytes: number, };
 /**
  * The value of an attribute that is left out.
  */
-export type Fallback = number | number | boolean | DType;
+export type Fallback = number | number | boolean | DType | string;
 
 /**
  * All that one op moves of one tensor or temporary, for one purpose.
@@ -107,6 +111,8 @@ export type Footprint = {
  * The tiles' data, without address gaps.
  */
 bytes: number, limitBytes: number, };
+
+export type GraphInfo = { name: string, ops: Array<OpInfo>, };
 
 export type LivenessReport = { tile: number,
 /**
@@ -155,6 +161,29 @@ export type MemoryReport = { bytes: Array<number>, peakSteps: Array<number>,
  */
 byCategory: ByCategory, };
 
+/**
+ * A weight, a constant or an attribute with values that float16 cannot hold.
+ */
+export type Misfit = { problem: MisfitProblem,
+/**
+ * One of these two is set.
+ */
+tensor?: string, attribute?: string,
+/**
+ * The float16 ops that read it. To keep them in float32 keeps the value.
+ */
+ops: Array<string>,
+/**
+ * So many of so many values.
+ */
+count: number, elements: number,
+/**
+ * The one of them with the largest magnitude.
+ */
+value: number, summary: string, };
+
+export type MisfitProblem = "overflow" | "underflow";
+
 export type ModelDescription = { format: ModelFormat, inputs: Array<ModelInput>,
 /**
  * The files that hold its weights, named as `externalData` must name them.
@@ -197,7 +226,7 @@ export type OpChange = { name: string, in: "a" | "b" | "both", cycles: Change, e
 
 export type OpInfo = {
 /**
- * Its place in the file's `ops`.
+ * Its place in its graph's `ops`.
  */
 index: number, name: string, op: string,
 /**
@@ -205,11 +234,19 @@ index: number, name: string, op: string,
  */
 outputs: Array<string>, };
 
-export type OpProfile = { name: string, op: string, cycles: number, exchangeBytes: number, plan?: Plan, };
+export type OpProfile = { name: string, op: string, scope?: string,
+/**
+ * The line of the user's program that made the op, as `file:line`.
+ */
+source?: string, cycles: number, exchangeBytes: number, plan?: Plan,
+/**
+ * The op that is credited with a step in which this one's work is done too.
+ */
+fusedInto?: string, };
 
 export type OpReport = { name: string, op: string,
 /**
- * A half-open range. A view has no steps.
+ * A half-open range. A view has no steps. That of a call may enclose its graph's, whose costs are their own ops'.
  */
 steps?: [number, number], cycles: number,
 /**
@@ -253,7 +290,11 @@ internal: boolean, };
 
 export type OperandElement = { operand: string, tensor: string, index: Array<number>, value?: number, };
 
-export type OperandSchema = { name: string, optional: boolean, help: string, };
+export type OperandSchema = { name: string, optional: boolean,
+/**
+ * It is a list of tensors. Only the last operand may be.
+ */
+variadic: boolean, help: string, };
 
 export type Origin = { tensor: string,
 /**
@@ -267,7 +308,11 @@ count: number,
 /**
  * The flat index and the tile of the first such element, or else of the worst.
  */
-index?: number, tile?: number, summary: string,
+index?: number, tile?: number,
+/**
+ * The later tensor in which its infinity first became NaN.
+ */
+firstNan?: string, summary: string,
 /**
  * What to give `toFloat32`. It is empty if float32 cannot help.
  */
@@ -310,7 +355,7 @@ source?: string, };
 
 export type PlacedVariable = {
 /**
- * The half-open range of steps through which it keeps its address.
+ * The half-open range of steps through which it keeps its address. With calls a variable may be listed for several.
  */
 steps: [number, number], alwaysLive: boolean, name: string, tensor?: string, op?: string, category: VariableCategory, bytes: number,
 /**
@@ -320,6 +365,9 @@ address?: number, };
 
 /**
  * Into how many parts each axis of [batch, rows, inner] × [batch, inner, columns] is cut.
+ *
+ * A convolution's batch is its groups, its rows are the samples and the output field, its inner
+ * axis is the kernel and the input channels, and its columns are the output channels.
  */
 export type Plan = { batch: number, rows: number, columns: number,
 /**
@@ -350,6 +398,10 @@ export type Profile = { format: "tilescope-profile", version: number, target: Ta
  * Whether the fullest tile is within its memory, under this mapping.
  */
 fits: boolean,
+/**
+ * Placeholders stand in for unsupported ops, so memory and cycles are at least what is stated.
+ */
+lowerBound: boolean, unsupported: Array<UnsupportedOp>,
 /**
  * The verdict in words.
  */
@@ -449,7 +501,7 @@ leastMagnitude: number, firstExponent: number,
  */
 byExponent: Array<number>, };
 
-export type StepKind = "hostWrite" | "hostRead" | "exchange" | "compute";
+export type StepKind = "hostWrite" | "hostRead" | "exchange" | "compute" | "control";
 
 export type StepReport = { index: number, kind: StepKind, name: string, op?: string,
 /**
@@ -461,7 +513,7 @@ sentence: string,
  */
 start: number,
 /**
- * How often one run executes the step. The figures below are for one execution.
+ * How often one run executes the step: 0 in the cheaper arm of a branch. The figures below are for one execution.
  */
 repeats: number, cycles: number, parts: Cycles, exchangeBytes: number, hostBytes: number,
 /**
@@ -480,6 +532,8 @@ balance?: number,
  * The user's tensors that it reads and writes.
  */
 reads: Array<string>, writes: Array<string>, };
+
+export type StreamKind = "h2d" | "d2h";
 
 export type Target = { name: string, tiles: number, bytesPerTile: number, clockHz: number,
 /**
@@ -529,7 +583,11 @@ export type TensorInfo = { name: string, dtype: DType, shape: Array<number>, kin
 /**
  * The name of the op that makes it.
  */
-producer?: string, };
+producer?: string,
+/**
+ * The subgraph that it is in.
+ */
+graph?: string, };
 
 export type TensorKind = "input" | "variable" | "constant" | "result";
 
@@ -644,15 +702,29 @@ export type Transfers = { from: Array<number>, to: Array<number>, bytes: Array<n
  */
 total: number, };
 
+export type UnsupportedOp = {
+/**
+ * The placeholder's name in the graph.
+ */
+name: string,
+/**
+ * The op that it stands in for.
+ */
+op: string,
+/**
+ * What is not supported, unless it is the whole op.
+ */
+reason?: string, };
+
 export type Validation = {
 /**
  * The tensors whose type and shape could be found.
  */
 tensors: Array<TensorInfo>,
 /**
- * Every op of the file, in the file's order.
+ * Every op of the main graph, in the file's order.
  */
-ops: Array<OpInfo>, problems: Array<Problem>, };
+ops: Array<OpInfo>, graphs: Array<GraphInfo>, problems: Array<Problem>, };
 
 export type VariableCategory = "input" | "variable" | "constant" | "result" | "temporary" | "message";
 

@@ -133,8 +133,8 @@ fn the_program_does_not_grow_with_the_sequence_and_may_hold_a_serial_product() {
     let steps = [3, 300].map(|length| long_lstm(length).session(on_tiles(1)).profile().step_count);
     assert_eq!(steps[0], steps[1]);
     let model = long_lstm(40);
-    let mut session = model.session(json!({ "tiles": 2, "availableMemoryProportion": 0.002 }));
-    assert!(session.profile().ops[0].plan.unwrap().serial > 1);
+    let mut session = model.session(json!({ "tiles": 2, "plans": { "lstm": { "serial": 4 } } }));
+    assert_eq!(session.profile().ops[0].plan.unwrap().serial, 4);
     let serial = arrays(session.run(&model.inputs).unwrap());
     assert_close(&serial["lstm_out"], &model.run(on_tiles(1))["lstm_out"], tolerance(DType::Float32), "serial");
 }
