@@ -15,7 +15,9 @@ export async function buildEngine() {
   await run("cargo", ["build", "--release", "--lib", "--target", WASM_TARGET], { env: wasmEnv });
   const metadata = JSON.parse(capture("cargo", ["metadata", "--no-deps", "--format-version=1"]));
   const module = path.join(metadata.target_directory, WASM_TARGET, "release", "tilescope.wasm");
-  await run("wasm-bindgen", ["--target", "web", "--out-dir", "pkg", module], { stdout });
+  // Only a profiler needs the functions' names, which are a fourteenth of the download.
+  const names = process.env.TILESCOPE_NAMES ? [] : ["--remove-name-section"];
+  await run("wasm-bindgen", ["--target", "web", "--out-dir", "pkg", ...names, module], { stdout });
   // `wasm-pack build` leaves this file, and `npm pack` would then omit the whole engine.
   rmSync(fromRoot("pkg", ".gitignore"), { force: true });
 }

@@ -24,7 +24,7 @@ pub enum Function {
 }
 
 impl Function {
-    /// All but `Abs` are for floats. They are computed in float64 and rounded once, but for `Exp`.
+    /// All but `Abs` are for floats. They are computed in float64 and rounded once, but for `Exp` and `Erf`.
     pub(super) fn apply<T: Number>(self, operands: &[T], results: &mut [T]) {
         let zero = T::default();
         let function: fn(f64) -> f64 = match self {
@@ -41,7 +41,7 @@ impl Function {
             Self::Cos => libm::cos,
             Self::Tanh => libm::tanh,
             Self::Sigmoid => |x| 1.0 / (1.0 + libm::exp(-x)),
-            Self::Erf => libm::erf,
+            Self::Erf => return T::error_functions(operands, results),
             Self::Erfc => libm::erfc,
         };
         convert(operands, results, |x| T::from_f64(function(x.to_f64())));

@@ -78,11 +78,35 @@ fn exponential_lanes(arguments: [f32; 4]) -> [f32; 4] {
     results
 }
 
-/// A result never depends on its neighbours.
-pub fn exponentials(arguments: &[f32], results: &mut [f32]) {
+/// Both polynomials are least-squares fits at Chebyshev points.
+fn erf_lanes(arguments: [f32; 4]) -> [f32; 4] {
+    // erf(x) / x − 1 in terms of x², up to 1.
+    const NEAR: [f32; 7] = [7.8824974e-5, -8.018855e-4, 5.189312e-3, -0.026854329, 0.11283597, -0.37612626, 0.12837917];
+    // ln(1 − erf(x)) in terms of x − 1, up to 4, where erf rounds to 1.
+    const FAR: [f32; 7] = [1.8655171e-4, -1.8296357e-3, 9.895253e-3, -0.041503053, -0.8431178, -2.6389668, -1.8496056];
+    let x = f32x4::from(arguments);
+    let near = x + x * polynomial(x * x, NEAR);
+    let is_far = x.abs().simd_gt(f32x4::ONE);
+    if is_far.none() {
+        return near.to_array();
+    }
+    let far = f32x4::ONE - exp(polynomial(x.abs().fast_min(f32x4::splat(4.0)) - 1.0, FAR));
+    ((is_far & far.copysign(x)) | (!is_far & near)).to_array()
+}
+
+/// Applies a function of four lanes, of which none depends on its neighbours.
+fn by_lanes(arguments: &[f32], results: &mut [f32], function: impl Fn([f32; 4]) -> [f32; 4] + Copy) {
     let ((quads, last), (results, last_results)) = (arguments.as_chunks::<4>(), results.as_chunks_mut::<4>());
-    convert(quads, results, exponential_lanes);
-    convert(last, last_results, |argument| exponential_lanes([argument; 4])[0]);
+    convert(quads, results, function);
+    convert(last, last_results, |argument| function([argument; 4])[0]);
+}
+
+pub fn exponentials(arguments: &[f32], results: &mut [f32]) {
+    by_lanes(arguments, results, exponential_lanes);
+}
+
+pub fn error_functions(arguments: &[f32], results: &mut [f32]) {
+    by_lanes(arguments, results, erf_lanes);
 }
 
 /// Raises each base to one exponent. A result never depends on its neighbours.
@@ -91,11 +115,7 @@ pub fn powers(bases: &[f32], exponent: f32, powers: &mut [f32]) {
         -1.0 => convert(bases, powers, |base| 1.0 / base),
         -0.75 => convert(bases, powers, |base| 1.0 / (base.sqrt() * base.sqrt().sqrt())),
         -0.5 => convert(bases, powers, |base| 1.0 / base.sqrt()),
-        _ => {
-            let ((quads, last), (results, last_results)) = (bases.as_chunks::<4>(), powers.as_chunks_mut::<4>());
-            convert(quads, results, |bases| power_lanes(bases, exponent));
-            convert(last, last_results, |base| power_lanes([base; 4], exponent)[0]);
-        }
+        _ => by_lanes(bases, powers, |bases| power_lanes(bases, exponent)),
     }
 }
 
@@ -132,6 +152,19 @@ mod tests {
             let expected = f64::from(argument).exp() as f32;
             let agrees = found.to_bits().abs_diff(expected.to_bits()) <= 1 || (found.is_nan() && expected.is_nan());
             assert!(agrees, "exp({argument}): {found} against {expected}");
+        }
+    }
+
+    #[test]
+    fn error_functions_match_float64_over_the_whole_range() {
+        let ordinary = (-50_000..50_000).map(|step| step as f32 / 1e4);
+        let arguments: Vec<f32> = ordinary.chain([1e-30, -1e30, f32::NEG_INFINITY, f32::MAX, f32::NAN, -0.0]).collect();
+        let mut found = vec![0.0; arguments.len()];
+        error_functions(&arguments, &mut found);
+        for (&argument, found) in arguments.iter().zip(found) {
+            let expected = libm::erf(argument.into()) as f32;
+            let agrees = found.to_bits().abs_diff(expected.to_bits()) <= 1 || (found.is_nan() && expected.is_nan());
+            assert!(agrees, "erf({argument}): {found} against {expected}");
         }
     }
 

@@ -51,6 +51,10 @@ pub trait Number: Element + Default + PartialOrd {
         convert(arguments, results, |argument| Self::from_f64(libm::exp(argument.to_f64())));
     }
 
+    fn error_functions(arguments: &[Self], results: &mut [Self]) {
+        convert(arguments, results, |argument| Self::from_f64(libm::erf(argument.to_f64())));
+    }
+
     fn widen(halves: &[u16], values: &mut [Self]) {
         convert(halves, values, |bits| Self::from_f64(half::f16::from_bits(bits).to_f64()));
     }
@@ -221,6 +225,10 @@ number!(f32, f32x4, [Add::add, Sub::sub, Mul::mul, std::ops::Div::div]
 
     fn exponentials(arguments: &[Self], results: &mut [Self]) {
         math::exponentials(arguments, results);
+    }
+
+    fn error_functions(arguments: &[Self], results: &mut [Self]) {
+        math::error_functions(arguments, results);
     }
 
     fn widen(halves: &[u16], values: &mut [Self]) {

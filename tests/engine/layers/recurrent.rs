@@ -121,7 +121,7 @@ fn gradients_match_finite_differences() {
 
 fn long_lstm(length: usize) -> Model {
     let (mut model, rng) = (Model::default(), &mut rng(1));
-    let operands = [("t", [length, 2, 8]), ("w", [1, 64, 8]), ("r", [1, 64, 16])]
+    let operands = [("t", [length, 96, 8]), ("w", [1, 64, 8]), ("r", [1, 64, 16])]
         .map(|(name, shape)| model.input(name, DType::Float32, &uniform(rng, &shape, -0.5, 0.5)));
     let result = model.op("lstm", &operands, json!({}));
     model.output(result);
@@ -132,9 +132,9 @@ fn long_lstm(length: usize) -> Model {
 fn the_program_does_not_grow_with_the_sequence_and_may_hold_a_serial_product() {
     let steps = [3, 300].map(|length| long_lstm(length).session(on_tiles(1)).profile().step_count);
     assert_eq!(steps[0], steps[1]);
-    let model = long_lstm(40);
-    let mut session = model.session(json!({ "tiles": 2, "plans": { "lstm": { "serial": 4 } } }));
-    assert_eq!(session.profile().ops[0].plan.unwrap().serial, 4);
+    let model = long_lstm(10);
+    let mut session = model.session(json!({ "tiles": 2, "availableMemoryProportion": 0.02 }));
+    assert!(session.profile().ops[0].plan.unwrap().serial > 1);
     let serial = arrays(session.run(&model.inputs).unwrap());
     assert_close(&serial["lstm_out"], &model.run(on_tiles(1))["lstm_out"], tolerance(DType::Float32), "serial");
 }
