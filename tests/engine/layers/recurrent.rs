@@ -119,9 +119,9 @@ fn gradients_match_finite_differences() {
     check_gradients(&[|rng, _| layer(rng, false)], 40, "accurate", &[DType::Float32, DType::Float64]);
 }
 
-fn long_lstm(length: usize) -> Model {
+fn long_lstm(length: usize, batch: usize) -> Model {
     let (mut model, rng) = (Model::default(), &mut rng(1));
-    let operands = [("t", [length, 96, 8]), ("w", [1, 64, 8]), ("r", [1, 64, 16])]
+    let operands = [("t", [length, batch, 8]), ("w", [1, 64, 8]), ("r", [1, 64, 16])]
         .map(|(name, shape)| model.input(name, DType::Float32, &uniform(rng, &shape, -0.5, 0.5)));
     let result = model.op("lstm", &operands, json!({}));
     model.output(result);
@@ -130,9 +130,9 @@ fn long_lstm(length: usize) -> Model {
 
 #[test]
 fn the_program_does_not_grow_with_the_sequence_and_may_hold_a_serial_product() {
-    let steps = [3, 300].map(|length| long_lstm(length).session(on_tiles(1)).profile().step_count);
+    let steps = [3, 300].map(|length| long_lstm(length, 2).session(on_tiles(1)).profile().step_count);
     assert_eq!(steps[0], steps[1]);
-    let model = long_lstm(10);
+    let model = long_lstm(10, 96);
     let mut session = model.session(json!({ "tiles": 2, "availableMemoryProportion": 0.02 }));
     assert!(session.profile().ops[0].plan.unwrap().serial > 1);
     let serial = arrays(session.run(&model.inputs).unwrap());
