@@ -88,10 +88,10 @@ export const measureLargeTensor = () =>
       });
       await perform();
       await settle(page, 1500);
-      const { longTasks, lastPaint } = await page.evaluate(() => ({
-        ...window.probes,
-        firstVerdict: 0,
-      }));
+      const [longTasks, lastPaint] = await page.evaluate(() => [
+        window.probes.longTasks,
+        window.probes.lastPaint,
+      ]);
       results.push({ name, ms: lastPaint - began, longestTask: Math.max(0, ...longTasks) });
     }
     return results;

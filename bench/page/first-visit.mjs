@@ -30,40 +30,58 @@ const PEER_FILES = {
 const readPeerFile = async (file) =>
   PEER_FILES[file] ?? readFile(fromRoot("node_modules", "onnxruntime-web", "dist", file));
 
-/** A server that sends files gzipped, and a function that times one first visit to it. */
-async function host(read) {
+/**
+ * A server that sends files gzipped, and a function that times one first visit to it, up to each
+ * of the probes named in `moments`.
+ */
+async function host(read, moments) {
   const packed = new Map();
-  let sent = 0;
+  let sent = [];
   const site = await serveSite({
     headers: { "content-encoding": "gzip" },
     async read(file) {
+      const askedAt = Date.now();
       if (!packed.has(file)) packed.set(file, gzipSync(await read(file)));
-      sent += packed.get(file).length;
+      sent.push({ file, askedAt });
       return packed.get(file);
     },
   });
+  const bytesOf = (files) => files.reduce((sum, { file }) => sum + packed.get(file).length, 0);
+  async function reach(page, moment) {
+    const ms = await page.evaluate((name) => window.probes[name], moment);
+    const reachedAt = ms + (await page.evaluate(() => performance.timeOrigin));
+    const files = sent.filter(({ askedAt }) => askedAt < Math.floor(reachedAt));
+    const engines = files.filter(({ file }) => file.endsWith(".wasm"));
+    return { ms, bytes: bytesOf(files), engineBytes: bytesOf(engines) };
+  }
   const time = () => {
-    sent = 0;
-    return visit(site.url, async (page) => {
-      const ms = await page.evaluate(() => window.probes.firstVerdict);
-      return { ms, bytes: sent };
-    });
+    sent = [];
+    return visit(site.url, (page) => Promise.all(moments.map((moment) => reach(page, moment))));
   };
   // This visit pays for the compression.
   await time();
   return { time, close: site.close };
 }
 
-/** Ours and the peer's: the median time, and the most bytes that were sent by then. */
+/**
+ * Our verdict, our views and the peer's result: the median time, and the most bytes that were
+ * asked for by then.
+ */
 export async function measureFirstVisit() {
-  const hosts = [await host(readSiteFile), await host(readPeerFile)];
-  const visits = hosts.map(() => []);
-  for (let round = 0; round < VISITS; round++) {
-    for (const [i, { time }] of hosts.entries()) visits[i].push(await time());
+  const hosts = [
+    await host(readSiteFile, ["firstVerdict", "firstViews"]),
+    await host(readPeerFile, ["firstVerdict"]),
+  ];
+  const rounds = [];
+  while (rounds.length < VISITS) {
+    const moments = [];
+    for (const { time } of hosts) moments.push(...(await time()));
+    rounds.push(moments);
   }
   for (const { close } of hosts) close();
-  return visits.map((all) => ({
-    ms: median(all.map(({ ms }) => ms)),
-    bytes: Math.max(...all.map(({ bytes }) => bytes)),
-  }));
+  return rounds[0].map((_, moment) => {
+    const all = (figure) => rounds.map((round) => round[moment][figure]);
+    const most = (figure) => Math.max(...all(figure));
+    return { ms: median(all("ms")), bytes: most("bytes"), engineBytes: most("engineBytes") };
+  });
 }

@@ -20,9 +20,10 @@ const megabytes = (bytes) => (bytes / 1e6).toFixed(2);
 /** Each part prints its table, and gives the names of what is over its limit. */
 const parts = {
   async visit() {
-    const [ours, theirs] = await measureFirstVisit();
+    const [ours, views, theirs] = await measureFirstVisit();
     const rows = [
       { name: "Tilescope, to its first verdict", ...ours },
+      { name: "Tilescope, to its views", ...views },
       { name: "onnxruntime-web, to its first result", ...theirs },
     ];
     printTable(rows, {
@@ -30,6 +31,7 @@ const parts = {
       ms: (row) => ms(row.ms),
       ratio: (row) => (row.ms / theirs.ms).toFixed(2),
       "MB, gzipped": ({ bytes }) => megabytes(bytes),
+      "of that, the engine": ({ engineBytes }) => megabytes(engineBytes),
     });
     return [
       ours.ms >= LIMITS.verdictMs && "first verdict",

@@ -24,14 +24,19 @@ function installProbes() {
     return getContext.apply(this, parameters);
   };
 
-  probes.firstVerdict = new Promise((resolve) => {
-    const observer = new MutationObserver(() => {
-      if (!document.querySelector("[aria-label=Verdict]")?.textContent.startsWith("Fits")) return;
-      observer.disconnect();
-      requestAnimationFrame(() => resolve(performance.now()));
+  const whenShown = (isThere) =>
+    new Promise((resolve) => {
+      const observer = new MutationObserver(() => {
+        if (!isThere()) return;
+        observer.disconnect();
+        requestAnimationFrame(() => resolve(performance.now()));
+      });
+      observer.observe(document, { childList: true, subtree: true, characterData: true });
     });
-    observer.observe(document, { childList: true, subtree: true, characterData: true });
-  });
+  probes.firstVerdict = whenShown(() =>
+    document.querySelector("[aria-label=Verdict]")?.textContent.startsWith("Fits"),
+  );
+  probes.firstViews = whenShown(() => document.querySelector("main canvas"));
 }
 
 /** Calls `use` with a page at `url` in a browser that has never seen it. */
@@ -59,7 +64,8 @@ export async function visit(url, use, flags = []) {
 export const settle = (page, stillMs = STILL_MS) =>
   page.evaluate(async (still) => {
     const began = performance.now();
-    const isBusy = () => !document.querySelector("[aria-label=Verdict][aria-busy=false]");
+    const isBusy = () =>
+      !document.querySelector("[aria-label=Verdict][aria-busy=false] ~ main[aria-busy=false]");
     while (isBusy() || performance.now() - Math.max(began, window.probes.lastPaint) < still) {
       await new Promise((resume) => setTimeout(resume, 25));
     }

@@ -6,11 +6,11 @@ import { AlertBanner } from "./shell/AlertBanner";
 import { Announcer } from "./shell/Announcer";
 import { CommandDialog } from "./shell/CommandDialog";
 import { ImportDialog } from "./shell/ImportDialog";
-import { BLANK_PANES, PANES } from "./shell/panes";
+import { LoadingBar } from "./shell/Status";
 import { StepBar } from "./shell/StepBar";
 import { TopBar } from "./shell/TopBar";
-import { LoadingBar, VerdictBar } from "./shell/VerdictBar";
-import { Workspace } from "./shell/Workspace";
+import { VerdictBar } from "./shell/VerdictBar";
+import { Views } from "./shell/Views";
 import { useFileDrop, useShortcuts } from "./shell/windowEvents";
 import { useDocument } from "./state/document";
 import { useResults } from "./state/results";
@@ -37,14 +37,13 @@ function Overlays() {
 }
 
 function App() {
-  // Drawing the views any sooner would hold up the first compile, and be done twice.
   const ready = useResults(({ started = false }) => started);
   const outOfDate = useResults((results) => results.outOfDate);
   return (
     <div className="app" data-out-of-date={outOfDate || undefined}>
       <TopBar ready={ready} />
       {ready ? <VerdictBar /> : <LoadingBar />}
-      <Workspace panes={ready ? PANES : BLANK_PANES} inert={!ready} />
+      <Views ready={ready} />
       <StepBar />
       {ready && <Overlays />}
     </div>

@@ -1,4 +1,4 @@
-// This chunk is kept small, so that the engine loads and compiles while the views are fetched.
+// This chunk is kept small, so that the engine loads and compiles while the frame is fetched.
 
 import "@xyflow/react/base.css";
 import "./ui/theme.css";

@@ -30,8 +30,11 @@ export class Playground {
     this.page.getByLabel(name, { exact: true }).and(this.page.locator("input, select, textarea"));
   readout = (of) => this.page.getByRole("status", { name: `${of} readout` });
 
-  /** Waits until the engine has nothing left to do. */
-  settled = () => this.verdict.and(this.page.locator("[aria-busy=false]")).waitFor();
+  /** Waits until the views have come, and the engine has nothing left to do. */
+  settled = (options) =>
+    this.page
+      .locator("[aria-label=Verdict][aria-busy=false] ~ main[aria-busy=false]")
+      .waitFor(options);
 
   async press(name) {
     await this.button(name).click();

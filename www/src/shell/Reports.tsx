@@ -1,12 +1,11 @@
 import "../charts/charts.css";
-import { withEntry } from "../lib/collections";
 import "../precision/sections.css";
 import "../reports/reports.css";
 import { useEffect } from "react";
 import { create } from "zustand";
 import { streamsOf } from "../document/bodies";
 import { useDocument } from "../state/document";
-import { REPORTS, type ReportName, setView, useView } from "../state/view";
+import { REPORTS, type ReportName, setView, USUAL_REPORTS, useView } from "../state/view";
 import { TensorPane } from "../tensor/TensorPane";
 import { Placeholder, TabbedPane } from "../ui/Pane";
 import { Boundary } from "./Boundary";
@@ -31,9 +30,6 @@ function Other({ report }: { report: Exclude<ReportName, "tensor"> }) {
   const text = "This report did not load. Check the connection, then reload the page.";
   return <Placeholder text={failed ? text : <span className="pending">Loading…</span>} />;
 }
-
-/** Streams has a tab only where there are some. */
-export const USUAL_REPORTS = withEntry(REPORTS, "streams");
 
 export function Reports() {
   const report = useView((view) => view.report);

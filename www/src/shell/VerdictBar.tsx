@@ -12,6 +12,7 @@ import {
   formatShare,
   plural,
 } from "../lib/format";
+import { useDocument } from "../state/document";
 import { showExchange, showFullestTile, showLongestStep, showOverflow } from "../state/evidence";
 import { type Finding, formatError, verdictOn, worstOutput } from "../state/findings";
 import { reasonToWait } from "../state/loop";
@@ -24,9 +25,9 @@ import {
   useCompiled,
   useResults,
 } from "../state/results";
-import { start } from "../state/startup";
 import { Hint } from "../ui/buttons";
 import { Icon } from "../ui/Icon";
+import { progressOf, Status } from "./Status";
 
 interface VerdictProps {
   headline: string;
@@ -174,6 +175,7 @@ function Values({ precision, count }: { precision: Precision; count: number }) {
 function NoValues({ compiled }: { compiled: Compiled }) {
   const problem = useResults(({ runProblem }) => runProblem);
   const busy = useResults(({ work }) => work !== undefined);
+  const progress = useResults(progressOf);
   const { bytes, limitBytes } = compiled.footprint;
   const [headline, detail] = isTooLarge(compiled)
     ? [
@@ -184,7 +186,7 @@ function NoValues({ compiled }: { compiled: Compiled }) {
       ? ["Could not run", problem.message]
       : [
           busy ? "Running" : "Not run",
-          (!busy && reasonToWait(compiled)) || "values and overflows need a run",
+          (busy ? progress : reasonToWait(compiled)) ?? "values and overflows need a run",
         ];
   return (
     <Verdict
@@ -196,47 +198,21 @@ function NoValues({ compiled }: { compiled: Compiled }) {
   );
 }
 
-/** What the engine is doing, or why the results are not those of the graph on screen. */
-function Status() {
-  const work = useResults((results) => results.work);
-  const outOfDate = useResults((results) => results.outOfDate);
-  const progress = work?.length
-    ? `, step ${formatCount((work.position ?? 0) + 1)} of ${formatCount(work.length)}`
-    : "";
-  const opening = useResults((results) => results.opening);
-  const doing = opening?.slow
-    ? `Opening ${opening.name}`
-    : work?.slow && (work.phase === "running" ? `Running${progress}` : "Compiling");
-  const done = !opening && work?.length ? (work.position ?? 0) / work.length : undefined;
-  return (
-    <>
-      {(doing || outOfDate) && <span className="badge">{doing || "Out of date"}</span>}
-      {doing && (
-        <i
-          className="progress-line"
-          role="progressbar"
-          aria-label="Progress"
-          aria-valuetext={doing}
-          aria-valuenow={done && Math.round(100 * done)}
-          style={done === undefined ? undefined : { width: `${100 * done}%` }}
-        />
-      )}
-    </>
-  );
-}
-
 export function VerdictBar() {
   const compiled = useCompiled();
   const finished = useResults((results) => results.finished);
   const problems = useResults((results) => results.problems.length);
   const measuring = usePinned((state) => state.measuring ?? false);
   const busy = useResults(({ work, opening }) => work !== undefined || opening !== undefined);
+  const isEmpty = useDocument(({ graph }) => graph.tensors.length === 0);
   const waitingFor =
     problems > 0
       ? `The graph has ${plural(problems, "problem")}.`
       : busy
         ? ""
-        : "The verdict appears here once there is a graph to compile.";
+        : isEmpty
+          ? "The verdict appears here once there is a graph to compile."
+          : "The graph is not compiled. Press Run.";
 
   return (
     <section className="verdict-bar" aria-label="Verdict" aria-busy={busy || measuring}>
@@ -262,31 +238,6 @@ export function VerdictBar() {
         )}
       </div>
       <Status />
-    </section>
-  );
-}
-
-/** Stands in for the verdict until the engine has loaded. */
-export function LoadingBar() {
-  const failure = useResults((results) => results.loadFailure);
-  return (
-    <section className="verdict-bar loading" aria-label="Simulator" aria-live="polite">
-      {failure === undefined ? (
-        <>
-          <p className="muted">Loading the simulator…</p>
-          <i className="progress-line" />
-        </>
-      ) : (
-        <>
-          <p className="problem">
-            <Icon name="warning" />
-            The simulator did not load: {failure}
-          </p>
-          <Button className="button primary" onPress={start}>
-            Retry
-          </Button>
-        </>
-      )}
     </section>
   );
 }

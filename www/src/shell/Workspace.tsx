@@ -137,7 +137,7 @@ function OneColumn(panes: Panes) {
 export function Workspace({ panes, inert }: { panes: Panes; inert: boolean }) {
   const narrow = useMediaQuery("(width < 900px)");
   return (
-    <main className="workspace" inert={inert}>
+    <main className="workspace" inert={inert} aria-busy={inert}>
       {narrow ? <OneColumn {...panes} /> : <Columns {...panes} />}
     </main>
   );

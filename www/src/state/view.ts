@@ -1,6 +1,7 @@
 import { create } from "zustand";
 import { findOp, has, tensorNames } from "../document/queries";
 import type { GraphDocument, Subject } from "../document/types";
+import { withEntry } from "../lib/collections";
 import { useWholeGraph } from "./document";
 
 /** The parts are independent, and each view shows their intersection. */
@@ -29,6 +30,9 @@ export const REPORTS = {
   streams: "Streams",
 } as const;
 export type ReportName = keyof typeof REPORTS;
+
+/** Streams has a tab only where there are some. */
+export const USUAL_REPORTS = withEntry(REPORTS, "streams");
 
 export const EDITORS = { graph: "Graph", script: "JavaScript", file: "File" } as const;
 export type EditorName = keyof typeof EDITORS;
