@@ -6,6 +6,7 @@ import { unzipSync } from "fflate";
 import { init, Session, writeNpy } from "tilescope";
 import { beforeAll, expect, test } from "vitest";
 import { fromRoot } from "../../scripts/lib/process.mjs";
+import { allOps, allSources } from "../../www/src/document/bodies.ts";
 import { codeFile, codeOf } from "../../www/src/engine/code/script.ts";
 import { inputsFor, irOf } from "../../www/src/engine/data.ts";
 import { execute } from "../node/support/cli.js";
@@ -116,7 +117,7 @@ test("each op and source has the line that makes it", () => {
   for (const graph of exampleDocuments().filter(({ ui }) => !ui.gradients)) {
     const { text, links } = codeOf(graph);
     const lines = text.split("\n");
-    expect(links.length).toBe(graph.tensors.length + graph.ops.length);
+    expect(links.length).toBe(allSources(graph).length + allOps(graph).length);
     for (const { line, subject } of links) {
       const call = subject.kind === "op" ? /ops\.|op: / : /input\(|variable\(|constant\(|kind: /;
       expect(lines[line - 1]).toMatch(call);

@@ -1,16 +1,16 @@
-// Models with real weights: opening, running, keeping, sharing and converting them.
+// Models with real weights: opening, running, keeping and sharing them.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { unzipSync, zipSync } from "fflate";
-import { generateTensor, load, readTensor, Session, transforms, writeNpy } from "tilescope";
-import { expect, onTestFinished, test } from "vitest";
+import { generateTensor, load, readTensor, writeNpy } from "tilescope";
+import { expect, test } from "vitest";
 import { encodeModel, encodeTensor, float32, int64, node } from "../../scripts/lib/onnx.mjs";
 import { expectClose } from "../node/support/close.js";
 import { setUpBrowser } from "./support/browser.js";
-import { exported, linkOf, openEditor, record, reload } from "./support/editors.js";
+import { linkOf, openEditor, outputsOf, record, reload } from "./support/editors.js";
 import { eventually, textOf } from "./support/playground.js";
-import { compile, graphFile, grouped } from "./support/reference.js";
+import { compile, grouped } from "./support/reference.js";
 
 const visit = setUpBrowser();
 
@@ -41,12 +41,7 @@ const archived = () =>
 
 async function opened(ui, title) {
   await eventually(() => ui.page.title()).toBe(`${title} · Tilescope`);
-  await ui.verdict.and(ui.page.locator("[aria-busy=false]")).waitFor({ timeout: 150_000 });
-}
-
-async function outputsOf(ui) {
-  const { bytes } = await exported(ui, "All outputs as .npz");
-  return Object.entries(unzipSync(bytes)).map(([name, npy]) => [name, readTensor(npy)]);
+  await ui.settled({ timeout: 150_000 });
 }
 
 test("large weights stay out of the document, and come back after a reload and from a saved file", async () => {
@@ -138,76 +133,54 @@ test("unsupported ops are listed together, under a verdict that is a lower bound
   expect(await ui.violations()).toEqual([]);
 });
 
-test("the float16 switch lists what no longer fits, and keeps chosen ops in float32", async () => {
-  const spec = { dtype: "float32", shape: [4] };
-  const file = graphFile({
-    tensors: [
-      { name: "x", kind: "input", ...spec },
-      { name: "huge", kind: "constant", ...spec, data: [1, 2, 3, -3e38] },
-    ],
-    ops: [
-      { op: "mul", name: "mask", inputs: { lhs: "x", rhs: "huge" }, outputs: ["masked"] },
-      { op: "add", name: "sum", inputs: { lhs: "masked", rhs: "x" }, outputs: ["y"] },
-    ],
-    outputs: ["y"],
-    session: { tiles: 2, overflow: "infinity" },
-    ui: { data: { x: { kind: "values", values: [1, 1, 1, 0] } } },
-  });
-  function converted(keepFloat32) {
-    const ir = transforms.toFloat16(load(file), { keepFloat32 });
-    const session = new Session(ir);
-    onTestFinished(() => session.dispose());
-    const { y } = session.run({ x: { ...spec, data: [1, 1, 1, 0] } }, { precision: true });
-    return { y, misfits: ir.misfits, ...session.inspect({ kind: "precision" }) };
-  }
-  const ui = await visit();
-  await ui.open("masking", file);
-  await ui.page.getByText("float16", { exact: true }).first().click();
-  await textOf(ui.verdict).toContain("y has 1 NaN");
-  const { misfits, origins } = converted([]);
-  await textOf(await ui.report("Precision")).toContain(origins[0].summary);
-  await ui.press("Go to element");
-  await textOf(ui.inspector).toContain("Added by the float16 switch");
-
-  await ui.page.getByRole("button", { name: /^float16 options/ }).click();
-  await textOf(ui.page.getByRole("dialog")).toContain(misfits[0].summary);
-  expect(await ui.violations()).toEqual([]);
-  await ui.press("Keep huge in float32");
-  await ui.button("Convert mask too").waitFor();
-  await ui.page.keyboard.press("Escape");
-  await textOf(ui.verdict).toContain("No overflow");
-  await reload(ui);
-  expect(await outputsOf(ui)).toEqual([["y.npy", converted(["mask"]).y]]);
-  expect(String((await exported(ui, "As code")).bytes)).toContain('keepFloat32: ["mask"]');
-  expect(JSON.parse(await ui.save()).tensors[1].dtype).toBe("float32");
-});
-
 // Pretrained models take downloads to make, so their folders are named from outside.
 const folders = process.env.TILESCOPE_MODELS?.split(path.delimiter).filter(Boolean) ?? [];
-const pretrained = folders
-  .flatMap((folder) => ["resnet18", "minilm"].map((name) => path.join(folder, name)))
-  .filter((folder) => existsSync(folder));
+const foldersOf = (model) => folders.map((folder) => path.join(folder, model)).filter(existsSync);
+const dataIn = (folder, ...name) => path.join(folder, "test_data_set_0", ...name);
 
-for (const folder of pretrained) {
-  test(`${path.basename(folder)} fits, runs and gives the expected outputs`, {
-    timeout: 900_000,
-  }, async () => {
-    const data = path.join(folder, "test_data_set_0");
-    const files = readdirSync(data).map((name) => path.join(data, name));
-    const ui = await visit();
-    ui.page.setDefaultTimeout(300_000);
-    await ui.page
-      .locator("input[type=file]")
-      .first()
-      .setInputFiles([path.join(folder, "model.onnx"), ...files]);
-    await opened(ui, "model");
+async function choosePretrained(folder) {
+  const ui = await visit();
+  ui.page.setDefaultTimeout(120_000);
+  const data = readdirSync(dataIn(folder)).map((name) => dataIn(folder, name));
+  const files = [path.join(folder, "model.onnx"), ...data];
+  await ui.page.locator("input[type=file]").first().setInputFiles(files);
+  return ui;
+}
+
+for (const folder of ["resnet18", "minilm"].flatMap(foldersOf)) {
+  test(`${folder} fits, can be cancelled, and gives the expected outputs`, async () => {
+    const ui = await choosePretrained(folder);
+    await ui.page.locator("[role=progressbar][aria-valuetext^='Running, step']").waitFor();
+    await ui.press("Cancel");
+    await textOf(ui.verdict).toMatch(/^Fits.* of 624 KiB.*Not run/);
+    await ui.press("Run");
     await textOf(ui.verdict).toMatch(/^Fits.*Ran in(?!.*generated)/);
     const [[name, got]] = await outputsOf(ui);
-    const expected = readTensor(readFileSync(path.join(data, "output_0.pb")));
+    const expected = readTensor(readFileSync(dataIn(folder, "output_0.pb")));
     expectClose(got, expected, { rtol: 1e-3, atol: 1e-4 }, name);
     for (const report of ["Memory", "Liveness", "Trace", "Exchange", "Ops"]) {
       await (await ui.report(report)).getByRole("figure").first().waitFor();
     }
     expect(await ui.violations()).toEqual([]);
+  });
+}
+
+for (const folder of foldersOf("minilm")) {
+  test(`${folder} in float16 fails at its mask's constant, and has no NaN with that kept`, async () => {
+    const ui = await choosePretrained(folder);
+    await opened(ui, "model");
+    await ui.setNumerics("Overflow", "infinity");
+    await ui.page.getByText("float16", { exact: true }).first().click();
+    await ui.settled();
+    await ui.press("Run");
+    await textOf(ui.verdict).toMatch(/last_hidden_state has [\d,]+ NaN/);
+    const report = await ui.report("Precision");
+    await textOf(report).toMatch(/^Origin: The constant \S+ overflows.*-3\.403e38.*0 × -∞/);
+    const name = report.getByRole("row").filter({ hasText: "origin" }).locator(".tail").first();
+    await eventually(async () => (await name.boundingBox()).width).toBeGreaterThan(90);
+
+    await ui.press("Keep in float32");
+    await ui.press("Run");
+    await textOf(ui.verdict).toMatch(/no NaN, but last_hidden_state is off by 0\.\d+%/);
   });
 }

@@ -102,3 +102,20 @@ test("scopes that feed each other, or have awkward names, are drawn", async () =
   await focused(ui).toBe("Scope <b>/constructor");
   await textOf(ui.problems).toMatch(/^Problems 0/);
 });
+
+test("ops with no scope that depend on no input fold away with their readers", async () => {
+  const file = chain(30, (at) => `layer${Math.floor(at / 10)}`);
+  file.ops.unshift({
+    op: "arange",
+    name: "hoisted",
+    attrs: { start: 0, stop: 4 },
+    inputs: {},
+    outputs: ["range"],
+  });
+  file.ops.splice(1, 0, { op: "add", inputs: { lhs: "range", rhs: "range" }, outputs: ["even"] });
+  file.ops[16].inputs.rhs = "even";
+  const ui = await visit();
+  await ui.open("hoisting", file);
+  await textOf(card(ui, "layer1")).toContain("12 ops");
+  expect(await ui.button("Op hoisted").count()).toBe(0);
+});

@@ -127,7 +127,7 @@ test("a long run shows its progress and can be cancelled", async () => {
   await ui.chooseFiles({
     "long.json": graphFile({ tensors: [t0], ops, outputs: ["t400"], session: { tiles: 64 } }),
   });
-  await textOf(ui.verdict).toMatch(/Running, step [\d,]+ of/);
+  await textOf(ui.verdict).toMatch(/Running step [\d,]+ of/);
   await ui.press("Cancel");
   await textOf(ui.verdict).toMatch(/^Fits.*Not run/);
   await ui.openExample("Group norm across tiles");
@@ -183,4 +183,40 @@ test("a faulty graph never shows the verdict of the one before it", async () => 
   await ui.chooseFiles({ "faulty.json": file });
   await ui.press("Open it to mend it");
   await textOf(ui.verdict).toBe("The graph has 1 problem.");
+});
+
+test("a graph that is slow to compile never shows the verdict of the one before it", async () => {
+  const ui = await visit();
+  // The answer to a compile never comes.
+  await ui.page.workers()[0].evaluate(() => {
+    const post = self.postMessage;
+    self.postMessage = (reply, ...rest) => reply.value?.footprint || post(reply, ...rest);
+  });
+  await ui.chooseFiles({ "slow.json": example("matmul") });
+  await textOf(ui.verdict).toBe("Compiling");
+  await ui.press("Cancel");
+  await textOf(ui.verdict).toBe("The graph is not compiled. Press Run.");
+  await ui.press("Run");
+  await textOf(ui.verdict).toMatch(/^Fits/);
+});
+
+test("the verdict does not wait for the views, and their loss is explained", async () => {
+  const before = (context) => context.route("**/panes-*.js", (route) => route.abort());
+  const ui = await visit({ before });
+  await textOf(ui.verdict).toMatch(/^Fits.*No overflow/);
+  await textOf(ui.alert).toContain("The views did not load");
+  expect(JSON.parse(await ui.save()).ops).toHaveLength(1);
+  ui.faults = ui.faults.filter((fault) => !fault.includes("ERR_FAILED"));
+});
+
+test("no report's tab is cut off, at any width", async () => {
+  const ui = await visit();
+  const tabs = ui.page.getByRole("tablist", { name: "Reports" });
+  for (const title of ["A network that trains on the tiles", "A transformer block"]) {
+    await ui.openExample(title);
+    for (const width of [1500, 1420, 1280, 1250, 1200, 1100, 1000]) {
+      await ui.page.setViewportSize({ width, height: 720 });
+      await eventually(() => tabs.evaluate((list) => list.scrollWidth - list.clientWidth)).toBe(0);
+    }
+  }
 });

@@ -1,5 +1,8 @@
 // The JavaScript and File tabs, the Share dialog and the Export menu, as a user meets them.
 
+import { unzipSync } from "fflate";
+import { readTensor } from "tilescope";
+
 /** Opens the tab "JavaScript" or "File". */
 export async function openEditor({ page }, name) {
   await page.getByRole("tab", { name, exact: true }).click();
@@ -60,4 +63,9 @@ export async function reload(ui, address = ui.page.url()) {
   await ui.page.goto("about:blank");
   await ui.page.goto(address);
   await ui.settled();
+}
+
+export async function outputsOf(ui) {
+  const { bytes } = await exported(ui, "All outputs as .npz");
+  return Object.entries(unzipSync(bytes)).map(([name, npy]) => [name, readTensor(npy)]);
 }

@@ -1,4 +1,6 @@
 import "./problems.css";
+import { useState } from "react";
+import { Button } from "react-aria-components";
 import { formatCount, plural } from "../lib/format";
 import { subjectOf } from "../state/actions";
 import { useWholeGraph } from "../state/document";
@@ -20,6 +22,7 @@ export function Problems() {
   const found = useResults((results) => results.problems);
   const runProblem = useResults((results) => results.runProblem);
   const { notices = [], unsupported = [] } = useCompiled()?.profile ?? {};
+  const [showsNotices, setShowsNotices] = useState(false);
   const lacking = [
     ...Map.groupBy(unsupported, ({ op, reason }) => (reason ? `${op}: ${reason}` : op)),
   ];
@@ -28,9 +31,21 @@ export function Problems() {
 
   return (
     <section className="problems" aria-label="Problems">
-      <h3>
-        Problems <span data-some={count > 0 || undefined}>{formatCount(count)}</span>
-      </h3>
+      <header>
+        <h3>
+          Problems <span data-some={count > 0 || undefined}>{formatCount(count)}</span>
+        </h3>
+        {notices.length > 0 && (
+          <Button
+            className="button quiet small"
+            aria-expanded={showsNotices}
+            onPress={() => setShowsNotices(!showsNotices)}
+          >
+            {plural(notices.length, "note")}
+            <Icon name={showsNotices ? "down" : "up"} />
+          </Button>
+        )}
+      </header>
       <ul aria-live="polite">
         {problems.slice(0, MOST_LISTED).map((problem) => {
           const subject = subjectOf(problem, graph);
@@ -64,11 +79,12 @@ export function Problems() {
       {problems.length > MOST_LISTED && (
         <p className="notice">And {formatCount(problems.length - MOST_LISTED)} more.</p>
       )}
-      {notices.map((notice) => (
-        <p key={notice} className="notice">
-          {notice}
-        </p>
-      ))}
+      {showsNotices &&
+        notices.map((notice) => (
+          <p key={notice} className="notice">
+            {notice}
+          </p>
+        ))}
     </section>
   );
 }

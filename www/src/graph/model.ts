@@ -6,7 +6,7 @@ import { foldedWeights, has, nodeId, operandsOf, producerOf } from "../document/
 import { slotsOf } from "../document/slots";
 import type { Body, GraphDocument, OpEntry, Subject } from "../document/types";
 import { own } from "../lib/collections";
-import { shortType } from "../lib/format";
+import { formatValue, shortType } from "../lib/format";
 import { subjectOf } from "../state/actions";
 import { foldedNode, opNode, sourceNode, wiresOf } from "./boxes";
 import { CARD_HEIGHT, textWidth, WEIGHTS_HEIGHT } from "./measure";
@@ -50,10 +50,14 @@ function shortName(name: string, longest = LONGEST_NAME): string {
 const withinScope = (name: string, scope: string | undefined) =>
   scope && name.startsWith(`${scope}/`) ? name.slice(scope.length + 1) : shortName(name);
 
+/** A model's float32 attributes have seventeen digits as doubles. The inspector shows them all. */
+const brief = (value: unknown) =>
+  JSON.stringify(value, (_, part) => (typeof part === "number" ? formatValue(part) : part));
+
 function summaryOf({ name, op, attrs, scope }: OpEntry, derived: boolean): string {
   if (derived) return `gradient of ${shortName(forwardName(scope) ?? name)}`;
   if (op === "opaque") return "unsupported";
-  const settings = Object.entries(attrs ?? {}).map(([key, to]) => `${key} ${JSON.stringify(to)}`);
+  const settings = Object.entries(attrs ?? {}).map(([key, to]) => `${key} ${brief(to)}`);
   const short = withinScope(name, scope);
   return [...(short === op ? [] : [short]), ...settings].join(" · ").replaceAll('"', "");
 }

@@ -1,7 +1,7 @@
 // A graph's ops as a tree of scopes, and the part of that tree which is drawn.
 
 import { forwardName } from "../document/gradients";
-import { findOp } from "../document/queries";
+import { findOp, operandsOf } from "../document/queries";
 import type { Body, GraphDocument, OpEntry } from "../document/types";
 import { own } from "../lib/collections";
 import { formatCount } from "../lib/format";
@@ -84,6 +84,32 @@ const pathOf = (op: OpEntry | undefined) =>
     .filter(Boolean)
     .slice(0, DEEPEST);
 
+function commonPath(a: string[], b = a) {
+  const parting = a.findIndex((part, depth) => b[depth] !== part);
+  return parting < 0 ? a : a.slice(0, parting);
+}
+
+/**
+ * Exporters leave index arithmetic without a scope. Such an op, which depends on no input, lies
+ * with its readers as a weight does. `placed` has each op before its readers.
+ */
+function withReaders(placed: Placed[], { tensors }: Body): Placed[] {
+  const varying = new Set(tensors.flatMap(({ name, kind }) => (kind === "input" ? name : [])));
+  const varies = (op: OpEntry) => operandsOf(op).some((name) => varying.has(name));
+  for (const { op } of placed) if (varies(op)) for (const name of op.outputs) varying.add(name);
+
+  const readIn = new Map<string, string[]>();
+  function moved({ op, path: given }: Placed): Placed {
+    const reads =
+      given.length > 0 || varies(op) ? [] : op.outputs.filter((name) => readIn.has(name));
+    const [first = given, ...others] = reads.map((name) => readIn.get(name) ?? []);
+    const path = others.reduce((a, b) => commonPath(a, b), first);
+    for (const name of operandsOf(op)) readIn.set(name, commonPath(path, readIn.get(name)));
+    return { op, path };
+  }
+  return placed.toReversed().map(moved).reverse();
+}
+
 export interface ScopeTree {
   members: Member[];
   /** Each before those inside it. */
@@ -105,7 +131,12 @@ export function scopeTree(forward: GraphDocument, body: Body): ScopeTree {
       path: pathOf(derived ? findOp(forward, forwardName(op.scope) ?? "") : op),
     }));
     const id = `${body.name ?? ""}${derived ? ".grad" : ""}:`;
-    return membersOf(placed, 0, { id, path: "", label: "", derived });
+    return membersOf(derived ? placed : withReaders(placed, body), 0, {
+      id,
+      path: "",
+      label: "",
+      derived,
+    });
   });
   const tree: ScopeTree = { members, scopes: [], homes: new Map(), opCount: body.ops.length };
   function visit(member: Member, parent?: Scope) {

@@ -1,7 +1,7 @@
 import { getViewportForBounds, useReactFlow } from "@xyflow/react";
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import type { Point } from "../document/types";
-import { clamp } from "../lib/collections";
+import { clamp, largestBy } from "../lib/collections";
 import { useDocument } from "../state/document";
 import { useFolding } from "../state/folding";
 import { useView } from "../state/view";
@@ -15,6 +15,8 @@ import type { Drawing } from "./useDrawing";
 const LEAST_ZOOM = 0.15;
 /** A graph that would be smaller than this is shown in part. */
 const LEAST_READABLE_ZOOM = 0.5;
+/** And then there is no reason for it to be hard to read. */
+const LEAST_ZOOM_IN_PART = 0.65;
 const PADDING = { x: "14px", top: "20px", bottom: "44px" } as const;
 const MARGIN = 16;
 const MOST_IN_A_SCREENFUL = 200;
@@ -54,15 +56,20 @@ export function useFraming({ nodes, bounds, stops }: Drawing, attended: Stop | u
     const nearest = nodes.map(boxOf).sort((a, b) => distance(a) - distance(b));
     for (const box of nearest.slice(0, MOST_IN_A_SCREENFUL)) {
       const wider = boundsOf([shown, box]);
-      if (viewOf(wider).zoom >= LEAST_READABLE_ZOOM) shown = wider;
+      if (viewOf(wider).zoom >= LEAST_ZOOM_IN_PART) shown = wider;
     }
     return shown;
   }
 
   const follow = useEffectEvent(() => {
-    const first = (attended ?? stops[0])?.box;
+    // In a wide graph an input may lie far from all else, so the view starts at the topmost op.
+    const ops = nodes.filter(({ type }) => type === "op" || type === "folded").map(boxOf);
+    const first = attended?.box ?? largestBy(ops, ({ y }) => -y) ?? stops[0]?.box;
     if (steeredIn === opened || !first || width === 0) return;
-    void flow.setViewport(viewOf(screenfulAround(first)));
+    const whole = viewOf(bounds);
+    void flow.setViewport(
+      whole.zoom >= LEAST_READABLE_ZOOM ? whole : viewOf(screenfulAround(first)),
+    );
   });
 
   /** Comes near enough to read what lies around a point. */

@@ -6,7 +6,7 @@ import { Button, DialogTrigger, Popover, Switch } from "react-aria-components";
 import type { Misfit } from "tilescope";
 import { allOps } from "../document/bodies";
 import { keptInFloat32, scopesOf, setFloat16, setKept } from "../document/float16";
-import { formatCount } from "../lib/format";
+import { formatCount, plural } from "../lib/format";
 import { edit, useDocument, useDrawnGraph } from "../state/document";
 import { useResults } from "../state/results";
 import { Hint } from "../ui/buttons";
@@ -20,6 +20,18 @@ const keep = (entries: string[], isKept = true) => edit((graph) => setKept(graph
 /** Trained weights nearly always have a few values next to zero, which matter little. */
 const matters = ({ problem, count, elements }: Misfit) =>
   problem === "overflow" || count === elements;
+
+/** Layers repeat a value, such as an epsilon. It is listed once, and kept in all of them at once. */
+const alike = (misfits: Misfit[]) =>
+  [
+    ...Map.groupBy(misfits, (one) =>
+      matters(one) ? `${one.attribute} ${one.value}` : one,
+    ).values(),
+  ].map((same) => ({
+    ...(same[0] as Misfit),
+    ops: same.flatMap(({ ops }) => ops),
+    others: same.length - 1,
+  }));
 
 function Kept() {
   const graph = useDrawnGraph();
@@ -71,7 +83,7 @@ function Kept() {
   );
 }
 
-function Misfits({ misfits }: { misfits: Misfit[] }) {
+function Misfits({ misfits }: { misfits: ReturnType<typeof alike> }) {
   const [listsAll, setListsAll] = useState(false);
   const listed = listsAll ? misfits : misfits.filter(matters).slice(0, MOST_LISTED);
   const rest = misfits.length - listed.length;
@@ -85,13 +97,16 @@ function Misfits({ misfits }: { misfits: Misfit[] }) {
         {listed.map((misfit) => (
           <li key={misfit.summary} data-problem={matters(misfit) ? misfit.problem : undefined}>
             <Icon name="warning" />
-            <p>{misfit.summary}</p>
+            <p>
+              {misfit.summary}
+              {misfit.others > 0 && ` The same value is in ${plural(misfit.others, "more place")}.`}
+            </p>
             <Button
               className="button small"
-              aria-label={`Keep ${misfit.tensor ?? misfit.ops[0]} in float32`}
+              aria-label={`Keep ${misfit.tensor ?? misfit.ops[0]} ${misfit.others > 0 ? "and the others " : ""}in float32`}
               onPress={() => keep(misfit.ops)}
             >
-              Keep
+              {misfit.others > 0 ? "Keep all" : "Keep"}
             </Button>
           </li>
         ))}
@@ -109,7 +124,8 @@ function Misfits({ misfits }: { misfits: Misfit[] }) {
 
 export function Float16Controls() {
   const isOn = useDocument(({ graph }) => graph.ui.float16 !== undefined);
-  const misfits = useResults(({ compiled }) => compiled?.misfits);
+  const found = useResults(({ compiled }) => compiled?.misfits);
+  const misfits = useMemo(() => found && alike(found), [found]);
   const count = misfits?.filter(matters).length ?? 0;
   const heading = useId();
   return (

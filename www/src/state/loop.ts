@@ -9,7 +9,7 @@ import { asProblem, CANCELLED } from "../engine/failure";
 import { formatBytes } from "../lib/format";
 import { currentGraph, setCasts, setDerived, useDocument } from "./document";
 import { type Compiled, hasValues, isTooLarge, type Results, useResults } from "./results";
-import { openReport } from "./view";
+import { openReport, useView } from "./view";
 import { currentTensor, tensorsToWatch } from "./watching";
 
 const QUIET_MS = 150;
@@ -84,6 +84,12 @@ const tooLarge = ({ footprint }: Compiled): Problem => ({
   place: {},
 });
 
+/** Whether the open report has nothing to draw without the float64 copy. */
+function showsErrors() {
+  const { report, mode } = useView.getState();
+  return report === "precision" || (report === "tensor" && mode === "error");
+}
+
 async function runInWorker(compiled: Compiled, watch: string[] | "all", count: number) {
   const isLatest = begin("running");
   const id = job;
@@ -95,7 +101,7 @@ async function runInWorker(compiled: Compiled, watch: string[] | "all", count: n
     // The views ask about a new program first, so that their pictures do not wait for its run.
     await delay(0);
     if (!isLatest()) return;
-    const measured = mustMeasure || compiled.isWorthMeasuring;
+    const measured = mustMeasure || compiled.isWorthMeasuring || showsErrors();
     const run = await engine("run", compiled.revision, { watch, count, measured }, onProgress);
     if (run) lastRunMs = run.milliseconds;
     const change = run ? { finished: { ...run, id }, valuesLost: false } : { valuesLost: true };
@@ -117,10 +123,17 @@ async function execute(compiled: Compiled, wanted?: string) {
   await inHand;
 }
 
+/** The results of one graph bridge a quick compile of the next. They must not pass for its own. */
+async function dropIfKeptLong(stale: Compiled | undefined) {
+  await delay(SLOW_MS + QUIET_MS);
+  if (stale && results().compiled === stale) update({ compiled: undefined, finished: undefined });
+}
+
 async function rebuild({ pause = false, mustRun = false, isNew = false }) {
   const graph = currentGraph();
   const mine = ++revision;
   const isLatest = begin("compiling");
+  if (isNew) void dropIfKeptLong(results().compiled);
   const quiet = pause && delay(QUIET_MS);
   // The results of another graph altogether must not stand in for those of a faulty one.
   const fail = (change: Partial<Results> = {}) =>

@@ -51,6 +51,7 @@ const TOPICS = { memory: "memory", liveness: "memory", exchange: "traffic" } as 
 export function showDocument(graph: GraphDocument) {
   expectNewGraph();
   showAlert(undefined);
+  useQuestions.setState({ questions: undefined });
   forgetDerived();
   forgetFolding();
   edit(() => ({ ...graph }));
