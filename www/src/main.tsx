@@ -4,6 +4,7 @@ import "@xyflow/react/base.css";
 import "./ui/theme.css";
 import "./ui/controls.css";
 import "./ui/panes.css";
+import "./ui/tabs.css";
 import "./shell/shell.css";
 import "./shell/bars.css";
 import "./graph/graph.css";
