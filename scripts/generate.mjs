@@ -1,4 +1,5 @@
-// Writes what is derived from the Rust source: the types, the typed `ops` and the op reference.
+// Writes what is derived from the Rust source: the types, the typed `ops`, the target's schema
+// and the op reference.
 // With --check it only fails if one of them is out of date.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
@@ -9,6 +10,7 @@ import { opReference } from "./generate/reference.mjs";
 import { fromRoot, main, run, ScriptError } from "./lib/process.mjs";
 
 const HEADER = "// Written by scripts/generate.mjs from the Rust source. Do not edit.\n\n";
+const SCHEMA_DECLARATION = "/** The JSON Schema of a target file. */\nexport const targetSchema";
 
 async function describeEngine() {
   const stdout = new Writable({ write: (_chunk, _encoding, done) => done() });
@@ -21,12 +23,15 @@ const current = (file) =>
 
 await main(async () => {
   const { values } = parseArgs({ options: { check: { type: "boolean" } } });
-  const { types, schemas } = await describeEngine();
+  const { types, schemas, target } = await describeEngine();
   // All types share one file here, so a reference to another's file is just its name.
   const declarations = types.join("\n").replaceAll(/import\("[^"]+"\)\./g, "");
+  const schema = JSON.stringify(target, null, 2);
   const files = {
     "js/src/generated/types.ts": HEADER + declarations.replaceAll(/ +$/gm, ""),
     "js/src/generated/ops.ts": HEADER + opFunctions(schemas),
+    "js/src/generated/target.ts": `${HEADER}${SCHEMA_DECLARATION} = ${schema};\n`,
+    "docs/target.schema.json": `${schema}\n`,
     "docs/ops.md": opReference(schemas),
   };
   const stale = Object.keys(files).filter((file) => current(file) !== files[file]);

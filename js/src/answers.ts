@@ -12,6 +12,7 @@ import type {
   OpReport,
   OverflowReport,
   PlacedVariable,
+  PlanReport,
   Precision,
   Query,
   Share,
@@ -67,6 +68,7 @@ interface Answers {
   flows: Flow[];
   moves: Moves;
   footprint: Footprint;
+  plans: PlanReport;
   precision: Precision;
   overflowsByTile: { counts: Float64Array };
   tile: TileReport;

@@ -93,7 +93,7 @@ export function nameScope<T>(name: string, body: () => T): T {
   return within("nameScope", { scope: context.scope ? `${context.scope}/${name}` : name }, body);
 }
 
-/** Labels the ops that `body` makes with an IPU. */
+/** Puts the ops that `body` makes on an IPU. */
 export function ipu<T>(index: number, body: () => T): T {
   if (!Number.isInteger(index) || index < 0) {
     throw expected("invalid_option", "an IPU's index", "a whole number of at least 0", index);
@@ -101,7 +101,7 @@ export function ipu<T>(index: number, body: () => T): T {
   return within("ipu", { ipu: index }, body);
 }
 
-/** Labels the ops that `body` makes with the I/O tiles. */
+/** Puts the ops that `body` makes on the I/O tiles. */
 export function ioTiles<T>(body: () => T): T {
   return within("ioTiles", { tileSet: "io" }, body);
 }

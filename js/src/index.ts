@@ -22,6 +22,7 @@ export {
   validate,
   writeNpy,
 } from "./files.js";
+export { targetSchema } from "./generated/target.js";
 export type {
   AttributeSchema,
   DType,

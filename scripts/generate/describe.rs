@@ -1,4 +1,4 @@
-//! Prints the op schemas, and the TypeScript form of each type that crosses into JavaScript.
+//! Prints the op schemas, the target's schema, and the TypeScript form of each type that crosses into JavaScript.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +6,9 @@ use tilescope::format::{ModelDescription, NamedSpec, Validation};
 use tilescope::graph::{OpSchema, StreamKind, TileSet};
 use tilescope::picture::Statistics;
 use tilescope::profile::{
-    Activity, ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, OverflowReport, Precision, Profile,
-    ProfileComparison, Share, StepReport, TensorComparison, TensorReport, TileReport, Timeline, Transfers,
+    Activity, ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, OverflowReport, PlanReport,
+    Precision, Profile, ProfileComparison, Share, StepReport, TensorComparison, TensorReport, TileReport, Timeline,
+    Transfers,
 };
 use tilescope::recipe::Recipe;
 use tilescope::session::{ElementReport, Footprint, Options};
@@ -41,8 +42,9 @@ fn main() {
     }
     declare!(ModelDescription, NamedSpec, Validation, OpSchema, TileSet, Mapping, Target, Options, Recipe, Query);
     declare!(Profile, Activity, OverflowReport, Statistics, StepReport, TensorReport, TileReport, Transfers);
-    declare!(ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, Share, Timeline);
+    declare!(ExchangeMatrix, Flow, LivenessReport, MemoryReport, Moves, OpReport, PlanReport, Share, Timeline);
     declare!(StreamKind, ElementReport, Footprint, Misfit, Precision, ProfileComparison, TensorComparison);
     let types: Vec<String> = types.by_name.into_values().collect();
-    println!("{}", serde_json::json!({ "types": types, "schemas": tilescope::ops::registry().collect::<Vec<_>>() }));
+    let schemas: Vec<_> = tilescope::ops::registry().collect();
+    println!("{}", serde_json::json!({ "types": types, "schemas": schemas, "target": Target::schema() }));
 }

@@ -52,7 +52,7 @@ impl Allocation {
     /// Allocates on `tiles` alone; each tile's addresses are independent of the others'.
     pub fn of(program: &Program, liveness: &Liveness, tiles: Range<u32>) -> Self {
         let addresses = program.variables.iter().map(|variable| (variable.layout.clone(), Vec::new())).collect();
-        let mut allocation = Self { addresses, tile_bytes: vec![0; program.target.tiles as usize] };
+        let mut allocation = Self { addresses, tile_bytes: vec![0; program.target.all_tiles() as usize] };
         let slot = |function: Option<usize>| function.unwrap_or(program.functions.len());
         let mut frames = vec![(Vec::new(), Calls::new()); program.functions.len() + 1];
         for (id, lifetime) in liveness.iter() {

@@ -1,16 +1,17 @@
 //! Lowers each op in turn, and gives tensors their memory when they are first needed.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use super::{Schedule, place};
 use crate::error::{Result, refusal};
 use crate::graph::{Aliases, Graph, GraphId, Node, TensorId, TensorKind};
-use crate::lower::{Lowering, Plan, Settings};
+use crate::lower::{Lowering, Search, Settings};
 use crate::tile::{Callee, Category, OpLabel, Program, Target, VariableId, View};
 
 pub(super) struct Lowered {
     pub program: Program,
-    pub plans: HashMap<String, Plan>,
+    pub plans: HashMap<String, Rc<Search>>,
     pub tensors: Vec<LoweredTensor>,
 }
 
@@ -110,6 +111,7 @@ impl<'a> GraphLowering<'a> {
         let (graph, caller) = (self.graph, self.lowering.builder.begin_op(None));
         for &id in self.schedule.ops(subgraph) {
             let node = graph.node(id);
+            self.lowering.work_on(place::tile_set(self.lowering.target(), graph.location_of(node)));
             if node.control.is_none() {
                 // The largest operand goes first, since the others may follow its placement.
                 let mut operands: Vec<TensorId> = node.inputs.present().copied().collect();
@@ -153,7 +155,9 @@ impl<'a> GraphLowering<'a> {
     /// A variable for a tensor, where its consumers would like it, or else on the tiles of `like`.
     pub fn new_variable(&mut self, id: TensorId, like: Option<&View>) -> Result<View> {
         let tensor = self.graph.tensor(id);
+        let outer = self.lowering.work_on(place::home(self.graph, &self.lowering, id));
         let placement = place::choose(self.graph, &self.views, &mut self.lowering, id, like)?;
+        self.lowering.work_on(outer);
         Ok(self.lowering.builder.variable(&tensor.name, tensor.spec.dtype, &placement))
     }
 

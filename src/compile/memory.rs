@@ -84,7 +84,7 @@ impl Memory {
 }
 
 fn overhead(program: &Program) -> Vec<u64> {
-    let (target, tiles) = (&program.target, program.target.tiles as usize);
+    let (target, tiles) = (&program.target, program.target.all_tiles() as usize);
     let mut bytes = vec![target.reserved_bytes_per_tile + CONTROL_BYTES_PER_STEP * program.steps.len() as u64; tiles];
     let mut holds_code: HashMap<String, Vec<bool>> = HashMap::new();
     let layouts_of = |view: &View| view.variables().map(|id| &program.variable(id).layout).collect::<Vec<_>>();

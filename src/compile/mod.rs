@@ -11,16 +11,18 @@ mod place;
 mod schedule;
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 pub use allocate::Allocation;
 pub use liveness::{Lifetime, Liveness};
 use lower_graph::LoweredTensor;
 pub use memory::Memory;
+pub use place::tile_set;
 pub use schedule::Schedule;
 
 use crate::error::{Result, ensure, refusal};
 use crate::graph::{Aliases, Graph, NodeId, TensorId};
-use crate::lower::{Plan, Settings};
+use crate::lower::{Search, Settings};
 use crate::ops;
 use crate::tile::{Program, Target, View};
 
@@ -29,7 +31,7 @@ pub struct Compiled {
     pub liveness: Liveness,
     pub memory: Memory,
     /// By op name.
-    pub plans: HashMap<String, Plan>,
+    pub plans: HashMap<String, Rc<Search>>,
     pub schedule: Schedule,
     tensors: Vec<LoweredTensor>,
     /// By op: its own steps, without those of the graphs that it calls.
@@ -46,6 +48,7 @@ pub fn compile_in_order(graph: &Graph, schedule: Schedule, target: Target, setti
         return Err(refusal!(InvalidOption, "plans names \"{name}\", which is no matmul or convolution of the graph")
             .at_path(format!("plans.{name}")));
     }
+    graph.check_locations()?;
     let aliases = Aliases::of(graph);
     aliases.check_order(graph)?;
     let lower_graph::Lowered { program, plans, tensors } =
@@ -97,7 +100,7 @@ impl Compiled {
 
     /// Gives every variable its address on every tile.
     pub fn allocate(&self) -> Allocation {
-        Allocation::of(&self.program, &self.liveness, 0..self.program.target.tiles)
+        Allocation::of(&self.program, &self.liveness, 0..self.program.target.all_tiles())
     }
 
     /// Checks the program's invariants, and that no two live variables overlap.

@@ -4,22 +4,33 @@
 //! through views, element-wise ops and calls. Failing that the tensor is linear, from a rotating tile.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use crate::error::Result;
-use crate::graph::{Graph, Node, Preference, TensorId};
+use crate::graph::{Graph, Location, Node, Preference, TensorId, TileSet};
 use crate::lower::Lowering;
 use crate::tensor::shape::inverse_permutation;
-use crate::tile::{Placement, View};
+use crate::tile::{Placement, Target, View};
 
 /// How many tensors one search may look through.
 const MAX_VISITED: usize = 32;
+
+pub fn tile_set(target: &Target, location: Location) -> Range<u32> {
+    target.tile_set(location.ipu, location.tile_set == TileSet::Io)
+}
+
+/// The tile set of a tensor. One that no op has placed goes where the work is.
+pub(super) fn home(graph: &Graph, lowering: &Lowering, id: TensorId) -> Range<u32> {
+    graph.tensor(id).location.map_or_else(|| lowering.tiles(), |location| tile_set(lowering.target(), location))
+}
 
 /// The placement that the user's mapping of a tensor gives.
 pub(super) fn explicit(graph: &Graph, lowering: &Lowering, id: TensorId) -> Result<Option<Placement>> {
     let tensor = graph.tensor(id);
     let Some(mapping) = &tensor.mapping else { return Ok(None) };
-    let layout =
-        mapping.layout(&tensor.spec, lowering.target().tiles).map_err(|error| error.in_tensor(&tensor.name))?;
+    let layout = mapping
+        .layout(&tensor.spec, lowering.target(), home(graph, lowering, id))
+        .map_err(|error| error.in_tensor(&tensor.name))?;
     Ok(Some(Placement::dense(&tensor.spec.shape, layout)))
 }
 

@@ -6,8 +6,11 @@ use crate::error::{Result, ensure};
 use crate::profile::StepReport;
 use crate::session::Session;
 
+/// Each IPU has a track of ops and one of steps, and after them one for each tile.
 const OPS_TRACK: u32 = 1;
 const STEPS_TRACK: u32 = 2;
+/// For steps that the I/O tiles run beside the others.
+const BESIDE_TRACK: u32 = 3;
 const FIRST_TILE_TRACK: u32 = 10;
 /// Beyond this, a trace takes gigabytes as JavaScript objects.
 const MAX_TILE_EVENTS: usize = 1 << 20;
@@ -29,20 +32,27 @@ impl Clock {
         (cycles as f64 * 1e6 / self.hertz / self.grain).round() * self.grain
     }
 
-    fn span(&self, track: u32, name: &str, category: Value, [begin, cycles]: [u64; 2], details: Value) -> Value {
+    fn span(
+        &self,
+        [ipu, track]: [u32; 2],
+        name: &str,
+        category: Value,
+        [begin, cycles]: [u64; 2],
+        details: Value,
+    ) -> Value {
         let ts = self.microseconds(begin);
         let dur = self.microseconds(begin + cycles) - ts;
-        json!({ "ph": "X", "pid": 1, "tid": track, "name": name, "cat": category, "ts": ts, "dur": dur, "args": details })
+        json!({ "ph": "X", "pid": ipu + 1, "tid": track, "name": name, "cat": category, "ts": ts, "dur": dur, "args": details })
     }
 }
 
-fn label(kind: &str, track: u32, name: &str) -> Value {
-    json!({ "ph": "M", "pid": 1, "tid": track, "name": kind, "args": { "name": name } })
+fn label(kind: &str, [ipu, track]: [u32; 2], name: &str) -> Value {
+    json!({ "ph": "M", "pid": ipu + 1, "tid": track, "name": kind, "args": { "name": name } })
 }
 
 /// Tracks of ops, of steps, of the fullest tile's memory and of each of `tiles`. A repeated step is one event.
 ///
-/// Of a branch there is the costlier arm.
+/// Each IPU is a process, and a step is in each that takes part. Of a branch there is the costlier arm.
 pub fn chrome_trace(session: &Session, tiles: &[u32]) -> Result<Value> {
     let (profile, inspector) = (session.profile(), session.inspector());
     let (target, steps) = (&profile.target, inspector.steps());
@@ -57,31 +67,47 @@ pub fn chrome_trace(session: &Session, tiles: &[u32]) -> Result<Value> {
     tiles.iter().try_for_each(|&tile| inspector.check_tile(tile))?;
     let clock = Clock::new(target.clock_hz, profile.cycles.total);
 
-    let machine = format!("{}, {} tiles (estimated times)", target.name, target.tiles);
-    let mut events = vec![
-        label("process_name", 0, &machine),
-        label("thread_name", OPS_TRACK, "Ops"),
-        label("thread_name", STEPS_TRACK, "Steps"),
-    ];
-    events.extend(tiles.iter().map(|tile| label("thread_name", FIRST_TILE_TRACK + tile, &format!("Tile {tile}"))));
+    let mut events = Vec::new();
+    for ipu in 0..target.ipus {
+        let which = if target.ipus > 1 { format!("IPU {ipu}: ") } else { String::new() };
+        let machine = format!("{which}{}, {} tiles (estimated times)", target.name, target.tiles);
+        events.push(label("process_name", [ipu, 0], &machine));
+        let tracks = [(OPS_TRACK, "Ops"), (STEPS_TRACK, "Steps"), (BESIDE_TRACK, "I/O tiles")];
+        let tracks = &tracks[..if target.io_tiles > 0 { 3 } else { 2 }];
+        events.extend(tracks.iter().map(|&(track, name)| label("thread_name", [ipu, track], name)));
+    }
+    let track_of = |tile: u32| [tile / target.tiles, FIRST_TILE_TRACK + tile];
+    events.extend(tiles.iter().map(|&tile| label("thread_name", track_of(tile), &format!("Tile {tile}"))));
     let fullest = inspector.liveness(profile.memory.fullest_tile)?;
-    let counter = format!("Memory of tile {}", fullest.tile);
+    let (counter, process) = (format!("Memory of tile {}", fullest.tile), fullest.tile / target.tiles + 1);
     let steps: Vec<&StepReport> = steps.iter().filter(|step| step.repeats > 0).collect();
-    for steps in steps.chunk_by(|a, b| a.op == b.op) {
-        if let Some(op) = &steps[0].op {
-            let cycles: u64 = steps.iter().map(|step| step.cycles * step.repeats).sum();
-            events.push(clock.span(OPS_TRACK, op, json!("op"), [steps[0].start, cycles], json!({ "cycles": cycles })));
+    for steps in steps.chunk_by(|a, b| (&a.op, &a.ipus, a.is_on_io_tiles) == (&b.op, &b.ipus, b.is_on_io_tiles)) {
+        let (first, last) = (steps[0], steps[steps.len() - 1]);
+        for (op, &ipu) in first.op.iter().filter(|_| !first.is_on_io_tiles).cycle().zip(&first.ipus) {
+            let cycles = last.start + last.cycles * last.repeats - first.start;
+            events.push(clock.span(
+                [ipu, OPS_TRACK],
+                op,
+                json!("op"),
+                [first.start, cycles],
+                json!({ "cycles": cycles }),
+            ));
         }
-        for step @ StepReport { name, kind, start, repeats, .. } in steps {
-            events.push(clock.span(STEPS_TRACK, name, json!(kind), [*start, step.cycles * repeats], json!(step)));
-            let (ts, bytes) = (clock.microseconds(*start), fullest.bytes[step.index]);
-            events.push(json!({ "ph": "C", "pid": 1, "name": counter, "ts": ts, "args": { "bytes": bytes } }));
+        for step @ StepReport { name, kind, start, repeats, ipus, .. } in steps {
+            let (track, span) =
+                (if step.is_on_io_tiles { BESIDE_TRACK } else { STEPS_TRACK }, [*start, step.cycles * repeats]);
+            events.extend(ipus.iter().map(|&ipu| clock.span([ipu, track], name, json!(kind), span, json!(step))));
+            if ipus.contains(&(process - 1)) {
+                let (ts, bytes) = (clock.microseconds(*start), fullest.bytes[step.index]);
+                events
+                    .push(json!({ "ph": "C", "pid": process, "name": counter, "ts": ts, "args": { "bytes": bytes } }));
+            }
             let busy = if tiles.is_empty() { Vec::new() } else { inspector.busy_cycles(inspector.step(step.index)?) };
             for &tile in tiles.iter().filter(|&&tile| busy[tile as usize] > 0) {
                 // Tiles synchronise before they exchange.
                 let (begin, cycles) = (start + step.parts.sync * repeats, busy[tile as usize] * repeats);
                 events.push(clock.span(
-                    FIRST_TILE_TRACK + tile,
+                    track_of(tile),
                     name,
                     json!(kind),
                     [begin, cycles],

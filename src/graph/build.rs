@@ -6,10 +6,10 @@ use std::rc::Rc;
 use serde_json::{Map, Value};
 
 use super::{
-    Attributes, Control, Graph, GraphId, Handle, Location, Node, NodeId, Op, OpSchema, Operands, Tensor, TensorId,
-    TensorKind, in_op,
+    Attributes, Control, Graph, GraphId, Handle, Location, Node, NodeId, Op, OpSchema, Operands, Relocation, Tensor,
+    TensorId, TensorKind, in_op,
 };
-use crate::error::{Result, bail, ensure, refusal};
+use crate::error::{Result, ensure, refusal};
 use crate::tensor::{HostTensor, Spec};
 use crate::tile::Mapping;
 
@@ -92,23 +92,29 @@ impl Graph {
         let (id, schema) = (NodeId::new(self.nodes.len()), call.schema);
         let name = call.name.clone().unwrap_or_else(|| self.unique_op_name(call.scope.as_deref(), schema.name));
         let place = (self.current, self.subgraph(self.current).nodes.len());
-        let (mut node, specs) = self
+        let (mut node, specs, moved) = self
             .check_call(&name, &call)
             .map_err(|error| in_op(error, &name, schema, place, call.source.as_deref()))?;
 
+        self.locate_operands(&node, moved);
         self.connect(id, &node);
         self.reserve_names(call.outputs.iter().cloned(), []);
         let scope = call.scope.as_deref();
         for (index, spec) in specs.into_iter().enumerate() {
+            let location = moved.map_or_else(|| self.result_location(&node, index), |moved| moved.to);
             let name = match call.outputs.get(index) {
                 Some(given) if !given.is_empty() => given.clone(),
                 _ if schema.in_place => {
                     let written = self.local_name(self.current, &self.tensor(node.inputs[0]).name);
                     self.unique_name(scope, &format!("{}_{written}", schema.name))
                 }
+                _ if moved.is_some_and(|moved| moved.from.ipu != moved.to.ipu) => {
+                    let copied = self.local_name(self.current, &self.tensor(node.inputs[0]).name);
+                    self.unique_name(None, &format!("{copied}_c{}", location.ipu))
+                }
                 _ => self.unique_name(scope, schema.outputs[index.min(schema.outputs.len() - 1)].name),
             };
-            node.outputs.push(self.push_result(name, spec, id, call.location));
+            node.outputs.push(self.push_result(name, spec, id, location));
         }
         let handles = node.outputs.iter().map(|&output| self.handle(output)).collect();
         self.node_ids.insert(name, id);
@@ -164,8 +170,8 @@ impl Graph {
         (schema.build)(&Attributes::check(self, schema, given)?)
     }
 
-    /// Gives the op's node, still without outputs, and their types and shapes.
-    fn check_call(&self, name: &str, call: &OpCall) -> Result<(Node, Vec<Spec>)> {
+    /// Gives the op's node, still without outputs, their types and shapes, and where a copy takes them.
+    fn check_call(&self, name: &str, call: &OpCall) -> Result<(Node, Vec<Spec>, Option<Relocation>)> {
         ensure!(!name.is_empty(), InvalidGraph, "an op's name must not be empty");
         ensure!(!self.node_ids.contains_key(name), InvalidGraph, "the graph already has an op of this name");
         self.check_open(self.current)?;
@@ -173,6 +179,7 @@ impl Graph {
         ensure!(call.after.iter().all(is_earlier), InvalidGraph, "after must name earlier ops of the same graph");
         let inputs = self.resolve_operands(call)?;
         let op = self.build_op(call.schema, &call.attributes)?;
+        let moved = op.relocation(inputs.get(0).and_then(|&first| self.tensor(first).location), call.location)?;
         let mut node = Node {
             name: name.to_owned(),
             schema: call.schema,
@@ -182,7 +189,8 @@ impl Graph {
             inputs,
             outputs: Vec::new(),
             scope: call.scope.clone(),
-            location: call.location,
+            location: moved.map_or(call.location, |moved| moved.label),
+            is_relocation: moved.is_some(),
             after: call.after.clone(),
             source: call.source.clone(),
             graph: self.current,
@@ -204,14 +212,13 @@ impl Graph {
             self.check_name_is_free(name).map_err(|error| error.in_tensor(name))?;
             ensure!(seen.insert(name), InvalidGraph, "two outputs are named \"{name}\"");
         }
-        Ok((node, outputs))
+        Ok((node, outputs, moved))
     }
 
     /// Tells a new op's operands, graph, callees and stream about it.
     fn connect(&mut self, id: NodeId, node: &Node) {
         for &input in node.inputs.present() {
             let tensor = &mut self.tensors[input.index()];
-            tensor.location = tensor.location.or(Some(node.location).filter(|_| node.callees().is_empty()));
             if tensor.consumers.last() != Some(&id) {
                 tensor.consumers.push(id);
             }
@@ -249,26 +256,6 @@ impl Graph {
             ensure!(operand.optional || input.is_some(), InvalidGraph, "operand {} is missing", operand.name);
         }
         Ok(Operands::new(inputs))
-    }
-
-    /// PopXL's `check_tensor_ipu_and_tile_set`. Tensors with no place yet are skipped.
-    fn check_same_location(&self, schema: &OpSchema, inputs: &Operands<TensorId>) -> Result<()> {
-        let mut placed =
-            inputs.positions().filter_map(|(position, &input)| Some((position, self.tensor(input).location?)));
-        let Some((first, here)) = placed.next() else { return Ok(()) };
-        if let Some((other, there)) = placed.find(|&(_, there)| there != here) {
-            let [first, other] = [first, other].map(|position| {
-                format!("{} (\"{}\")", schema.operand(position).name, self.tensor(inputs[position]).name)
-            });
-            if here.ipu != there.ipu {
-                bail!(PlacementMismatch, "{first} and {other} are on different IPUs, {} and {}", here.ipu, there.ipu);
-            }
-            bail!(
-                PlacementMismatch,
-                "{first} and {other} are on different tile sets: one on the compute tiles, one on the I/O tiles"
-            );
-        }
-        Ok(())
     }
 
     pub(super) fn check_name_is_free(&self, name: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Graph, GraphId, Handle, Node, OpCall, OpSchema, Operands, TensorId, TensorKind};
+use super::{Graph, GraphId, Handle, Location, Node, OpCall, OpSchema, Operands, TensorId, TensorKind};
 use crate::error::Result;
 use crate::tensor::{HostTensor, Spec};
 
@@ -59,6 +59,10 @@ impl<'a> Backward<'a> {
         self.graph.tensor(tensor.id).spec.clone()
     }
 
+    pub fn location(&self, tensor: Handle) -> Location {
+        self.graph.tensor(tensor.id).location.unwrap_or(self.forward.location)
+    }
+
     /// The forward op's attributes, for a gradient op that takes the same.
     pub fn attributes(&self) -> Value {
         Value::Object(self.forward.attributes.clone())
@@ -89,8 +93,12 @@ impl<'a> Backward<'a> {
 
     /// Adds an op that takes its scope, place and source line from the forward op.
     pub fn add(&mut self, call: OpCall) -> Result<Handle> {
+        self.add_at(self.forward.location, call)
+    }
+
+    pub fn add_at(&mut self, location: Location, call: OpCall) -> Result<Handle> {
         let scope = Some(self.scope());
-        let call = OpCall { scope, location: self.forward.location, source: self.forward.source.clone(), ..call };
+        let call = OpCall { scope, location, source: self.forward.source.clone(), ..call };
         (self.add_op)(self.graph, call)
     }
 

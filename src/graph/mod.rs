@@ -8,6 +8,7 @@ mod aliasing;
 mod attributes;
 mod build;
 mod gradient;
+mod locations;
 mod names;
 mod op;
 mod schema;
@@ -26,6 +27,7 @@ pub use aliasing::Aliases;
 pub use attributes::{Attributes, float_to_json};
 pub use build::OpCall;
 pub use gradient::Backward;
+pub use locations::{Location, Relocation, TileSet};
 pub use names::OpNames;
 pub use op::{Op, Operands, Preference};
 pub use schema::{AttributeSchema, AttributeType, Fallback, OpSchema, OperandSchema, OutputSchema};
@@ -91,21 +93,6 @@ pub enum TensorKind {
     Result,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "lowercase")]
-pub enum TileSet {
-    #[default]
-    Compute,
-    Io,
-}
-
-/// The IPU and tile set that an op is labelled with.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Location {
-    pub ipu: u32,
-    pub tile_set: TileSet,
-}
-
 #[derive(Debug, Clone)]
 pub struct Tensor {
     pub name: String,
@@ -146,6 +133,8 @@ pub struct Node {
     pub graph: GraphId,
     /// An op that has one may have no outputs.
     pub control: Option<Control>,
+    /// It moves its operand to another IPU or tile set.
+    pub is_relocation: bool,
     /// The positions of the operands that it overwrites.
     pub writes: Vec<usize>,
 }

@@ -1,6 +1,6 @@
 //! What every op can do: infer its outputs, lower itself, and give its gradient.
 
-use super::{Backward, Control};
+use super::{Backward, Control, Location, Relocation};
 use crate::error::{Result, bail};
 use crate::lower::Lowering;
 use crate::tensor::Spec;
@@ -89,6 +89,11 @@ pub trait Op {
     /// For an op that runs a graph or uses a stream. The compiler lowers those itself.
     fn control(&self) -> Option<Control> {
         None
+    }
+
+    /// For an op that moves its operand, given where that is, if anywhere, and the op's own label.
+    fn relocation(&self, _operand: Option<Location>, _label: Location) -> Result<Option<Relocation>> {
+        Ok(None)
     }
 
     /// The positions of the operands that a call passes by reference, whatever its graph says.

@@ -6,7 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{Attributes, Op};
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::tensor::DType;
 
 #[derive(Serialize, TS)]
@@ -29,6 +29,20 @@ pub struct OpSchema {
 }
 
 impl OpSchema {
+    /// The fields that a schema does not give. It must give `name`, `outputs` and `build`.
+    pub const BLANK: Self = Self {
+        name: "",
+        summary: "",
+        category: "",
+        operands: &[],
+        attributes: &[],
+        outputs: &[],
+        differentiable: false,
+        in_place: false,
+        internal: false,
+        build: |_| bail!(Internal, "the op's schema does not say how to build it"),
+    };
+
     /// The operand at a position among a call's tensors. A variadic one takes all from its own on.
     pub fn operand(&self, position: usize) -> &'static OperandSchema {
         &self.operands[position.min(self.operands.len() - 1)]

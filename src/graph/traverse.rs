@@ -1,6 +1,6 @@
 //! Walks that cross from one graph to another, for transforms and reports.
 
-use super::{Control, Graph, GraphId, NodeId, Stream, Subgraph, TensorId};
+use super::{Control, Graph, GraphId, Node, NodeId, Stream, Subgraph, TensorId};
 use crate::error::Result;
 use crate::tensor::{DType, Spec};
 
@@ -68,6 +68,17 @@ impl Graph {
         let mut order = Vec::new();
         visit(self, GraphId::MAIN, &mut vec![false; self.subgraphs.len()], &mut order);
         order
+    }
+
+    /// The graphs that an op calls, directly or through others.
+    pub fn reached_from(&self, node: &Node) -> Vec<GraphId> {
+        let (mut reached, mut open) = (std::collections::BTreeSet::new(), node.callees().to_vec());
+        while let Some(callee) = open.pop() {
+            if reached.insert(callee) {
+                open.extend(self.subgraph(callee).nodes.iter().flat_map(|&inner| self.node(inner).callees()));
+            }
+        }
+        reached.into_iter().collect()
     }
 
     /// The tensors that one is computed or copied from, in its own graph or another.

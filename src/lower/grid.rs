@@ -3,10 +3,13 @@
 use crate::tensor::shape::{elements, inverse_permutation};
 use crate::tile::{Affine, Dims, Layout, Placement, even_cuts, for_each_coordinate, permuted};
 
-/// Cuts of each axis of the work. Tiles are numbered over the blocks in row-major order.
+/// Cuts of each axis of the work. The blocks go to consecutive tiles.
 #[derive(Clone)]
 pub(super) struct Grid {
     pub cuts: Vec<Vec<u64>>,
+    first_tile: u32,
+    /// The axis along which neighbouring tiles differ. The others follow in row-major order.
+    pub fastest: usize,
 }
 
 /// An operand that has some of a grid's axes, and one element along the others.
@@ -19,6 +22,17 @@ pub(super) struct Operand<'a> {
 }
 
 impl Grid {
+    pub fn new(cuts: Vec<Vec<u64>>, first_tile: u32) -> Self {
+        Self { fastest: cuts.len() - 1, cuts, first_tile }
+    }
+
+    /// From a block's coordinates to its tile, counted from the first.
+    fn tile_order(&self) -> Affine {
+        let mut order: Vec<usize> = (0..self.cuts.len()).collect();
+        order[self.fastest..].rotate_left(1);
+        Affine::dense(&permuted(&self.parts(), &order)).permuted(&inverse_permutation(&order))
+    }
+
     pub fn shape(&self) -> Dims {
         self.cuts.iter().map(|cuts| cuts[cuts.len() - 1]).collect()
     }
@@ -28,7 +42,9 @@ impl Grid {
     }
 
     pub fn work(&self) -> Placement {
-        Placement::dense(&self.shape(), Layout::new(self.cuts.clone(), (0..elements(&self.parts()) as u32).collect()))
+        let (order, mut tiles) = (self.tile_order(), Vec::new());
+        for_each_coordinate(&self.parts(), |block| tiles.push(self.first_tile + order.at(block) as u32));
+        Placement::dense(&self.shape(), Layout::new(self.cuts.clone(), tiles))
     }
 
     /// The operand at the work's rank, with each block shared out among the tiles that use it.
@@ -44,7 +60,7 @@ impl Grid {
     pub fn stack(&self, operand: Operand<'_>, passes: u64) -> Placement {
         let (parts, shape, axes) = (self.parts(), self.shape(), operand.axes);
         let others: Vec<usize> = (0..parts.len()).filter(|axis| !axes.contains(axis)).collect();
-        let tile_order = Affine::dense(&parts);
+        let tile_order = self.tile_order();
         let (by_block, by_sharer) = (tile_order.permuted(axes), tile_order.permuted(&others));
         let mut sharers = Vec::new();
         for_each_coordinate(&permuted(&parts, &others), |at| sharers.push(by_sharer.at(at)));
@@ -63,7 +79,8 @@ impl Grid {
         for_each_coordinate(&cuts.iter().map(|axis| axis.len() as u64 - 1).collect::<Dims>(), |cell| {
             let block: Dims = cell.iter().zip(&pieces).map(|(at, pieces)| at / pieces).collect();
             let piece = cell.iter().zip(&pieces).fold(0, |piece, (at, pieces)| piece * pieces + at % pieces);
-            tiles.push((by_block.at(&block) + sharers[(piece * sharers.len() as u64 / piece_count) as usize]) as u32);
+            let sharer = sharers[(piece * sharers.len() as u64 / piece_count) as usize];
+            tiles.push(self.first_tile + (by_block.at(&block) + sharer) as u32);
         });
         let mut stored: Dims = others.iter().map(|_| 1).chain(permuted(&shape, axes)).collect();
         let (last, mut order) = (parts.len() - 1, [&others, axes].concat());

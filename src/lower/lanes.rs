@@ -72,7 +72,7 @@ impl Division {
             "making {made} elements from each line of {operand} takes more than 2^62 pairs of elements"
         );
         let bytes = (operand.elements() + elements(&resized(shape, axis, made))) * width;
-        let tiles = (bytes / MIN_TILE_BYTES).clamp(1, target.tiles.into());
+        let tiles = (bytes / MIN_TILE_BYTES).clamp(1, lowering.tile_count());
         // Each count is larger than the last by one part in `fineness`.
         let counts = |most: u64, fineness: u64| {
             let most = if splits_lines { most } else { 1 };
@@ -145,9 +145,9 @@ impl Division {
         cuts.splice(self.axis..=self.axis, lines.iter().map(|&(size, parts)| even_cuts(size, parts.min(size), 1)));
         let shape: Vec<u64> = cuts.iter().map(|cuts| cuts[cuts.len() - 1]).collect();
         let count: u64 = cuts.iter().map(|cuts| cuts.len() as u64 - 1).product();
-        // Large grids all start on tile 0, so that a table and its gradient lie alike.
-        let is_large = 2 * count > lowering.target().tiles.into();
-        let tiles = if is_large { (0..count as u32).collect() } else { lowering.next_tiles(count) };
+        // Large grids all start on the first tile, so that a table and its gradient lie alike.
+        let is_large = 2 * count > lowering.tile_count();
+        let tiles = if is_large { lowering.tiles().take(count as usize).collect() } else { lowering.next_tiles(count) };
         Placement::dense(&shape, Layout::new(cuts, tiles))
     }
 

@@ -32,7 +32,7 @@ impl Lowering {
     /// How many blocks to cut lines into, if each block passes `kept` elements to the second step.
     fn blocks_of(&self, view: &View, axis: usize, kept: u64) -> u64 {
         let length = view.shape()[axis];
-        let idle = u64::from(self.target().tiles) / (view.elements() / length);
+        let idle = self.tile_count() / (view.elements() / length);
         if length < LONG_LINE { 1 } else { idle.min((length / kept).isqrt()).max(1) }
     }
 

@@ -8,6 +8,7 @@ mod lines;
 mod lookup;
 mod map;
 mod matmul;
+mod plan;
 mod planner;
 mod pool;
 mod product;
@@ -16,12 +17,15 @@ mod slide;
 mod splits;
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::rc::Rc;
 
 use serde::Deserialize;
 use ts_rs::TS;
 
 pub use lanes::resized;
-pub use planner::{PinnedPlan, Plan};
+pub use plan::{PinnedPlan, Plan, PlanCost};
+pub use planner::{Search, Weighed};
 pub use pool::Pooling;
 pub use product::Product;
 pub use reduce::{Statistics, Summation};
@@ -30,7 +34,7 @@ pub use slide::Slide;
 use crate::error::Result;
 use crate::tensor::shape::elements;
 use crate::tensor::{DType, HostTensor, Spec};
-use crate::tile::{Builder, Placement, Spread, Target, View};
+use crate::tile::{Builder, Layout, Placement, Spread, Target, View};
 
 /// A tile works through this much in about the time that a reduction across tiles takes.
 const SMALL_SHARE_BYTES: u64 = 4096;
@@ -60,18 +64,21 @@ pub struct Lowering {
     /// Where the user wants the current op's first result, if anywhere.
     pub wanted: Option<Placement>,
     /// The plan of each op that has one, by op name.
-    pub plans: HashMap<String, Plan>,
+    pub plans: HashMap<String, Rc<Search>>,
     /// The op whose preference is being asked, or else the one being lowered.
     pub op_name: String,
     pub fusion: fuse::Fusion,
-    searches: HashMap<planner::Problem, planner::Splits>,
-    /// Linear tensors start where the last one ended, so that the low tiles do not fill first.
-    next_tile: u32,
+    searches: HashMap<plan::Problem, Rc<Search>>,
+    /// The tile set that the current op works on.
+    tiles: Range<u32>,
+    /// By the first tile of a set. Linear tensors start where the last one ended, so that the low tiles do not fill first.
+    offsets: HashMap<u32, u32>,
 }
 
 impl Lowering {
     pub fn new(target: Target, settings: Settings) -> Self {
         Self {
+            tiles: target.tile_set(0, false),
             builder: Builder::new(target),
             settings,
             wanted: None,
@@ -79,12 +86,26 @@ impl Lowering {
             op_name: String::new(),
             fusion: fuse::Fusion::default(),
             searches: HashMap::new(),
-            next_tile: 0,
+            offsets: HashMap::new(),
         }
     }
 
     pub fn target(&self) -> &Target {
         self.builder.target()
+    }
+
+    /// The tiles on which the current op may put new variables.
+    pub fn tiles(&self) -> Range<u32> {
+        self.tiles.clone()
+    }
+
+    pub fn tile_count(&self) -> u64 {
+        self.tiles.len() as u64
+    }
+
+    /// Makes what follows work on another tile set, and gives the one before.
+    pub(crate) fn work_on(&mut self, tiles: Range<u32>) -> Range<u32> {
+        std::mem::replace(&mut self.tiles, tiles)
     }
 
     pub fn is_popart(&self) -> bool {
@@ -102,22 +123,26 @@ impl Lowering {
     }
 
     pub fn spread(&mut self, spread: Spread, shape: &[u64]) -> Placement {
-        let tiles = self.target().tiles;
-        let layout = spread.layout(elements(shape), tiles, self.next_tile);
-        self.next_tile = (self.next_tile + layout.shares().len() as u32) % tiles;
+        let layout = spread.layout(elements(shape), self.tiles(), self.take_turns(0));
+        self.take_turns(layout.shares().len() as u32);
         Placement::dense(shape, layout)
     }
 
     /// The next `count` tiles in turn.
     pub fn next_tiles(&mut self, count: u64) -> Vec<u32> {
-        let (first, tiles) = (self.next_tile, self.target().tiles);
-        self.next_tile = (first + count as u32) % tiles;
-        (first..first + count as u32).map(|tile| tile % tiles).collect()
+        let offset = self.take_turns(count as u32);
+        self.tiles().cycle().skip(offset as usize).take(count as usize).collect()
+    }
+
+    /// Whose turn it is among the tiles, before `count` of them have had theirs.
+    fn take_turns(&mut self, count: u32) -> u32 {
+        let offset = self.offsets.entry(self.tiles.start).or_default();
+        std::mem::replace(offset, (*offset + count) % self.tiles.len() as u32)
     }
 
     /// Whether a mapping's fullest tile is small, or within `imbalance` times an even share.
     pub fn is_balanced(&self, spec: &Spec, most_on_a_tile: u64, imbalance: f64) -> bool {
-        let even_share = spec.elements().div_ceil(self.target().tiles.into());
+        let even_share = spec.elements().div_ceil(self.tile_count());
         most_on_a_tile * spec.dtype.bytes() <= SMALL_SHARE_BYTES
             || most_on_a_tile as f64 <= even_share as f64 * imbalance
     }
@@ -126,6 +151,20 @@ impl Lowering {
     pub fn like(&mut self, view: &View) -> Result<Placement> {
         let compact = view.placement().map(|placement| placement.compact()).transpose()?.flatten();
         Ok(compact.unwrap_or_else(|| self.linear(view.dtype(), view.shape())))
+    }
+
+    /// As [`Self::like`] for a view on another IPU: the same tiles of this one.
+    pub fn like_on_this_ipu(&mut self, view: &View) -> Result<Placement> {
+        let (like, tiles) = (self.like(view)?, self.target().tiles);
+        let layout = like.layout.with_tiles(|tile| self.tiles.start / tiles * tiles + tile % tiles);
+        Ok(Placement { layout: Rc::new(layout), ..like })
+    }
+
+    /// A constant of the current op, such as a scale, where PopLibs puts those.
+    pub fn on_first_tile(&mut self, name: &str, data: HostTensor) -> View {
+        let layout = Layout::from_runs([(data.spec().elements(), self.tiles.start)]);
+        let placement = Placement::dense(&data.spec().shape, layout);
+        self.builder.constant_at(name, data, &placement)
     }
 
     /// A constant of the current op, on the next tiles in turn.

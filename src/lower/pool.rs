@@ -49,8 +49,8 @@ impl Lowering {
         let slide_at = |place: usize| field.get(order[place].checked_sub(leading)?);
         let cuts = self.pool_cuts(&permuted(&shape, &order), &slide_at);
         let kernel = field.iter().map(|slide| vec![0, slide.taps]);
-        let work = Grid { cuts: kernel.chain(cuts.iter().cloned()).collect() }.work();
-        let tiles = (0..work.layout.shares().len() as u32).collect();
+        let work = Grid::new(kernel.chain(cuts.iter().cloned()).collect(), self.tiles().start).work();
+        let tiles = self.tiles().take(work.layout.shares().len()).collect();
         let result =
             self.builder.variable(name, dtype, &Placement::dense(&permuted(&shape, &order), Layout::new(cuts, tiles)));
 
@@ -81,7 +81,7 @@ impl Lowering {
     fn pool_cuts<'a>(&self, shape: &[u64], slide_at: &dyn Fn(usize) -> Option<&'a Slide>) -> Vec<Vec<u64>> {
         let grain = |axis: usize| if axis + 1 == shape.len() { GRAIN.min(shape[axis]) } else { 1 };
         let grains: Dims = (0..shape.len()).map(|axis| shape[axis].div_ceil(grain(axis))).collect();
-        let most = u64::from(self.target().tiles).min(elements(shape).div_ceil(LEAST_RESULTS));
+        let most = self.tile_count().min(elements(shape).div_ceil(LEAST_RESULTS));
         let cost = |block: &[u64]| {
             let sizes: Dims = block.iter().enumerate().map(|(axis, grains)| grains * grain(axis)).collect();
             let read =

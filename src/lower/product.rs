@@ -6,18 +6,21 @@
 use std::rc::Rc;
 
 use super::grid::{Grid, Operand};
-use super::planner::{Plan, Problem};
+use super::plan::{Plan, Problem};
+use super::planner::Search;
 use super::{Lowering, Slide, splits};
 use crate::error::{Result, ensure, refusal};
 use crate::tensor::DType;
 use crate::tensor::shape::elements;
-use crate::tile::{ComputeSet, Placement, Reduced, View, Window, even_cuts};
-use crate::vertex::{Expr, MatMul, PassCopy, Sum};
+use crate::tile::{ComputeSet, Dims, Placement, Reduced, View, Window, even_cuts};
+use crate::vertex::{Expr, Held, MatMul, PassCopy, Sum};
 
 /// Keeps the index of a multiply-add, and the cycles on one tile, exact as JavaScript numbers.
 const MAX_MULTIPLY_ADDS: u64 = 1 << 51;
 /// Smaller pieces of an operand would save no cycles, and each is one more copy for every reader.
 const LEAST_PIECE_BYTES: u64 = 512;
+/// In the grid of a matrix product.
+const ROWS_AXIS: usize = 1;
 
 /// The shapes of [batch…, rows, inner] × [batch…, inner, columns].
 ///
@@ -33,6 +36,10 @@ pub struct Product {
 }
 
 impl Product {
+    fn batch_axis(&self) -> usize {
+        if self.field.is_empty() { 0 } else { self.field.len() + 1 }
+    }
+
     pub(super) fn multiply_adds(&self) -> u64 {
         let per_position = elements(&[elements(&self.batch), self.rows, self.inner, self.columns]);
         self.field.iter().fold(per_position, |count, slide| elements(&[count, slide.outputs, slide.taps]))
@@ -49,19 +56,16 @@ enum Role {
 /// A product with its plan. The grid is one pass of it, and has the batch as one axis.
 pub(super) struct Planned<'a> {
     product: &'a Product,
+    search: Rc<Search>,
     plan: Plan,
     vertex: MatMul,
     grid: Grid,
 }
 
 impl Planned<'_> {
-    fn batch_axis(&self) -> usize {
-        if self.product.field.is_empty() { 0 } else { self.product.field.len() + 1 }
-    }
-
     /// The grid's axes that an operand has, in the order of its memory. Channels come last.
     fn axes(&self, role: Role) -> Vec<usize> {
-        let (batch, inner) = (self.batch_axis(), self.grid.cuts.len() - 2);
+        let (batch, inner) = (self.product.batch_axis(), self.grid.cuts.len() - 2);
         match role {
             Role::Lhs if batch == 0 => vec![0, 1, 2],
             Role::Rhs if batch == 0 => vec![0, 2, 3],
@@ -79,7 +83,7 @@ impl Planned<'_> {
 
     /// A placement of the grid, with its batch axis as the product's.
     fn with_batch(&self, placement: Placement) -> Result<Placement> {
-        let (shape, axis) = (&placement.shape, self.batch_axis());
+        let (shape, axis) = (&placement.shape, self.product.batch_axis());
         let shape = [&shape[..axis], &self.product.batch, &shape[axis + 1..]].concat();
         placement.reshape(&shape).ok_or_else(|| refusal!(Internal, "an axis can always be split"))
     }
@@ -101,7 +105,7 @@ impl Planned<'_> {
             .iter_mut()
             .zip(field)
             .for_each(|(cuts, &size)| *cuts = even_cuts(size, cuts.len() as u64 - 1, 1));
-        Planned { grid, ..*self }.place(Role::Lhs)
+        Planned { grid, search: self.search.clone(), ..*self }.place(Role::Lhs)
     }
 
     /// Where the plan would like the right operand, unless its passes need padding.
@@ -137,28 +141,33 @@ impl Lowering {
         ensure!(work <= MAX_MULTIPLY_ADDS, TooLarge, "a product may have 2^51 multiply-adds, found {work}");
         let pinned = self.settings.plans.get(&self.op_name).copied().unwrap_or_default();
         let (batch, field, partials) = (elements(&product.batch), product.field.clone(), self.partials(dtype));
-        let problem = Problem { batch, rows, field, inner, columns, dtype, partials, pinned };
+        let problem = Problem { batch, rows, field, inner, columns, dtype, partials, pinned, tiles: self.tile_count() };
         if !self.searches.contains_key(&problem) {
-            let found = problem.search(self.target(), self.settings.available_memory_proportion)?;
-            self.searches.insert(problem.clone(), found);
+            let search = Search::new(problem.clone(), self.target(), self.settings.available_memory_proportion)?;
+            self.searches.insert(problem.clone(), Rc::new(search));
         }
-        let (found, vertex) = (&self.searches[&problem], problem.vertex());
-        let (depth, units) = vertex.pass_size(self.target());
-        let sizes = problem.row_sizes().into_iter().chain(problem.kernel());
-        let mut cuts: Vec<_> =
-            sizes.zip(found.rows.iter().chain(&found.kernel)).map(|(size, &parts)| even_cuts(size, parts, 1)).collect();
-        cuts.push(splits::cuts(inner, found.inner, depth));
-        cuts.push(splits::cuts(columns.div_ceil(found.serial), found.columns, units));
-        let mut planned = Planned { product, plan: found.plan(), vertex, grid: Grid { cuts } };
-        let batch_axis = planned.batch_axis();
-        planned.grid.cuts.insert(batch_axis, even_cuts(batch, found.batch, 1));
-        Ok(planned)
+        let search = self.searches[&problem].clone();
+        let (found, grains) = (&search.chosen.splits, problem.grains(self.target(), search.chosen.splits.held));
+        let cut = |sizes: Dims, parts: &[u64], grain: u64| -> Vec<Vec<u64>> {
+            sizes.iter().zip(parts).map(|(&size, &parts)| splits::cuts(size, parts, grain)).collect()
+        };
+        let mut cuts =
+            [cut(problem.row_sizes(), &found.rows, grains.rows), cut(problem.kernel(), &found.kernel, 1)].concat();
+        cuts.push(splits::cuts(inner, found.inner, grains.inner));
+        cuts.push(splits::cuts(columns.div_ceil(found.serial), found.columns, grains.columns));
+        cuts.insert(product.batch_axis(), even_cuts(batch, found.batch, 1));
+        let mut grid = Grid::new(cuts, self.tiles().start);
+        // Neighbours share a bus, so they should need the same block of the streamed operand.
+        if found.held == Held::Lhs {
+            grid.fastest = ROWS_AXIS;
+        }
+        Ok(Planned { product, plan: found.plan(), vertex: problem.vertex(found.held), grid, search })
     }
 
     /// Multiplies `lhs`, read through `windows`, by `rhs`.
     pub(super) fn product(&mut self, product: &Product, lhs: &View, windows: &[Window], rhs: &View) -> Result<View> {
         let planned = self.plan(product)?;
-        self.plans.insert(self.op_name.clone(), planned.plan);
+        self.plans.insert(self.op_name.clone(), planned.search.clone());
         if planned.plan.serial == 1 {
             return self.pass(&planned, lhs, windows, rhs);
         }
@@ -198,9 +207,10 @@ impl Lowering {
         let mut set = ComputeSet::new("multiply", planned.vertex, work, &[lhs.clone(), rhs.clone()]);
         set.windows.push(windows.to_vec());
         if planned.plan.inner == 1 {
-            let product = self.builder.variable("product", dtype, &result);
-            self.builder.compute(set, std::slice::from_ref(&product))?;
-            return Ok(product);
+            // The matrix unit keeps its running sums in memory, from one pass to the next.
+            let sums = self.builder.variable(if partials == dtype { "product" } else { "partials" }, partials, &result);
+            self.builder.compute(set, std::slice::from_ref(&sums))?;
+            return self.cast(&sums, dtype);
         }
         let mut sums = match self.builder.reduce(set, &result.shape, &[partials])? {
             Reduced::Whole(sums) => sums,

@@ -178,7 +178,7 @@ impl Op for GroupNorm {
         if operand != 0 || t.elements() == 0 {
             return Ok(Preference::Indifferent);
         }
-        let most_on_a_tile = (t.elements() / size).div_ceil(lowering.target().tiles.into()) * size;
+        let most_on_a_tile = (t.elements() / size).div_ceil(lowering.tile_count()) * size;
         if !lowering.is_balanced(t, most_on_a_tile, WHOLE_GROUP_IMBALANCE) {
             return Ok(Preference::Indifferent);
         }

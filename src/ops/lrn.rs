@@ -141,7 +141,7 @@ impl Op for Lrn {
         let t = &inputs[0];
         let (batch, channels, field) = (t.shape[0], t.shape[CHANNELS], elements(&t.shape[2..]));
         let Spread { grain, minimum } = Spread::linear(t.dtype);
-        let tiles = (t.elements() / minimum).min(lowering.target().tiles.into());
+        let tiles = (t.elements() / minimum).min(lowering.tile_count());
         let grids = (1..=batch.min(tiles)).map(|samples| (samples, (tiles / samples).min(field.div_ceil(grain))));
         let most_on_a_tile =
             |&(samples, positions): &(u64, u64)| batch.div_ceil(samples) * channels * field.div_ceil(positions);

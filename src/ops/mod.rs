@@ -32,14 +32,16 @@ pub use matmul::MATMUL;
 pub use opaque::OPAQUE;
 pub use pointwise::*;
 pub use random::{RANDOM_NORMAL, RANDOM_UNIFORM, SPLIT_RANDOM_SEED};
-pub use reduce::{MAX, MEAN, MIN, SUM};
+pub use reduce::{MAX, MEAN, MIN, SUM, SUMSQUARE};
 pub use scaled_add::{SCALED_ADD, SCALED_ADD_IN_PLACE};
 pub use slice::SLICE;
 pub use softmax::{LOG_SOFTMAX, SOFTMAX};
 pub use variance::{INV_STD_DEV_TO_VARIANCE, VARIANCE_TO_INV_STD_DEV};
 pub use views::{RESHAPE, TRANSPOSE};
 
-use crate::error::{Result, bail, refusal};
+use std::sync::{PoisonError, RwLock};
+
+use crate::error::{Result, ensure, refusal};
 use crate::graph::OpSchema;
 
 static CORE: &[&OpSchema] = &[
@@ -69,12 +71,32 @@ static CORE: &[&OpSchema] = &[
     &variance::VARIANCE_CONVERSION_GRAD,
 ];
 
+/// The ops of other crates.
+static REGISTERED: RwLock<Vec<&OpSchema>> = RwLock::new(Vec::new());
+
 /// Every op, in the order of the palette and the reference.
 pub fn registry() -> impl Iterator<Item = &'static OpSchema> {
+    let registered = REGISTERED.read().unwrap_or_else(PoisonError::into_inner).clone();
     [CORE, pointwise::FAMILY, spatial::FAMILY, layers::FAMILY, indexing::FAMILY, programs::FAMILY]
         .into_iter()
         .flatten()
         .copied()
+        .chain(registered)
+}
+
+/// Lets graph files of this process name an op of another crate. Doing so twice changes nothing.
+pub fn register(schema: &'static OpSchema) -> Result<()> {
+    let name = schema.name;
+    ensure!(!name.is_empty() && !schema.outputs.is_empty(), InvalidOption, "an op's schema needs a name and an output");
+    ensure!(!schema.in_place || !schema.operands.is_empty(), InvalidOption, "op \"{name}\" has no operand to write");
+    let known = registry().find(|known| known.name == name);
+    ensure!(
+        known.is_none_or(|known| std::ptr::eq(known, schema)),
+        InvalidOption,
+        "there is an op named \"{name}\" already"
+    );
+    REGISTERED.write().unwrap_or_else(PoisonError::into_inner).extend(known.is_none().then_some(schema));
+    Ok(())
 }
 
 pub fn find(name: &str) -> Result<&'static OpSchema> {
@@ -90,18 +112,7 @@ pub fn is_planned(schema: &OpSchema) -> bool {
 }
 
 /// What most schemas have in common.
-const DIFFERENTIABLE: OpSchema = OpSchema {
-    name: "",
-    summary: "",
-    category: "",
-    operands: &[],
-    attributes: &[],
-    outputs: &[],
-    differentiable: true,
-    in_place: false,
-    internal: false,
-    build: |_| bail!(Internal, "the op's schema does not say how to build it"),
-};
+const DIFFERENTIABLE: OpSchema = OpSchema { differentiable: true, ..OpSchema::BLANK };
 
 /// What the schemas of the ops that autodiff adds have in common.
 const GRADIENT: OpSchema = OpSchema { category: "Gradients", differentiable: false, internal: true, ..DIFFERENTIABLE };

@@ -45,6 +45,14 @@ pub static MEAN: OpSchema = OpSchema {
     ..REDUCTION
 };
 
+pub static SUMSQUARE: OpSchema = OpSchema {
+    name: "sumsquare",
+    summary: "Adds up squares along some axes.",
+    outputs: &[OutputSchema::new("sumsquare_out", "The sum of t², in t's type.")],
+    build: |attributes| Reduce::build(attributes, Kind::SumOfSquares),
+    ..REDUCTION
+};
+
 pub static PROD: OpSchema = OpSchema {
     name: "prod",
     summary: "Multiplies elements along some axes.",
@@ -101,6 +109,7 @@ pub static MIN: OpSchema = OpSchema {
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Sum,
+    SumOfSquares,
     Mean,
     Product,
     Max,
@@ -169,7 +178,7 @@ impl Op for Reduce {
             inputs,
             shape: t.shape(),
             kept: &kept,
-            terms: &[Expr::input(0)],
+            terms: &[if self.kind == Kind::SumOfSquares { Expr::input(0) * Expr::input(0) } else { Expr::input(0) }],
             dtype,
             partials,
         })?;
@@ -195,6 +204,9 @@ impl Op for Reduce {
             let marks = backward.op(&CAST, &[is_found], json!({ "data_type": dtype }))?;
             let ties = Share::of(marks).summed_to(backward, &Spec::new(dtype, kept))?;
             return Share::of(dy).times(marks).over(ties).give(backward, 0);
+        }
+        if self.kind == Kind::SumOfSquares {
+            return Share::of(dy).times(backward.input(0)).scaled(2.0).give(backward, 0);
         }
         Share::of(dy).scaled(if self.kind == Kind::Mean { 1.0 / terms as f64 } else { 1.0 }).give(backward, 0)
     }

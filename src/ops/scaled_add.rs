@@ -73,7 +73,7 @@ impl ScaledAdd {
             Some(scale) => Some(lowering.reshape(scale, &[])?),
             None if lowering.is_popart() && dtype.is_float() && value != 1.0 => {
                 let data = HostTensor::from_f64(Spec::new(dtype.arithmetic(), []), &[value])?;
-                Some(lowering.builder.constant(SCALE_NAMES[which], data, 0))
+                Some(lowering.on_first_tile(SCALE_NAMES[which], data))
             }
             None => None,
         })

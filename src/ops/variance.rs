@@ -99,9 +99,7 @@ fn check_t_and_eps(inputs: &Operands<Spec>, eps: f64) -> Result<()> {
 fn eps_view(lowering: &mut Lowering, inputs: &Operands<View>, eps: f64) -> Result<View> {
     match inputs.get(1) {
         Some(eps) => lowering.reshape(eps, &[]),
-        None => {
-            Ok(lowering.builder.constant("eps", HostTensor::from_f64(Spec::new(inputs[0].dtype(), []), &[eps])?, 0))
-        }
+        None => Ok(lowering.on_first_tile("eps", HostTensor::from_f64(Spec::new(inputs[0].dtype(), []), &[eps])?)),
     }
 }
 

@@ -29,6 +29,7 @@ pub struct SavedProfile {
 #[derive(Deserialize)]
 struct SavedTarget {
     tiles: usize,
+    ipus: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -127,7 +128,8 @@ impl SavedProfile {
         ensure!(!is_later, Unsupported, "{SUBJECT} has version {version}; it needs a newer Tilescope");
         ensure!(*version == VERSION, InvalidFile, "{SUBJECT}: \"version\" must be {VERSION}, found {version}");
         let profile: Self = json::convert(&file, Code::InvalidFile, SUBJECT)?;
-        let (tiles, found) = (profile.target.tiles, profile.memory.bytes_by_tile.len());
+        let (tiles, found) =
+            (profile.target.tiles.saturating_mul(profile.target.ipus.unwrap_or(1)), profile.memory.bytes_by_tile.len());
         ensure!(found == tiles, InvalidFile, "{SUBJECT}: memory.bytesByTile has {found} entries for {tiles} tiles");
         Ok(profile)
     }
@@ -159,8 +161,8 @@ pub fn compare_profiles(a: &SavedProfile, b: &SavedProfile) -> ProfileComparison
     let gone = a.ops.iter().filter(|op| unmatched.contains_key(op.name.as_str()));
     ops.extend(gone.map(|op| op_change(&op.name, "a", Some(op), None)));
     let by_tile = a.memory.bytes_by_tile.iter().zip(&b.memory.bytes_by_tile);
-    let bytes_by_tile =
-        (a.target.tiles == b.target.tiles).then(|| by_tile.map(|(&a, &b)| Change::new(a, b).difference).collect());
+    let bytes_by_tile = (a.memory.bytes_by_tile.len() == b.memory.bytes_by_tile.len())
+        .then(|| by_tile.map(|(&a, &b)| Change::new(a, b).difference).collect());
     ProfileComparison { totals, ops, bytes_by_tile }
 }
 

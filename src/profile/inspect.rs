@@ -83,7 +83,7 @@ impl<'a> Inspector<'a> {
     }
 
     pub fn check_tile(&self, tile: u32) -> Result<()> {
-        let last = self.compiled.program.target.tiles - 1;
+        let last = self.compiled.program.target.all_tiles() - 1;
         ensure!(tile <= last, InvalidOption, "there is no tile {tile}: the target has tiles 0 to {last}");
         Ok(())
     }

@@ -3,10 +3,12 @@
 mod compare;
 mod deviation;
 mod inspect;
+mod ipus;
 mod memory;
 mod moves;
 mod ops;
 mod overflows;
+mod plans;
 mod precision;
 mod slices;
 mod steps;
@@ -23,10 +25,12 @@ pub use compare::{ProfileComparison, SavedProfile, TensorComparison, compare_pro
 pub use deviation::{Deviation, Quantity};
 use inspect::clip;
 pub use inspect::{Inspector, Scope};
+pub use ipus::IpuProfile;
 pub use memory::{LivenessReport, MemoryReport, TileReport, VariableUse};
 pub use moves::{MoveFilter, Moves};
 pub use ops::OpReport;
 pub use overflows::OverflowReport;
+pub use plans::PlanReport;
 pub use precision::{Cause, Evidence, Precision, Status};
 pub use steps::{StepKind, StepReport, Timeline};
 pub use tensors::{Share, TensorReport};
@@ -34,8 +38,9 @@ pub use traffic::{Activity, ExchangeMatrix, Flow, RecentPairs, Transfers};
 pub use unsupported::UnsupportedOp;
 
 use crate::compile::Compiled;
-use crate::graph::Ir;
+use crate::graph::{Graph, Ir, Node};
 use crate::lower::Plan;
+use crate::tensor::DType;
 use crate::tile::{Cycles, Target};
 use crate::words;
 
@@ -59,10 +64,14 @@ pub struct Profile {
     /// The verdict in words.
     pub summary: String,
     pub notices: Vec<String>,
+    /// Where IPUs or I/O tiles work at the same time, those of the longest chain of steps.
     pub cycles: Cycles,
     pub memory: MemoryProfile,
     /// Bytes received from other tiles in one run, host transfers aside.
     pub exchange_bytes: u64,
+    /// What crosses between IPUs in one run. Data that several tiles of an IPU need counts once.
+    pub link_bytes: u64,
+    pub ipus: Vec<IpuProfile>,
     pub step_count: usize,
     pub ops: Vec<OpProfile>,
 }
@@ -108,31 +117,41 @@ pub struct OpProfile {
     pub scope: Option<String>,
     /// The line of the user's program that made the op, as `file:line`.
     pub source: Option<String>,
+    /// For a copy, its destination.
+    pub ipu: u32,
     pub cycles: u64,
+    /// Whether published figures stand behind the cycles of this kind of op.
+    pub calibrated: bool,
     pub exchange_bytes: u64,
     pub plan: Option<Plan>,
     /// The op that is credited with a step in which this one's work is done too.
     pub fused_into: Option<String>,
 }
 
+/// The kinds and types of the cases in `docs/fidelity.md`.
+fn is_calibrated(graph: &Graph, node: &Node) -> bool {
+    let is_ipu_float = |&id: &_| matches!(graph.tensor(id).spec.dtype, DType::Float16 | DType::Float32);
+    matches!(node.schema.name, "matmul" | "sum" | "max" | "sumsquare" | "add")
+        && node.inputs.present().all(is_ipu_float)
+}
+
 impl Profile {
     pub fn new(ir: &Ir, compiled: &Compiled) -> Self {
         let program = &compiled.program;
-        let node = |name: &str| ir.graph.find_node(name).map(|id| ir.graph.node(id));
-        let idle = |op: &crate::tile::OpLabel| OpProfile {
-            name: op.name.clone(),
-            op: op.kind,
-            scope: node(&op.name).and_then(|node| node.scope.clone()),
-            source: node(&op.name).and_then(|node| node.source.clone()),
+        let idle = |(_, node): (_, &Node)| OpProfile {
+            name: node.name.clone(),
+            op: node.schema.name,
+            scope: node.scope.clone(),
+            source: node.source.clone(),
+            ipu: ir.graph.location_of(node).ipu,
             cycles: 0,
+            calibrated: is_calibrated(&ir.graph, node),
             exchange_bytes: 0,
-            plan: compiled.plans.get(&op.name).copied(),
+            plan: compiled.plans.get(&node.name).map(|search| search.chosen.splits.plan()),
             fused_into: None,
         };
-        let mut ops: Vec<OpProfile> = program.ops.iter().map(idle).collect();
-        let mut cycles = Cycles::default();
+        let mut ops: Vec<OpProfile> = ir.graph.nodes().map(idle).collect();
         for step in &program.steps {
-            cycles = cycles.add_repeated(step.cycles, step.repeats);
             if let Some(op) = step.op {
                 for other in step.fused().iter().filter_map(|link| link.op).filter(|&other| other != op) {
                     ops[other].fused_into = Some(program.ops[op].name.clone());
@@ -142,7 +161,7 @@ impl Profile {
             }
         }
         let memory = MemoryProfile::new(&Inspector::new(&ir.graph, compiled, &RecentPairs::default()));
-        let unsupported = unsupported::find(&ir.graph);
+        let (unsupported, ipus) = (unsupported::find(&ir.graph), ipus::by_ipu(compiled, &ops));
         Self {
             format: FORMAT,
             version: VERSION,
@@ -152,8 +171,10 @@ impl Profile {
             lower_bound: !unsupported.is_empty(),
             unsupported,
             notices: summary::notices(ir, program),
-            cycles,
+            cycles: program.cycles,
             memory,
+            link_bytes: ipus.iter().map(|ipu| ipu.link_bytes).sum(),
+            ipus,
             exchange_bytes: ops.iter().map(|op| op.exchange_bytes).sum(),
             step_count: program.steps.len(),
             ops,
@@ -166,7 +187,8 @@ impl MemoryProfile {
         let Compiled { program: crate::tile::Program { target, .. }, memory, .. } = inspector.compiled;
         let max_tile_bytes = memory.peak.iter().copied().max().unwrap_or(0);
         let fullest = memory.peak.iter().position(|&bytes| bytes == max_tile_bytes).unwrap_or(0);
-        let (total_bytes, chip_bytes) = (memory.peak.iter().sum(), target.bytes_per_tile * u64::from(target.tiles));
+        let (total_bytes, chip_bytes) =
+            (memory.peak.iter().sum(), target.bytes_per_tile * u64::from(target.all_tiles()));
         let mut largest = inspector.variables_on(fullest as u32, memory.peak_step[fullest], None);
         largest.truncate(LARGEST_LISTED);
         Self {

@@ -47,7 +47,6 @@ impl Inspector<'_> {
         tile.map(|tile| self.check_tile(tile)).transpose()?;
         let Compiled { program, liveness, memory, .. } = self.compiled;
         let fullest = slowest(&memory.peak).0 as u32;
-        let total_cycles: u64 = program.steps.iter().map(|step| step.cycles.total * step.repeats).sum();
         let mut variables = vec![Vec::new(); program.ops.len()];
         for (id, lifetime) in liveness.iter() {
             let variable = program.variable(id);
@@ -55,7 +54,7 @@ impl Inspector<'_> {
         }
         let report = |(op, label): (usize, &crate::tile::OpLabel)| {
             let steps = self.compiled.steps_of(op);
-            let (mut busy, mut longest) = (vec![0; program.target.tiles as usize], 0);
+            let (mut busy, mut longest) = (vec![0; program.target.all_tiles() as usize], 0);
             let (mut cycles, mut exchange_bytes) = (0, 0);
             for step in steps.iter().map(|&step| &program.steps[step]) {
                 let in_step = self.busy_cycles(step);
@@ -74,7 +73,7 @@ impl Inspector<'_> {
                 op: label.kind,
                 steps: steps.first().zip(steps.last()).map(|(&first, last)| [first, last + 1]),
                 cycles,
-                share: cycles as f64 / total_cycles.max(1) as f64,
+                share: cycles as f64 / program.cycles.total.max(1) as f64,
                 balance: (longest > 0).then(|| mean / longest as f64),
                 exchange_bytes,
                 temporary_bytes: peak(&variables[op], steps, temporary),

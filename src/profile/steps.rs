@@ -19,6 +19,8 @@ pub enum StepKind {
     HostWrite,
     HostRead,
     Exchange,
+    /// An exchange between IPUs.
+    Link,
     Compute,
     /// Enters or leaves a graph, or chooses a branch.
     Control,
@@ -35,14 +37,19 @@ pub struct StepReport {
     pub op: Option<String>,
     /// What the step does, in words.
     pub sentence: String,
-    /// The cycle at which it begins, with all executions of each step laid end to end.
+    /// The cycle at which it begins, with all executions of each step laid end to end. Steps on other tiles may overlap it.
     pub start: u64,
     /// How often one run executes the step: 0 in the cheaper arm of a branch. The figures below are for one execution.
     pub repeats: u64,
     pub cycles: u64,
     pub parts: Cycles,
     pub exchange_bytes: u64,
+    pub link_bytes: u64,
     pub host_bytes: u64,
+    /// The IPUs that take part.
+    pub ipus: Vec<u32>,
+    /// It uses I/O tiles and no compute tile.
+    pub is_on_io_tiles: bool,
     /// The tiles that compute, are written to, or are read by the host.
     pub tiles: usize,
     /// The code that a compute set runs, and the number of boxes that it is called on.
@@ -78,20 +85,14 @@ pub(super) fn slowest(cycles: &[u64]) -> (usize, u64) {
 
 impl Inspector<'_> {
     pub fn steps(&self) -> Vec<StepReport> {
-        let mut now = 0;
-        let report = |(index, step): (usize, &Step)| {
-            let start = now;
-            now += step.cycles.total * step.repeats;
-            self.report_step(index, step, start)
-        };
-        self.compiled.program.steps.iter().enumerate().map(report).collect()
+        self.compiled.program.steps.iter().enumerate().map(|(index, step)| self.report_step(index, step)).collect()
     }
 
     pub fn timeline(&self, max_rows: usize, tiles: Option<[usize; 2]>, steps: Option<[usize; 2]>) -> Result<Timeline> {
         ensure!(max_rows > 0, InvalidOption, "maxRows must be at least 1");
         let program = &self.compiled.program;
         let (tiles, steps): (Range<usize>, _) =
-            (clip("tiles", tiles, program.target.tiles as usize)?, clip("steps", steps, program.steps.len())?);
+            (clip("tiles", tiles, program.target.all_tiles() as usize)?, clip("steps", steps, program.steps.len())?);
         let tiles_per_row = tiles.len().div_ceil(max_rows).max(1);
         let (rows, columns) = (tiles.len().div_ceil(tiles_per_row), steps.len());
         let cells = rows.saturating_mul(columns);
@@ -111,18 +112,16 @@ impl Inspector<'_> {
     /// By tile: the cycles of computing, copying, sending and receiving in one execution.
     pub fn busy_cycles(&self, step: &Step) -> Vec<u64> {
         let target = &self.compiled.program.target;
-        let mut busy = vec![0; target.tiles as usize];
+        let mut busy = vec![0; target.all_tiles() as usize];
         match &step.action {
             Action::Compute(compute) => {
                 compute.classes.cycles(target, &*compute.vertex).for_each(|(tile, cycles)| busy[tile] = cycles);
             }
             Action::Exchange(transfers) => {
-                let received = Traffic::bytes_by_tile(target, transfers, |traffic| &traffic.received);
-                let sent = Traffic::bytes_by_tile(target, transfers, |traffic| &traffic.sent);
+                let moved = Traffic::port_bytes(target, transfers);
                 let copied = Traffic::bytes_by_tile(target, transfers, |traffic| &traffic.copied);
                 for (tile, busy) in busy.iter_mut().enumerate() {
-                    *busy =
-                        target.exchange_cycles(received[tile].max(sent[tile])) + target.local_copy_cycles(copied[tile]);
+                    *busy = target.exchange_cycles(moved[tile]) + target.local_copy_cycles(copied[tile]);
                 }
             }
             Action::HostWrite { .. } | Action::HostRead { .. } => {}
@@ -131,13 +130,16 @@ impl Inspector<'_> {
         busy
     }
 
-    fn report_step(&self, index: usize, step: &Step, start: u64) -> StepReport {
+    fn report_step(&self, index: usize, step: &Step) -> StepReport {
         let (kind, tiles, host_bytes) = match &step.action {
             Action::HostWrite { view, .. } => (StepKind::HostWrite, self.tiles_used(view), view.spec().bytes()),
             Action::HostRead { view, .. } => (StepKind::HostRead, self.tiles_used(view), view.spec().bytes()),
             Action::Compute(compute) => (StepKind::Compute, compute.classes.tiles().count(), 0),
-            Action::Exchange(transfers) => (StepKind::Exchange, self.tiles_written(transfers, true), 0),
-            Action::Jump { .. } => (StepKind::Control, self.compiled.program.target.tiles as usize, 0),
+            Action::Exchange(transfers) => {
+                let kind = if step.link_bytes.is_empty() { StepKind::Exchange } else { StepKind::Link };
+                (kind, self.tiles_written(transfers, true), 0)
+            }
+            Action::Jump { .. } => (StepKind::Control, self.compiled.program.target.all_tiles() as usize, 0),
         };
         let compute = if let Action::Compute(compute) = &step.action { Some(compute) } else { None };
         let busy = self.busy_cycles(step);
@@ -152,12 +154,15 @@ impl Inspector<'_> {
             name: step.name.clone(),
             op: self.op_name(step.op),
             sentence: self.sentence(step, tiles as u64),
-            start,
+            start: step.start,
             repeats: step.repeats,
             cycles: step.cycles.total,
             parts: step.cycles,
             exchange_bytes: step.exchange_bytes(),
+            link_bytes: step.link_bytes.iter().sum(),
             host_bytes,
+            ipus: step.lanes.ipus().collect(),
+            is_on_io_tiles: step.lanes.is_io_alone(),
             tiles,
             vertex: compute.map(|compute| compute.vertex.name()),
             vertices: compute.map_or(0, |compute| compute.classes.tiles().map(|(_, boxes)| boxes.len()).sum()),
@@ -170,7 +175,7 @@ impl Inspector<'_> {
     }
 
     fn tiles_written(&self, transfers: &[Transfer], with_local_copies: bool) -> usize {
-        let mut is_written = vec![false; self.compiled.program.target.tiles as usize];
+        let mut is_written = vec![false; self.compiled.program.target.all_tiles() as usize];
         for Transfer { traffic, .. } in transfers {
             let copied = traffic.copied.iter().filter(|_| with_local_copies);
             traffic.received.iter().chain(copied).for_each(|(tile, _)| is_written[tile] = true);
@@ -223,7 +228,11 @@ impl Inspector<'_> {
                 let receivers = self.tiles_written(transfers, false) as u64;
                 let crossing = transfers.iter().filter(|transfer| transfer.traffic.received.sum() > 0);
                 let moved = self.names(crossing.flat_map(|transfer| transfer.route.sources()));
+                let ipus = step.link_bytes.iter().enumerate().filter(|(_, bytes)| **bytes > 0);
+                let linked =
+                    format!("over the links to {}", listed(&Vec::from_iter(ipus.map(|(ipu, _)| format!("IPU {ipu}")))));
                 let purpose = match transfers[0].route {
+                    _ if !step.link_bytes.is_empty() => &linked,
                     Route::Copy { .. } => "to be laid out anew",
                     Route::Fetch { .. } => "for the next step to read",
                     Route::Merge { .. } => "to be combined there",

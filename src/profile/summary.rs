@@ -2,7 +2,7 @@
 
 use super::words::grouped;
 use super::{MemoryProfile, OpProfile, UnsupportedOp, Verdict, unsupported};
-use crate::graph::{Ir, Location};
+use crate::graph::Ir;
 use crate::tensor::DType;
 use crate::tile::Program;
 
@@ -31,6 +31,10 @@ fn located(op: &OpProfile) -> String {
 fn fit(program: &Program, memory: &MemoryProfile, ops: &[OpProfile], if_it_fits: &str) -> String {
     let (tile, bytes, capacity) =
         (memory.fullest_tile, grouped(memory.max_tile_bytes), grouped(program.target.bytes_per_tile));
+    let (tile, chip) = match program.target.ipus {
+        1 => (tile.to_string(), "the chip"),
+        _ => (format!("{tile} (on IPU {})", tile / program.target.tiles), "the machine"),
+    };
     if memory.verdict == Verdict::Fits {
         return format!("{if_it_fits}: the fullest tile, tile {tile}, needs {bytes} of its {capacity} bytes.");
     }
@@ -45,10 +49,10 @@ fn fit(program: &Program, memory: &MemoryProfile, ops: &[OpProfile], if_it_fits:
     if !largest.is_empty() {
         text += &format!(". Its largest variables: {}", largest.join(", "));
     }
-    text + match memory.verdict {
-        _ if memory.certain => ". The weights alone exceed the chip, so no mapping can fit.",
-        Verdict::Unbalanced => ". The chip as a whole has room, so another mapping may fit.",
-        _ => ". With this mapping the total exceeds the chip too.",
+    text + &match memory.verdict {
+        _ if memory.certain => format!(". The weights alone exceed {chip}, so no mapping can fit."),
+        Verdict::Unbalanced => format!(". T{} as a whole has room, so another mapping may fit.", &chip[1..]),
+        _ => format!(". With this mapping the total exceeds {chip} too."),
     }
 }
 
@@ -61,12 +65,6 @@ pub(super) fn notices(ir: &Ir, program: &Program) -> Vec<String> {
                 tensor.name
             ));
         }
-    }
-    if let Some((_, node)) = ir.graph.nodes().find(|(_, node)| node.location != Location::default()) {
-        notices.push(format!(
-            "Op \"{}\" is labelled for another IPU or for I/O tiles. Every op runs on the compute tiles of one IPU.",
-            node.name
-        ));
     }
     notices
 }

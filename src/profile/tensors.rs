@@ -115,7 +115,7 @@ impl<'a> Inspector<'a> {
     }
 
     pub(super) fn elements_by_tile(&self, view: &View) -> Result<Vec<u64>> {
-        let (view, mut elements) = (view.simplified(), vec![0; self.compiled.program.target.tiles as usize]);
+        let (view, mut elements) = (view.simplified(), vec![0; self.compiled.program.target.all_tiles() as usize]);
         view.split(&Block::whole(view.shape()), |_, fragment| {
             elements[fragment.tile as usize] += fragment.block.elements()
         })?;
@@ -128,7 +128,7 @@ impl<'a> Inspector<'a> {
 
     fn intervals(&self, tensor: &str, is_wanted: impl Fn(u32) -> bool) -> Result<Vec<Vec<[u64; 2]>>> {
         let view = self.view(tensor)?.simplified();
-        let mut tiles = vec![Vec::new(); self.compiled.program.target.tiles as usize];
+        let mut tiles = vec![Vec::new(); self.compiled.program.target.all_tiles() as usize];
         let mut count = 0;
         view.split(&Block::whole(view.shape()), |_, fragment| {
             if is_wanted(fragment.tile) {

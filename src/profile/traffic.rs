@@ -169,7 +169,7 @@ impl Inspector<'_> {
     ) -> Result<ExchangeMatrix> {
         let is_allowed = (1..=MAX_MATRIX_SIZE).contains(&max_size);
         ensure!(is_allowed, InvalidOption, "maxSize must be from 1 to {MAX_MATRIX_SIZE}, found {max_size}");
-        let tiles = self.compiled.program.target.tiles as usize;
+        let tiles = self.compiled.program.target.all_tiles() as usize;
         let (senders, receivers) = (clip("senders", senders, tiles)?, clip("receivers", receivers, tiles)?);
         let [row_step, column_step] = [&senders, &receivers].map(|range| range.len().div_ceil(max_size).max(1));
         let (height, width) = (senders.len().div_ceil(row_step), receivers.len().div_ceil(column_step));
@@ -233,7 +233,7 @@ impl Inspector<'_> {
 
     /// The bytes that each tile sends, and receives.
     fn totals(&self, pairs: &[Pair]) -> (Vec<u64>, Vec<u64>) {
-        let mut sent = vec![0; self.compiled.program.target.tiles as usize];
+        let mut sent = vec![0; self.compiled.program.target.all_tiles() as usize];
         let mut received = sent.clone();
         for pair in pairs {
             sent[pair.from as usize] += pair.bytes;

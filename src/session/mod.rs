@@ -1,6 +1,7 @@
 //! The engine's front door: compile a graph once, then run and inspect it.
 
 mod options;
+mod placing;
 mod reference;
 mod results;
 mod run;
@@ -11,7 +12,7 @@ pub use options::Options;
 pub use results::ElementReport;
 pub use run::{Footprint, RunOptions, Watch};
 
-use crate::compile::{Compiled, Schedule, compile_in_order};
+use crate::compile::{Compiled, Schedule};
 use crate::error::Result;
 use crate::graph::{Graph, Ir, TensorId};
 use crate::profile::{Inspector, Profile, Quantity, RecentPairs};
@@ -46,14 +47,15 @@ impl Session {
     fn in_order(ir: &Ir, schedule: Schedule, options: Options) -> Result<Self> {
         let defaults = ir.session.as_ref().map(Options::from_json).transpose()?;
         let options = options.or(defaults.unwrap_or_default());
-        let compiled = compile_in_order(&ir.graph, schedule, options.target()?, options.settings()?)?;
+        let target = placing::suit(options.target()?, &ir.graph, options.gives_ipus())?;
+        let (ir, compiled) = placing::place(ir, schedule, target, options.settings()?)?;
         // Every Rust test thereby runs the verifier on every program that it compiles.
         if cfg!(debug_assertions) {
             compiled.verify()?;
         }
         Ok(Self {
-            profile: Profile::new(ir, &compiled),
-            graph: ir.graph.clone(),
+            profile: Profile::new(&ir, &compiled),
+            graph: ir.graph,
             compiled,
             overflow: options.overflow(),
             allow_out_of_memory: options.allow_out_of_memory.unwrap_or(false),
@@ -66,6 +68,7 @@ impl Session {
         })
     }
 
+    /// The graph as it was compiled, with the copies of an automatic split.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }

@@ -22,6 +22,7 @@ pub struct Options {
     pub target: Option<Value>,
     /// Tiles per IPU; the target's own by default.
     pub tiles: Option<u32>,
+    /// Up to 16. By default the target's, or as many as the graph's ops name. A graph that names none is split over them.
     pub ipus: Option<u32>,
     pub numerics: Option<Numerics>,
     /// The type of the accumulators of float16 ops.
@@ -58,13 +59,16 @@ impl Options {
     }
 
     pub fn target(&self) -> Result<Target> {
-        let ipus = self.ipus.unwrap_or(1);
-        ensure!(ipus > 0, InvalidOption, "session option ipus must be at least 1, found 0");
-        ensure!(ipus == 1, Unsupported, "session option ipus: only one IPU can be simulated, found {ipus}");
         let mut target = self.target.as_ref().map_or_else(|| Ok(Target::mk2()), Target::from_json)?;
         target.tiles = self.tiles.unwrap_or(target.tiles);
+        target.ipus = self.ipus.unwrap_or(target.ipus);
         target.check()?;
         Ok(target)
+    }
+
+    /// A target of one IPU describes the chip, and leaves their number to the graph.
+    pub(super) fn gives_ipus(&self) -> bool {
+        self.ipus.is_some() || self.target.as_ref().is_some_and(|target| target["ipus"].as_f64() > Some(1.0))
     }
 
     pub fn settings(&self) -> Result<Settings> {

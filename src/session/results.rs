@@ -118,7 +118,7 @@ impl Session {
     }
 
     pub fn overflows_by_tile(&self) -> Vec<u64> {
-        let none = || vec![0; self.compiled.program.target.tiles as usize];
+        let none = || vec![0; self.compiled.program.target.all_tiles() as usize];
         self.simulator.as_ref().map_or_else(none, |simulator| simulator.overflows_by_tile().to_vec())
     }
 

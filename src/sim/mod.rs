@@ -111,7 +111,7 @@ impl Simulator {
             context: Context { overflow, ..Context::default() },
             unstored: probe::unstored(program),
             overflows: vec![Vec::new(); program.steps.len()],
-            overflows_by_tile: vec![0; program.target.tiles as usize],
+            overflows_by_tile: vec![0; program.target.all_tiles() as usize],
             saved: Vec::new(),
             staging,
         })

@@ -54,14 +54,14 @@ impl Simulator {
         link: usize,
     ) -> Result<(Vec<u64>, Vec<u64>)> {
         let (mut shares, mut starts) =
-            (zeroed("a tensor's value", variable.bytes())?, vec![0; program.target.tiles as usize]);
+            (zeroed("a tensor's value", variable.bytes())?, vec![0; program.target.all_tiles() as usize]);
         let beyond_budget = self.expand(program, step..step + 1)?;
         if let Some(Executable::Compute(vertex, calls)) = &self.steps[step] {
             // A context of its own keeps the step's overflows from being counted twice.
             let scratch = std::mem::take(&mut self.context.scratch);
             let (mut context, mut start) =
                 (Context { overflow: self.context.overflow, scratch, ..Context::default() }, 0);
-            calls.for_each(&mut 0, program.target.tiles, |task| {
+            calls.for_each(&mut 0, program.target.all_tiles(), |task| {
                 let (first, bytes) = ((start * variable.dtype.bytes()) as usize, variable.bytes_on(task.tile) as usize);
                 let share = &mut cast_slice_mut(&mut shares)[first..][..bytes];
                 vertex.probe(link, self.memories.tile_mut(task.tile), task, &mut context, share);

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::routes::Loads;
 use super::{Dims, PerTile, Target, Transfer, Vertex};
 
 const LOCAL_COPY_SETUP_CYCLES: u64 = 120;
-const LOCAL_COPY_BYTES_PER_CYCLE: u64 = 8;
 const JUMP_CYCLES: u64 = 6;
 
 /// Estimated cycles of the modelled machine.
@@ -48,8 +48,7 @@ impl Cycles {
     }
 
     pub(super) fn of_host_copy(target: &Target, bytes: u64) -> Self {
-        let cycles = (u128::from(bytes) * u128::from(target.clock_hz)).div_ceil(target.host_bytes_per_second.into());
-        Self::new(0, 0, target.sync_cycles, cycles.try_into().unwrap_or(u64::MAX))
+        Self::new(0, 0, target.sync_cycles, target.cycles_at(bytes, target.host_bytes_per_second))
     }
 
     /// A step lasts as long as its slowest tile.
@@ -57,14 +56,18 @@ impl Cycles {
         Self::new(classes.boxes.iter().map(|boxes| vertex.cycles(target, boxes)).max().unwrap_or(0), 0, 0, 0)
     }
 
-    pub(super) fn of_exchange(target: &Target, transfers: &[Transfer]) -> Self {
-        let most = |part| Traffic::bytes_by_tile(target, transfers, part).into_iter().max().unwrap_or(0);
-        let (received, sent) = (most(|traffic| &traffic.received), most(|traffic| &traffic.sent));
-        let copying = target.local_copy_cycles(most(|traffic| &traffic.copied));
-        match received {
-            0 => Self::new(copying, 0, 0, 0),
-            _ => Self::new(copying, target.exchange_cycles(received.max(sent)), target.sync_cycles, 0),
+    /// The busiest tile, link of the mesh or IPU sets the pace. `loads` are in bytes.
+    pub(super) fn of_exchange(target: &Target, transfers: &[Transfer], loads: &Loads) -> Self {
+        let most = |figures: &[u64]| figures.iter().copied().max().unwrap_or(0);
+        let copying = target.local_copy_cycles(most(&Traffic::bytes_by_tile(target, transfers, |each| &each.copied)));
+        if transfers.iter().all(|transfer| transfer.traffic.received.sum() == 0) {
+            return Self::new(copying, 0, 0, 0);
         }
+        let on_chip = target.exchange_cycles(most(&Traffic::port_bytes(target, transfers)).max(most(&loads.mesh)));
+        let link_bytes = most(&loads.leaving).max(most(&loads.arriving));
+        let moving = on_chip.max(target.cycles_at(link_bytes, target.link_bytes_per_second));
+        let sync = if link_bytes > 0 { target.link_sync_cycles } else { target.sync_cycles };
+        Self::new(copying, moving.saturating_add(loads.hops * target.hop_cycles), sync, 0)
     }
 }
 
@@ -74,7 +77,16 @@ impl Target {
     }
 
     pub fn local_copy_cycles(&self, bytes: u64) -> u64 {
-        if bytes == 0 { 0 } else { LOCAL_COPY_SETUP_CYCLES + bytes.div_ceil(LOCAL_COPY_BYTES_PER_CYCLE) }
+        if bytes == 0 { 0 } else { LOCAL_COPY_SETUP_CYCLES + bytes.div_ceil(self.vector_bytes) }
+    }
+
+    /// Beyond the arithmetic: the stage's own cost, finding each run of partials, and storing the running result.
+    pub fn combining_cycles(&self, runs: u64, bytes: u64) -> u64 {
+        self.combine_cycles + runs * self.partial_cycles + bytes / self.vector_bytes
+    }
+
+    fn cycles_at(&self, bytes: u64, bytes_per_second: u64) -> u64 {
+        (u128::from(bytes) * u128::from(self.clock_hz)).div_ceil(bytes_per_second.into()).try_into().unwrap_or(u64::MAX)
     }
 }
 
@@ -87,11 +99,25 @@ pub struct Traffic {
     pub copied: PerTile,
     /// Put on the exchange, where one send reaches any number of tiles. Only cycles rest on this.
     pub sent: PerTile,
+    /// The part of `received` that the other tile on the bus needs too, and so comes at twice the rate.
+    pub shared: PerTile,
 }
 
 impl Traffic {
+    /// By tile: the bytes that keep it sending or receiving, whichever takes longer.
+    pub fn port_bytes(target: &Target, transfers: &[Transfer]) -> Vec<u64> {
+        let parts: [fn(&Self) -> &PerTile; 3] = [|each| &each.received, |each| &each.shared, |each| &each.sent];
+        let [received, shared, sent] = parts.map(|part| Self::bytes_by_tile(target, transfers, part));
+        received
+            .iter()
+            .zip(shared)
+            .zip(sent)
+            .map(|((received, shared), sent)| sent.max(received - shared / 2))
+            .collect()
+    }
+
     pub fn bytes_by_tile(target: &Target, transfers: &[Transfer], part: fn(&Self) -> &PerTile) -> Vec<u64> {
-        let mut bytes = vec![0; target.tiles as usize];
+        let mut bytes = vec![0; target.all_tiles() as usize];
         for transfer in transfers {
             part(&transfer.traffic).add_scaled_to(&mut bytes, transfer.dtype.bytes());
         }

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Affine, Block, Fragment, Layout, PerTile, Traffic, VariableId, View};
+use super::{Affine, Block, Fragment, Layout, PerTile, Target, Traffic, VariableId, View};
 use crate::error::Result;
 
 /// A tile with more boxes than this shares buffers only with the largest ones.
@@ -135,10 +135,10 @@ pub(super) struct Summary {
     pub is_read_in_place: bool,
 }
 
-pub(super) fn summarise(input: &Input, work: &[Fragment], tiles: u32) -> Result<Summary> {
-    let (view, mut tally) = (&input.view, Tally::new(tiles));
-    let mut message = Vec::new();
-    let mut is_read_in_place = false;
+pub(super) fn summarise(input: &Input, work: &[Fragment], target: &Target) -> Result<Summary> {
+    let (view, mut tally) = (&input.view, Tally::new(target.all_tiles()));
+    let (mut message, mut is_read_in_place) = (Vec::new(), false);
+    let (mut shared, mut neighbour) = (vec![0; tally.kept.len()], None);
     for work in work.chunk_by(|a, b| a.tile == b.tile) {
         let (tile, plan) = (work[0].tile, plan(input, work));
         for (slot, (variable, _)) in plan.slots.blocks.iter().zip(&plan.homes) {
@@ -150,8 +150,16 @@ pub(super) fn summarise(input: &Input, work: &[Fragment], tiles: u32) -> Result<
             }
         }
         message.push((plan.message_elements, tile));
+        let is_second_on_bus = target.has_shared_buses() && tile % target.tiles % 2 == 1;
+        let needs = (tile, plan.slots.blocks);
+        if is_second_on_bus && neighbour.as_ref() == Some(&(tile - 1, needs.1.clone())) {
+            let pair = tile as usize - 1..=tile as usize;
+            shared[pair.clone()].fill(tally.received[pair].iter().copied().min().unwrap_or(0));
+        }
+        neighbour = Some(needs);
     }
-    Ok(Summary { message: Layout::from_runs(message), traffic: tally.finish(view)?, is_read_in_place })
+    let traffic = Traffic { shared: PerTile::new(&shared), ..tally.finish(view)? };
+    Ok(Summary { message: Layout::from_runs(message), traffic, is_read_in_place })
 }
 
 /// The traffic of copying `view` onto the tiles of `destination`.
@@ -212,6 +220,7 @@ impl Tally {
             received: PerTile::new(&self.received),
             copied: PerTile::new(&self.copied),
             sent: PerTile::new(&sent),
+            shared: PerTile::default(),
         })
     }
 }

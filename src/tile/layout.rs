@@ -146,6 +146,11 @@ impl Layout {
         Some(Self::from_runs(runs.into_iter().map(|(_, length, tile)| (length, tile))))
     }
 
+    /// The same cells, each on the tile that `moved` gives for its own.
+    pub fn with_tiles(&self, moved: impl Fn(u32) -> u32) -> Self {
+        Self::new(self.cuts.clone(), self.cells.iter().map(|cell| moved(cell.tile)).collect())
+    }
+
     /// Places each tile's cells one after the other.
     fn stack_cells(&mut self) {
         let counts: Dims = self.cuts.iter().map(|axis| axis.len() as u64 - 1).collect();

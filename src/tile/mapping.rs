@@ -1,8 +1,11 @@
 //! The mappings that users write, and PopLibs' linear split.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::Target;
 use super::layout::{Layout, even_cuts};
 use crate::error::{Result, bail, ensure};
 use crate::tensor::shape::elements;
@@ -16,7 +19,7 @@ const LINEAR_GRAIN_BYTES: u64 = 8;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
 pub enum Mapping {
-    /// PopLibs' linear mapping, from tile 0 or `offset`.
+    /// PopLibs' linear mapping over one IPU, from its first tile or `offset`.
     Linear {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
@@ -24,7 +27,7 @@ pub enum Mapping {
     },
     /// Every element on one tile.
     Tile { tile: u32 },
-    /// Each axis cut evenly; the blocks go in row-major order to tiles 0, 1, …
+    /// Each axis cut evenly; the blocks go in row-major order to the IPU's tiles 0, 1, …
     Grid { splits: Vec<u64> },
     /// For each tile, half-open ranges of the flattened tensor.
     Intervals { tiles: Vec<Vec<[u64; 2]>> },
@@ -45,11 +48,13 @@ impl Spread {
     }
 
     /// PopLibs' `splitRegions`: the fewest parts that reach the smallest maximum.
-    pub fn layout(self, elements: u64, tiles: u32, first_tile: u32) -> Layout {
-        let grains = elements.div_ceil(self.grain).max(1);
-        let most_parts = (grains / self.minimum.div_ceil(self.grain).max(1)).clamp(1, tiles.into());
+    ///
+    /// The parts go round `tiles`, from the one at `offset` among them.
+    pub fn layout(self, elements: u64, tiles: Range<u32>, offset: u32) -> Layout {
+        let (grains, count) = (elements.div_ceil(self.grain).max(1), tiles.len() as u32);
+        let most_parts = (grains / self.minimum.div_ceil(self.grain).max(1)).clamp(1, count.into());
         let parts = grains.div_ceil(grains.div_ceil(most_parts));
-        let owners = (0..parts as u32).map(|part| (first_tile + part) % tiles).collect();
+        let owners = (0..parts as u32).map(|part| tiles.start + (offset + part) % count).collect();
         Layout::new(vec![even_cuts(elements, parts, self.grain)], owners)
     }
 }
@@ -80,8 +85,10 @@ impl Mapping {
         }
     }
 
-    pub fn layout(&self, spec: &Spec, tiles: u32) -> Result<Layout> {
+    /// `home` is the tensor's tile set. Mappings that name no tile stay in it, if it is large enough.
+    pub fn layout(&self, spec: &Spec, target: &Target, home: Range<u32>) -> Result<Layout> {
         self.check(spec)?;
+        let tiles = target.all_tiles();
         let exists = |role: &str, tile: u64| {
             let last = tiles - 1;
             ensure!(
@@ -93,9 +100,11 @@ impl Mapping {
         };
         Ok(match self {
             Self::Linear { offset } => {
-                let offset = offset.unwrap_or(0);
-                exists("starts on", offset.into())?;
-                Spread::linear(spec.dtype).layout(spec.elements(), tiles, offset)
+                let first = offset.unwrap_or(home.start);
+                exists("starts on", first.into())?;
+                let [compute, io] = [false, true].map(|is_io| target.tile_set(first / target.tiles, is_io));
+                let set = if compute.contains(&first) { compute } else { io };
+                Spread::linear(spec.dtype).layout(spec.elements(), set.clone(), first - set.start)
             }
             Self::Tile { tile } => {
                 exists("uses", (*tile).into())?;
@@ -109,7 +118,8 @@ impl Mapping {
                     "the grid {splits:?} needs {blocks} tiles, but the target has {tiles}"
                 );
                 let cuts = spec.shape.iter().zip(splits).map(|(&size, &split)| even_cuts(size, split, 1));
-                Layout::new(cuts.collect(), (0..blocks as u32).collect())
+                let first = home.start.min(tiles - blocks as u32);
+                Layout::new(cuts.collect(), (first..first + blocks as u32).collect())
             }
             Self::Intervals { tiles } => {
                 let runs = sorted_runs(tiles, spec.elements())?;

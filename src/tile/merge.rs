@@ -7,7 +7,10 @@ use smallvec::{SmallVec, smallvec};
 
 use super::fetch::{Slots, distinct};
 use super::geometry::squeeze;
-use super::{Affine, Block, Classes, Fragment, Layout, PerTile, Placement, Traffic, VariableId};
+use super::{
+    Affine, Block, Classes, Context, Dims, Fragment, Layout, PerTile, Placement, Target, Task, Traffic, VariableId,
+    Vertex,
+};
 use crate::error::Result;
 
 /// What the tiles of `work` accumulated, one variable for each component.
@@ -31,6 +34,32 @@ pub struct Merge {
     pub layout: Rc<Layout>,
     pub messages: Vec<VariableId>,
     pub outputs: Vec<VariableId>,
+}
+
+/// A vertex at work on partials, with what such a stage costs beyond its arithmetic.
+pub(super) struct Combining {
+    pub vertex: Rc<dyn Vertex>,
+    /// Of all components together.
+    pub element_bytes: u64,
+}
+
+impl Vertex for Combining {
+    fn name(&self) -> String {
+        self.vertex.name()
+    }
+
+    fn cycles(&self, target: &Target, boxes: &[Dims]) -> u64 {
+        let stage = |size: &Dims| target.combining_cycles(size[0], size[0] * size[1] * self.element_bytes);
+        boxes.iter().map(stage).fold(self.vertex.cycles(target, boxes), u64::saturating_add)
+    }
+
+    fn keeps_axes(&self) -> bool {
+        self.vertex.keeps_axes()
+    }
+
+    fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {
+        self.vertex.run(memory, task, context);
+    }
 }
 
 /// The outputs that one tile's fragments add to. Its partials are these slots, end to end.
@@ -92,7 +121,7 @@ impl Partials {
         };
         Ok((
             Layout::from_runs(received.iter().copied().zip(0..)),
-            Traffic { received: PerTile::new(&received), copied: PerTile::default(), sent: PerTile::new(&sent) },
+            Traffic { received: PerTile::new(&received), sent: PerTile::new(&sent), ..Traffic::default() },
             Classes::new(tiles, layout.shares().map(as_one_box)),
         ))
     }

@@ -6,7 +6,8 @@ use super::{Action, Item, Program, Step, VariableId};
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        writeln!(f, "target {:?}, {} tiles\n\nvariables", self.target.name, self.target.tiles)?;
+        let ipus = if self.target.ipus > 1 { format!("{} IPUs of ", self.target.ipus) } else { String::new() };
+        writeln!(f, "target {:?}, {ipus}{} tiles\n\nvariables", self.target.name, self.target.tiles)?;
         for (index, variable) in self.variables.iter().enumerate() {
             let (id, layout) = (VariableId::new(index), &variable.layout);
             let category = format!("{:?}", variable.category).to_lowercase();
@@ -69,6 +70,9 @@ impl Program {
                     write!(f, ", not storing {passed}")?;
                 }
             }
+        }
+        if !step.link_bytes.is_empty() {
+            write!(f, ", {} between IPUs", step.link_bytes.iter().sum::<u64>())?;
         }
         writeln!(f, ", about {} cycles", step.cycles.total)
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Affine, Classes, Cycles, Input, Layout, Merge, Placement, Target, Traffic, Vertex, View};
+use super::{Affine, Classes, Cycles, Input, Lanes, Layout, Merge, Placement, Target, Traffic, Vertex, View};
 use crate::tensor::{DType, HostTensor, id_type};
 
 id_type!(
@@ -29,6 +29,8 @@ pub struct Program {
     pub host_transfers: u64,
     /// What the always-live variables hold before the first run.
     pub uploads: Vec<Upload>,
+    /// Of one run: the longest chain of steps that wait for each other.
+    pub cycles: Cycles,
 }
 
 #[derive(Debug, Clone)]
@@ -136,6 +138,11 @@ pub struct Step {
     pub repeats: u64,
     /// The estimate for one execution.
     pub cycles: Cycles,
+    /// The cycle at which it begins, with all executions of each step laid end to end.
+    pub start: u64,
+    pub lanes: Lanes,
+    /// By IPU: what one execution brings it from the others. Empty if nothing does.
+    pub link_bytes: Vec<u64>,
     pub action: Action,
 }
 
@@ -245,6 +252,12 @@ impl Route {
 }
 
 impl Step {
+    /// A step of no op in the main program, still to be timed.
+    pub(super) fn new(name: &str, cycles: Cycles, action: Action) -> Self {
+        let (name, lanes, link_bytes) = (name.to_owned(), Lanes::default(), Vec::new());
+        Self { name, op: None, function: None, repeats: 0, cycles, start: 0, lanes, link_bytes, action }
+    }
+
     pub fn reads(&self) -> Vec<VariableId> {
         match &self.action {
             Action::HostWrite { .. } => Vec::new(),

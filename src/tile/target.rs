@@ -1,54 +1,117 @@
-//! The machine being modelled. `docs/concepts.md` says where each figure comes from.
+//! The machine being modelled. `docs/targets.md` says where each figure comes from.
+
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use ts_rs::TS;
 
-use crate::error::{Code, Result, bail, ensure, refusal};
-use crate::json;
 use crate::tensor::DType;
 
-const MAX_TILES: u64 = 65_536;
+/// How the tiles of one IPU reach each other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Topology {
+    AllToAll,
+    /// Tiles lie in rows, and data hops from neighbour to neighbour: first along the row, then the column.
+    Mesh,
+}
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Target {
-    pub name: String,
-    pub tiles: u32,
-    pub bytes_per_tile: u64,
-    pub clock_hz: u64,
-    /// Threads that take turns on a tile; one instruction of each costs this many cycles.
-    pub workers: u64,
-    /// What a tile can send, and receive, in one cycle.
-    pub exchange_bytes_per_cycle: u64,
-    /// The sync and latency of one exchange.
-    pub sync_cycles: u64,
-    pub host_bytes_per_second: u64,
-    /// Stack and control code that every tile holds, whatever the program.
-    pub reserved_bytes_per_tile: u64,
-    /// Output channels of the matrix unit for float32, and for float16 with float16 partials.
-    pub matrix_units: u64,
-    /// Output channels of the matrix unit for float16 with float32 partials.
-    pub mixed_matrix_units: u64,
+/// One numeric field of a target, for checks, the schema and forms.
+pub(super) struct Figure {
+    pub field: &'static str,
+    pub group: &'static str,
+    pub title: &'static str,
+    pub help: &'static str,
+    pub limits: [u64; 2],
+    pub get: fn(&Target) -> u64,
+}
+
+/// Declares each figure once: its help, its title, its value on a Mk2, and its limits.
+macro_rules! figures {
+    ($($group:literal { $(#[doc = $help:literal] $title:literal $field:ident: $type:ty = $mk2:expr, $limits:expr;)* })*) => {
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)]
+        pub struct Target {
+            pub name: String,
+            pub exchange: Topology,
+            $($(#[doc = $help] pub $field: $type,)*)*
+        }
+
+        impl Target {
+            pub fn mk2() -> Self {
+                Self { name: "mk2".into(), exchange: Topology::AllToAll, $($($field: $mk2,)*)* }
+            }
+        }
+
+        pub(super) static FIGURES: &[Figure] = &[$($(Figure {
+            field: stringify!($field),
+            group: $group,
+            title: $title,
+            help: $help,
+            limits: $limits,
+            get: |target| target.$field.into(),
+        },)*)*];
+    };
+}
+
+figures! {
+    "Chip" {
+        /// The tiles of one IPU.
+        "Tiles" tiles: u32 = 1472, [1, 65_536];
+        /// A tile's memory, for code and data.
+        "Bytes per tile" bytes_per_tile: u64 = 624 * 1024, [1, 1 << 46];
+        /// Cycles in a second.
+        "Clock, Hz" clock_hz: u64 = 1_330_000_000, [1, 1 << 40];
+        /// Stack and control code that every tile holds, whatever the program.
+        "Reserved bytes per tile" reserved_bytes_per_tile: u64 = 4224, [0, 1 << 30];
+        /// How many of each IPU's last tiles serve ops on the I/O tiles. With 0, a graph that has such ops gets up to 32.
+        "I/O tiles" io_tiles: u32 = 0, [0, 65_535];
+    }
+    "Tile" {
+        /// Threads that take turns on a tile; one instruction of each costs this many cycles.
+        "Workers" workers: u64 = 6, [1, 1024];
+        /// What one instruction of a worker loads, computes on or stores.
+        "Vector width, bytes" vector_bytes: u64 = 8, [1, 4096];
+        /// The matrix unit's output channels for float32, and for float16 with float16 partials.
+        "Matrix units" matrix_units: u64 = 16, [1, 1024];
+        /// The matrix unit's output channels for float16 with float32 partials.
+        "Mixed matrix units" mixed_matrix_units: u64 = 8, [1, 1024];
+    }
+    "Exchange" {
+        /// What a tile can send, and receive, in one cycle. A mesh's links carry as much.
+        "Bytes per cycle" exchange_bytes_per_cycle: u64 = 4, [1, 1 << 20];
+        /// The sync and latency of one exchange.
+        "Sync, cycles" sync_cycles: u64 = 150, [0, 1 << 30];
+        /// With 2, neighbours that need the same data receive it together, at twice the rate. Not on a mesh.
+        "Tiles per bus" tiles_per_bus: u64 = 2, [1, 2];
+        /// The tiles in one row of a mesh. With 0 it is as nearly square as can be.
+        "Mesh columns" mesh_columns: u32 = 0, [0, 65_536];
+        /// The delay of each hop on a mesh.
+        "Cycles per hop" hop_cycles: u64 = 4, [0, 1 << 20];
+    }
+    "Links" {
+        /// Tiles are numbered ipu × tiles + tile.
+        "IPUs" ipus: u32 = 1, [1, 16];
+        /// What an IPU can send to the others, and receive from them.
+        "Link, bytes per second" link_bytes_per_second: u64 = 160_000_000_000, [1 << 20, 1 << 50];
+        /// The sync and latency of an exchange between IPUs.
+        "Link sync, cycles" link_sync_cycles: u64 = 600, [0, 1 << 30];
+        /// The link to the host, which all IPUs share.
+        "Host, bytes per second" host_bytes_per_second: u64 = 10_000_000_000, [1 << 20, 1 << 50];
+    }
+    "Calibration" {
+        /// What it takes to start the workers on one block of the matrix unit, beyond loading it.
+        "Matrix pass, cycles" matrix_pass_cycles: u64 = 60, [0, 1 << 20];
+        /// Worker cycles for which the matrix unit's pipeline fills and drains in a pass of float16; twice that in float32.
+        "Matrix pipeline, cycles" matrix_pipeline_cycles: u64 = 16, [0, 1 << 20];
+        /// The fixed cost of a stage that combines partials from several tiles.
+        "Combining stage, cycles" combine_cycles: u64 = 400, [0, 1 << 20];
+        /// The cost of finding each tile's run of partials in such a stage.
+        "Each partial, cycles" partial_cycles: u64 = 20, [0, 1 << 20];
+    }
 }
 
 impl Target {
-    pub fn mk2() -> Self {
-        Self {
-            name: "mk2".into(),
-            tiles: 1472,
-            bytes_per_tile: 624 * 1024,
-            clock_hz: 1_330_000_000,
-            workers: 6,
-            exchange_bytes_per_cycle: 4,
-            sync_cycles: 150,
-            host_bytes_per_second: 10_000_000_000,
-            reserved_bytes_per_tile: 4224,
-            matrix_units: 16,
-            mixed_matrix_units: 8,
-        }
-    }
-
     pub fn builtin() -> Vec<Self> {
         let mk1 = Self {
             name: "mk1".into(),
@@ -61,47 +124,19 @@ impl Target {
         vec![mk1, Self::mk2(), Self { name: "bow".into(), clock_hz: 1_850_000_000, ..Self::mk2() }]
     }
 
-    /// Reads a built-in's name, or an object whose missing fields come from the one it names.
-    pub fn from_json(target: &Value) -> Result<Self> {
-        let named =
-            |name: Option<&str>| Self::builtin().into_iter().find(|builtin| Some(builtin.name.as_str()) == name);
-        let Value::Object(fields) = target else {
-            let Some(builtin) = named(target.as_str()) else {
-                bail!(InvalidOption, "the target must be \"mk1\", \"mk2\", \"bow\" or a target object, found {target}");
-            };
-            return Ok(builtin);
-        };
-        let base = named(target["name"].as_str()).unwrap_or_else(|| Self { name: "custom".into(), ..Self::mk2() });
-        let mut merged = serde_json::json!(base);
-        for (field, value) in fields {
-            merged[field] = value.clone();
-        }
-        json::convert(&merged, Code::InvalidOption, "the target")
+    /// The tiles of all IPUs.
+    pub fn all_tiles(&self) -> u32 {
+        self.ipus * self.tiles
     }
 
-    /// Refuses figures with which no estimate could be made.
-    pub fn check(&self) -> Result<()> {
-        let limits = [
-            ("tiles", self.tiles.into(), 1, MAX_TILES),
-            ("bytesPerTile", self.bytes_per_tile, 1, 1 << 46),
-            ("clockHz", self.clock_hz, 1, 1 << 40),
-            ("workers", self.workers, 1, 1024),
-            ("exchangeBytesPerCycle", self.exchange_bytes_per_cycle, 1, 1 << 20),
-            ("syncCycles", self.sync_cycles, 0, 1 << 30),
-            ("hostBytesPerSecond", self.host_bytes_per_second, 1 << 20, 1 << 50),
-            ("reservedBytesPerTile", self.reserved_bytes_per_tile, 0, 1 << 30),
-            ("matrixUnits", self.matrix_units, 1, 1024),
-            ("mixedMatrixUnits", self.mixed_matrix_units, 1, 1024),
-        ];
-        match limits.into_iter().find(|(_, value, least, most)| value < least || value > most) {
-            Some((field, value, least, most)) => {
-                Err(refusal!(InvalidOption, "{field} must be from {least} to {most}, found {value}").at_path(field))
-            }
-            None => {
-                ensure!(!self.name.is_empty(), InvalidOption, "the target's name must not be empty");
-                Ok(())
-            }
-        }
+    /// An IPU's I/O tiles or its compute tiles. If it has no I/O tiles, the compute tiles do their work.
+    pub fn tile_set(&self, ipu: u32, is_io: bool) -> Range<u32> {
+        let (first, end) = (ipu * self.tiles, (ipu + 1) * self.tiles);
+        if is_io && self.io_tiles > 0 { end - self.io_tiles..end } else { first..end - self.io_tiles }
+    }
+
+    pub fn has_shared_buses(&self) -> bool {
+        self.tiles_per_bus == 2 && self.exchange == Topology::AllToAll
     }
 
     /// Whether IPU hardware has arithmetic for this type.

@@ -21,7 +21,7 @@ impl Program {
     pub fn verify(&self) -> Result<()> {
         for variable in &self.variables {
             let (name, layout) = (&variable.name, &variable.layout);
-            let on_target = layout.shares().filter(|(tile, _)| *tile < self.target.tiles);
+            let on_target = layout.shares().filter(|(tile, _)| *tile < self.target.all_tiles());
             let mapped: u64 = on_target.map(|(_, elements)| elements).sum();
             ensure!(
                 mapped == layout.elements(),
@@ -91,7 +91,7 @@ impl Program {
     }
 
     fn verify_transfer(&self, transfer: &Transfer) -> Result<()> {
-        let zeros = vec![0; self.target.tiles as usize];
+        let zeros = vec![0; self.target.all_tiles() as usize];
         let (mut received, mut copied) = (zeros.clone(), zeros);
         let mut writes = Writes::default();
         let mut outcome = Ok(());

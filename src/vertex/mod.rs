@@ -36,7 +36,7 @@ pub use formula::{Expr, Formula};
 pub use function::Function;
 pub use lookup::{Gather, Lookups, Scatter, Selection};
 pub use map::{Map, PassCopy};
-pub use matmul::{BlockSize, MatMul};
+pub use matmul::{BlockSize, Held, MatMul};
 pub use moments::{MergeMoments, Moments};
 pub use random::{Distribution, Random};
 pub use rank::{Order, Rank};

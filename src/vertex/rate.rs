@@ -5,6 +5,8 @@ use crate::tile::{Dims, Target};
 
 /// Worker cycles to start on each row after the first.
 const ROW_CYCLES: f64 = 7.0;
+/// PopLibs' rates are for the IPU's vectors. They are scaled for a target with others.
+const IPU_VECTOR_BYTES: f64 = 8.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Rate {
@@ -19,7 +21,7 @@ pub struct Rate {
 impl Rate {
     /// Elements in one 64-bit vector.
     pub fn vector_width(dtype: DType) -> f64 {
-        8.0 / dtype.bytes() as f64
+        IPU_VECTOR_BYTES / dtype.bytes() as f64
     }
 
     pub fn elementwise(per_element: f64) -> Self {
@@ -36,10 +38,11 @@ impl Rate {
     }
 
     pub fn cycles(self, target: &Target, boxes: &[Dims]) -> u64 {
+        let per_element = self.per_element * IPU_VECTOR_BYTES / target.vector_bytes as f64;
         let worker_cycles = |size: &Dims| {
             let elements: u64 = size.iter().product();
             let rows = elements / size.last().map_or(1, |&columns| columns.max(1));
-            let looping = elements.div_ceil(target.workers) as f64 * self.per_element;
+            let looping = elements.div_ceil(target.workers) as f64 * per_element;
             self.per_box as f64 + (looping + (rows / target.workers) as f64 * ROW_CYCLES).ceil()
         };
         // The conversion saturates, where integers would wrap.

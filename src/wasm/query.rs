@@ -18,6 +18,7 @@ use crate::profile::{MoveFilter, Quantity, Scope};
 use crate::session::Session;
 
 const DEFAULT_LIMIT: usize = 1000;
+const DEFAULT_PLANS: usize = 20;
 const DEFAULT_BINS: usize = 32;
 
 #[derive(Deserialize, TS)]
@@ -39,6 +40,8 @@ pub enum Query {
     #[ts(optional_fields)]
     Tile { tile: u32, step: Option<usize> },
     Liveness { tile: u32 },
+    #[ts(optional_fields)]
+    Plans { op: String, limit: Option<usize> },
     #[ts(optional_fields)]
     Transfers { step: Option<usize>, op: Option<String>, tile: Option<u32>, limit: Option<usize> },
     #[ts(optional_fields)]
@@ -173,6 +176,7 @@ impl Query {
             Self::Memory { step } => to_js(&inspector.memory(step)?),
             Self::Tile { tile, step } => to_js(&inspector.tile(tile, step)?),
             Self::Liveness { tile } => to_js(&inspector.liveness(tile)?),
+            Self::Plans { op, limit } => to_js(&inspector.plans(&op, limit.unwrap_or(DEFAULT_PLANS))?),
             Self::Transfers { step, op, tile, limit } => {
                 to_js(&inspector.transfers(Scope::new(step, op.as_deref())?, tile, limit.unwrap_or(DEFAULT_LIMIT))?)
             }

@@ -134,7 +134,7 @@ impl EngineSession {
     pub fn trace(&self, tiles: Option<String>) -> Result<JsValue> {
         let tiles: BTreeSet<u32> = match tiles {
             Some(list) => json::parse(list.as_bytes(), Code::InvalidOption, "the trace's tiles")?,
-            None => (0..self.session.profile().target.tiles).collect(),
+            None => (0..self.session.profile().target.all_tiles()).collect(),
         };
         to_js(&format::chrome_trace(&self.session, &Vec::from_iter(tiles))?)
     }

@@ -110,7 +110,7 @@ export const modelFlags = () => [
     new Option("--tiles <N>", "tiles per IPU (default: all of the target's)").argParser(
       wholeNumber(1),
     ),
-    new Option("--ipus <N>", "IPUs; only 1 is supported").argParser(wholeNumber(1)),
+    new Option("--ipus <N>", "IPUs; a model that names none is split over them").argParser(wholeNumber(1, 16)),
     new Option(
       "--memory-proportion <P>",
       "share of a tile that a plan's temporaries may use (default: 0.6)",

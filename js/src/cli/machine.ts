@@ -6,10 +6,7 @@ import { CliError } from "./failure.js";
 import { readJsonObject } from "./files.js";
 import type { ModelFlags } from "./flags.js";
 
-function checkFlags({ ipus, float16, keepFloat32 }: ModelFlags): void {
-  if (ipus !== undefined && ipus !== 1) {
-    throw new CliError("unsupported", `--ipus ${ipus} is not supported: one IPU is simulated`);
-  }
+function checkFlags({ float16, keepFloat32 }: ModelFlags): void {
   if (keepFloat32 && !float16)
     throw new CliError("invalid_option", "--keep-float32 needs --float16");
 }

@@ -21,7 +21,7 @@ pub use interpolate::INTERPOLATE;
 pub use join::{CONCAT, EXPAND, SPLIT};
 pub use lookup::GATHER_ELEMENTS;
 pub use masks::{NLL_LOSS, ONEHOT, TRILU};
-pub use norms::{L1, L2, LOGSUM, LOGSUMEXP, SUMSQUARE};
+pub use norms::{L1, L2, LOGSUM, LOGSUMEXP};
 pub use order::{ARGMAX, ARGMIN, CUMSUM, TOPK};
 pub use pad::{PAD, TILE};
 pub(super) use parts::fold_gradient;
@@ -40,7 +40,7 @@ pub(super) static FAMILY: &[&OpSchema] = &[
     &super::MIN,
     &L1,
     &L2,
-    &SUMSQUARE,
+    &super::SUMSQUARE,
     &LOGSUM,
     &LOGSUMEXP,
     &ARGMAX,

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::graph::{Attributes, Handle, Op, OpSchema, OutputSchema};
 use crate::ops::composite::{Sketch, composite};
 use crate::ops::reduce::REDUCTION;
-use crate::ops::{ABS, ADD, DETACH, EQUAL, EXP, ISFINITE, LOG, MAX, MUL, SQRT, SUB, SUM, checks};
+use crate::ops::{ABS, ADD, DETACH, EQUAL, EXP, ISFINITE, LOG, MAX, SQRT, SUB, SUM, SUMSQUARE, checks};
 use crate::tensor::DType;
 
 pub static L1: OpSchema = OpSchema {
@@ -30,7 +30,7 @@ pub static L2: OpSchema = OpSchema {
     outputs: &[OutputSchema::new("l2_out", "The root of the sum of t², in t's type. At 0 the gradient is 0.")],
     build: |attributes| {
         around_sum(attributes, true, |sketch, t, axes| {
-            let squares = sum_of_squares(sketch, t, axes)?;
+            let squares = sketch.op(&SUMSQUARE, &[t], axes)?;
             // The root is infinitely steep at 0, which would make the gradient NaN.
             let is_zero = sketch.with_scalar(&EQUAL, squares, 0.0)?;
             let squares = sketch.replaced(squares, is_zero, 1.0)?;
@@ -38,14 +38,6 @@ pub static L2: OpSchema = OpSchema {
             sketch.replaced(roots, is_zero, 0.0)
         })
     },
-    ..REDUCTION
-};
-
-pub static SUMSQUARE: OpSchema = OpSchema {
-    name: "sumsquare",
-    summary: "Adds up squares along some axes.",
-    outputs: &[OutputSchema::new("sumsquare_out", "The sum of t², in t's type.")],
-    build: |attributes| around_sum(attributes, false, sum_of_squares),
     ..REDUCTION
 };
 
@@ -83,11 +75,6 @@ fn around_sum(attributes: &Attributes<'_>, needs_float: bool, reduce: Reduction)
         let result = reduce(sketch, t, axes.clone())?;
         Ok(vec![sketch.cast(result, spec.dtype)?])
     })
-}
-
-fn sum_of_squares(sketch: &mut Sketch, t: Handle, axes: Value) -> Result<Handle> {
-    let squares = sketch.step(&MUL, &[t, t])?;
-    sketch.op(&SUM, &[squares], axes)
 }
 
 /// The largest element is taken off first, unless it is infinite. It cancels in the gradient.

@@ -134,7 +134,7 @@ impl Stack {
     fn new(lowering: &mut Lowering, name: &str, spec: &Spec) -> Self {
         let (length, width) = (spec.shape[0], elements(&spec.shape[1..]));
         let parts = width.div_ceil(ELEMENTS_PER_TILE).max(spec.bytes().div_ceil(BYTES_PER_TILE));
-        let parts = parts.min(width).min(lowering.target().tiles.into());
+        let parts = parts.min(width).min(lowering.tile_count());
         let (cuts, tiles) = (even_cuts(width, parts, 1), lowering.next_tiles(parts));
         let work = Placement::dense(&spec.shape, Layout::new(vec![vec![0, length], cuts.clone()], tiles.clone()));
         let slice = Placement::dense(&spec.shape[1..], Layout::new(vec![cuts], tiles));

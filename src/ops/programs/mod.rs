@@ -1,10 +1,12 @@
-//! Ops that call graphs, use host streams, and update variables.
+//! Ops that call graphs, use host streams, copy between IPUs, and update variables.
 
 mod calls;
+mod copies;
 mod streams;
 mod updates;
 
 pub use calls::{CALL, CONDITIONAL, REPEAT};
+pub use copies::{IO_TILE_COPY, IPU_COPY};
 pub use streams::{HOST_LOAD, HOST_STORE};
 
 use super::DIFFERENTIABLE;
@@ -17,6 +19,8 @@ pub(super) static FAMILY: &[&OpSchema] = &[
     &CONDITIONAL,
     &HOST_LOAD,
     &HOST_STORE,
+    &IPU_COPY,
+    &IO_TILE_COPY,
     &updates::ADD_IN_PLACE,
     &updates::COPY_VAR_UPDATE,
     &updates::ACCUMULATE,

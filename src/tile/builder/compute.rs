@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::tensor::DType;
 use crate::tensor::shape::elements;
 use crate::tile::fetch::{self, distinct};
-use crate::tile::merge::partial_slots;
+use crate::tile::merge::{Combining, partial_slots};
 use crate::tile::view::simplify_together;
 use crate::tile::{
     Action, Affine, Block, Category, Classes, Compute, Cycles, Fragment, Halo, Input, Item, Layout, Merge, Outputs,
@@ -163,7 +163,7 @@ impl Builder {
         partials: Partials,
         result: &Placement,
     ) -> Result<Vec<View>> {
-        let (groups, tiles) = (result.layout.elements() / partials.outputs, self.program.target.tiles);
+        let (groups, tiles) = (result.layout.elements() / partials.outputs, self.program.target.all_tiles());
         let key = (partials.work.clone(), partials.projection.clone(), groups, result.layout.clone());
         let (message, traffic, classes) = remember(&mut self.summaries.merges, key, || {
             let (message, traffic, classes) = partials.summarise(groups, &result.layout, tiles)?;
@@ -182,7 +182,8 @@ impl Builder {
             dtype,
             traffic: traffic.clone(),
         };
-        self.exchange(&format!("send {name} partials"), dtypes.iter().enumerate().map(transfer).collect());
+        self.exchange(&format!("send {name} partials"), dtypes.iter().enumerate().map(transfer).collect())?;
+        let vertex = Rc::new(Combining { vertex, element_bytes: dtypes.iter().map(|dtype| dtype.bytes()).sum() });
         self.push_compute(
             &format!("combine {name} partials"),
             Compute { vertex, tasks: Tasks::Merge(merge), classes, fused: Vec::new() },
@@ -206,7 +207,7 @@ impl Builder {
     }
 
     fn add(&mut self, prepared: Prepared, outputs: Outputs) -> Result<()> {
-        let (set, tiles) = (&prepared.set, self.program.target.tiles);
+        let (set, tiles) = (&prepared.set, self.program.target.all_tiles());
         let mut transfers = Vec::new();
         let mut inputs = Vec::new();
         for (position, view) in set.inputs.iter().enumerate() {
@@ -216,7 +217,7 @@ impl Builder {
             if halo.is_some() || !input.windows.is_empty() || view.placement().as_ref() != Some(&set.work) {
                 let key = (set.work.clone(), view.geometry(), halo, input.windows.clone());
                 let (message, traffic, is_read_in_place) = remember(&mut self.summaries.fetches, key, || {
-                    let summary = fetch::summarise(&input, prepared.fragments()?, tiles)?;
+                    let summary = fetch::summarise(&input, prepared.fragments()?, &self.program.target)?;
                     Ok((Rc::new(summary.message), Rc::new(summary.traffic), summary.is_read_in_place))
                 })?;
                 if message.elements() > 0 {
@@ -234,7 +235,7 @@ impl Builder {
             Ok(Rc::new(Classes::new(tiles, by_tile.map(sizes))))
         })?;
         let ComputeSet { name, vertex, work, .. } = prepared.set;
-        self.exchange(&format!("fetch for {name}"), transfers);
+        self.exchange(&format!("fetch for {name}"), transfers)?;
         self.push_compute(
             &name,
             Compute { vertex, tasks: Tasks::Blocks { work, inputs, outputs }, classes, fused: Vec::new() },

@@ -42,7 +42,7 @@ impl Builder {
 
     /// Sends a bool of shape `[1]` to every tile. The steps that follow run only if it is true.
     pub fn begin_branch(&mut self, condition: &View) -> Result<OpenBranch> {
-        let tiles = self.target().tiles;
+        let tiles = self.target().all_tiles();
         let everywhere = Placement::dense(&[tiles.into()], Layout::from_runs((0..tiles).map(|tile| (1, tile))));
         let copies = self.variable("condition", DType::Bool, &everywhere);
         self.copy("share the condition", &condition.broadcast(copies.shape()), &copies)?;

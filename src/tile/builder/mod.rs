@@ -10,10 +10,11 @@ use std::rc::Rc;
 pub use compute::{ComputeSet, Reduced};
 pub use control::Callee;
 
+use super::routes::Loads;
 use super::view::simplify_together;
 use super::{
-    Action, Category, Cycles, Item, Layout, OpLabel, Placement, Program, Route, Step, Target, Traffic, Transfer,
-    Upload, Variable, VariableId, View, fetch,
+    Action, Category, Cycles, Item, Layout, OpLabel, Placement, Program, Route, Step, Target, Topology, Traffic,
+    Transfer, Upload, Variable, VariableId, View, fetch,
 };
 use crate::error::{Result, refusal};
 use crate::tensor::{DType, HostTensor};
@@ -26,6 +27,8 @@ pub struct Builder {
     function: Option<usize>,
     layouts: HashSet<Rc<Layout>>,
     copies: HashMap<(View, Placement), Rc<Traffic>>,
+    /// By the totals that all transfers of one geometry share.
+    loads: HashMap<*const Traffic, Rc<Loads>>,
     summaries: compute::Summaries,
     /// Messages of steps that were taken back, whose places the next ones take.
     spare_messages: Vec<VariableId>,
@@ -53,12 +56,14 @@ impl Builder {
                 call_sites: Vec::new(),
                 host_transfers: 1,
                 uploads: Vec::new(),
+                cycles: Cycles::default(),
             },
             prologue: Vec::new(),
             op: None,
             function: None,
             layouts: HashSet::new(),
             copies: HashMap::new(),
+            loads: HashMap::new(),
             summaries: compute::Summaries::default(),
             spare_messages: Vec::new(),
         }
@@ -119,12 +124,7 @@ impl Builder {
         }
     }
 
-    /// A constant of the current op, such as a scale.
-    pub fn constant(&mut self, name: &str, data: HostTensor, tile: u32) -> View {
-        let placement = Placement::dense(&data.spec().shape, Layout::from_runs([(data.spec().elements(), tile)]));
-        self.constant_at(name, data, &placement)
-    }
-
+    /// A constant of the current op.
     pub fn constant_at(&mut self, name: &str, data: HostTensor, placement: &Placement) -> View {
         let view = self.variable(name, data.spec().dtype, placement);
         view.variables().for_each(|id| self.program.variables[id.index()].category = Category::Constant);
@@ -141,7 +141,7 @@ impl Builder {
     pub fn host_write(&mut self, name: &str, input: usize, view: &View) {
         let cycles = Cycles::of_host_copy(self.target(), view.spec().bytes());
         let action = Action::HostWrite { input, view: view.clone() };
-        self.prologue.push(Step { name: name.to_owned(), op: None, function: None, repeats: 0, cycles, action });
+        self.prologue.push(Step::new(name, cycles, action));
     }
 
     /// Fills a view with a stream's next slice, at this place in the program.
@@ -167,20 +167,20 @@ impl Builder {
             simplify_together(&mut [&mut from, &mut to], &mut [], &[], None);
             let destination =
                 to.placement().ok_or_else(|| refusal!(Internal, "a copy must write one piece of one variable"))?;
-            let tiles = self.program.target.tiles;
+            let tiles = self.program.target.all_tiles();
             let traffic = remember(&mut self.copies, (from.geometry(), destination.clone()), || {
                 Ok(Rc::new(fetch::copy_traffic(&from, &destination.fragments()?, tiles)?))
             })?;
             transfers.push(Transfer { dtype: to.dtype(), traffic, route: Route::Copy { from, to } });
         }
-        self.exchange(name, transfers);
-        Ok(())
+        self.exchange(name, transfers)
     }
 
     pub fn finish(self) -> Program {
         let Self { mut program, prologue, .. } = self;
         program.prepend(prologue);
         program.count_repeats();
+        program.lay_out_in_time();
         program
     }
 
@@ -192,15 +192,38 @@ impl Builder {
         VariableId::new(self.program.variables.len() - 1)
     }
 
-    fn exchange(&mut self, name: &str, transfers: Vec<Transfer>) {
-        if !transfers.is_empty() {
-            self.push(name, Cycles::of_exchange(self.target(), &transfers), Action::Exchange(transfers));
+    fn exchange(&mut self, name: &str, transfers: Vec<Transfer>) -> Result<()> {
+        if transfers.is_empty() {
+            return Ok(());
         }
+        let mut loads = Loads::default();
+        for transfer in &transfers {
+            if self.target().exchange == Topology::Mesh || self.spans_ipus(&transfer.route) {
+                let find = || Loads::of(&self.program.target, &transfer.route).map(Rc::new);
+                loads.add(&*remember(&mut self.loads, Rc::as_ptr(&transfer.traffic), find)?, transfer.dtype.bytes());
+            }
+        }
+        let cycles = Cycles::of_exchange(self.target(), &transfers, &loads);
+        let step = self.push(name, cycles, Action::Exchange(transfers));
+        if loads.arriving.iter().any(|&bytes| bytes > 0) {
+            step.link_bytes = loads.arriving;
+        }
+        Ok(())
     }
 
-    fn push(&mut self, name: &str, cycles: Cycles, action: Action) {
-        self.program.body.push(Item::Step(self.program.steps.len()));
-        let (name, op, function) = (name.to_owned(), self.op, self.function);
-        self.program.steps.push(Step { name, op, function, repeats: 0, cycles, action });
+    fn spans_ipus(&self, route: &Route) -> bool {
+        let variables = route.sources().into_iter().chain(route.destination());
+        let mut ipus = variables.flat_map(|id| {
+            let mut shares = self.program.variable(id).layout.shares();
+            [shares.next(), shares.next_back()].into_iter().flatten().map(|(tile, _)| tile / self.target().tiles)
+        });
+        ipus.next().is_some_and(|first| ipus.any(|ipu| ipu != first))
+    }
+
+    fn push(&mut self, name: &str, cycles: Cycles, action: Action) -> &mut Step {
+        let index = self.program.steps.len();
+        self.program.body.push(Item::Step(index));
+        self.program.steps.push(Step { op: self.op, function: self.function, ..Step::new(name, cycles, action) });
+        &mut self.program.steps[index]
     }
 }

@@ -141,7 +141,7 @@ impl<'a> Differentiator<'a> {
             let own = self.graph.tensor(tensor);
             let call = OpCall {
                 scope: Some(format!("{}.grad", self.graph.local_name(own.graph, &own.name))),
-                location: node.map(|node| node.location).unwrap_or_default(),
+                location: own.location.or(node.map(|node| node.location)).unwrap_or_default(),
                 source: node.and_then(|node| node.source.clone()),
                 ..OpCall::new(&ops::ADD, &[earlier, total], Value::Null)
             };

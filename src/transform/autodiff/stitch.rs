@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::error::{Result, ensure, refusal};
 use crate::graph::{Aliases, Graph, GraphId, Handle, NodeId, OpCall, TensorId, TensorKind};
-use crate::ops;
 
 pub(super) struct Stitcher {
     pub forward: GraphId,
@@ -25,17 +24,10 @@ impl Stitcher {
         Self { forward, recomputes, activations: Vec::new(), sources: HashMap::new(), copies: HashMap::new() }
     }
 
-    /// Adds an op to the current graph, with its operands brought there and to its IPU and tile set.
+    /// Adds an op to the current graph, with its operands brought there.
     pub fn add(&mut self, graph: &mut Graph, aliases: &Aliases, mut call: OpCall) -> Result<Vec<Handle>> {
-        for position in 0..call.inputs.len() {
-            let mut operand = self.bring(graph, aliases, call.inputs[position].1)?;
-            let tensor = graph.tensor(operand.id);
-            if call.inputs.len() > 1 && tensor.location.is_some_and(|location| location != call.location) {
-                let alike = OpCall::new(&ops::RESHAPE, &[operand], json!({ "shape": tensor.spec.shape }));
-                let (scope, source) = (call.scope.clone(), call.source.clone());
-                operand = graph.add_op(OpCall { scope, source, location: call.location, ..alike })?[0];
-            }
-            call.inputs[position].1 = operand;
+        for (_, operand) in &mut call.inputs {
+            *operand = self.bring(graph, aliases, *operand)?;
         }
         graph.add_op(call)
     }

@@ -5,11 +5,26 @@ mod walk;
 
 use std::ops::Range;
 
-use super::Rate;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
 use super::number::with_number;
 use crate::tensor::DType;
 use crate::tensor::shape::elements;
 use crate::tile::{Context, Dims, Target, Task, Vertex};
+
+/// Starting the vertex, and the workers.
+const SETUP_CYCLES: u64 = 100;
+/// Loading the weights of one output channel: 32 bytes, 8 at a time.
+const LOAD_CYCLES_PER_UNIT: u64 = 4;
+
+/// The operand whose blocks are loaded into the matrix unit, while the other streams through it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Held {
+    Lhs,
+    Rhs,
+}
 
 /// Overwrites its output with sums of products of its two inputs.
 ///
@@ -22,6 +37,8 @@ pub struct MatMul {
     pub partials: DType,
     /// The axes of a convolution's field; 0 for a matrix product.
     pub field_rank: usize,
+    /// This changes the cycles, and no bit of the result.
+    pub held: Held,
 }
 
 /// The size of one tile's block.
@@ -59,7 +76,7 @@ impl MatMul {
         }
     }
 
-    /// Each pass loads a block of weights and streams every row through it.
+    /// Each pass loads a block of the held operand and streams the other through it.
     pub fn block_cycles(
         self,
         target: &Target,
@@ -68,22 +85,25 @@ impl MatMul {
         let ((depth, units), workers) = (self.pass_size(target), target.workers);
         // With channels last, the taps along the kernel's last axis are one run of inner elements.
         let (taps_in_run, outer_taps) = kernel.split_last().map_or((1, 1), |(&last, outer)| (last, elements(outer)));
-        let passes = batch * outer_taps * (taps_in_run * inner).div_ceil(depth) * columns.div_ceil(units);
+        let (held, streamed) = if self.held == Held::Lhs { (rows, columns) } else { (columns, rows) };
+        let passes = batch * outer_taps * (taps_in_run * inner).div_ceil(depth) * held.div_ceil(units);
         let row_cycles = match self.dtype {
             DType::Float16 => 4,
             DType::Float32 => 8,
             // Other types have no matrix unit: a multiply and an add for each weight.
             _ => 2 * depth * units,
         };
+        let pipeline = target.matrix_pipeline_cycles * self.dtype.bytes() / 2;
+        let streaming = workers.saturating_mul(pipeline + row_cycles * streamed.div_ceil(workers));
         let on_matrix_unit =
-            passes.saturating_mul(40 + 4 * units + workers * (20 + row_cycles * rows.div_ceil(workers)));
+            passes.saturating_mul(streaming.saturating_add(target.matrix_pass_cycles + LOAD_CYCLES_PER_UNIT * units));
         if kernel.is_empty() {
-            return on_matrix_unit.saturating_add(100);
+            return on_matrix_unit.saturating_add(SETUP_CYCLES);
         }
         // Groups of few channels would leave the unit idle, so workers take them a vector at a time.
-        let vectors = (batch * columns).div_ceil(Rate::vector_width(self.dtype) as u64);
+        let vectors = (batch * columns * self.dtype.bytes()).div_ceil(target.vector_bytes);
         let on_workers = vectors * workers * (20 + rows.div_ceil(workers) * (4 + 2 * elements(kernel) * inner));
-        100 + on_matrix_unit.min(on_workers)
+        SETUP_CYCLES + on_matrix_unit.min(on_workers)
     }
 }
 
