@@ -1674,6 +1674,29 @@ export function dropout(
   return addOp(signature, { t, seed_tensor: seedTensor }, options)[0];
 }
 
+/** Copies a tensor to another IPU, over the links. */
+export function ipuCopy(
+  t: Tensor,
+  options: OpOptions & {
+    /** The IPU to copy to. */
+    destination: number;
+    /** Where t is, if no op has said so; else the op's IPU. */
+    source?: number;
+  },
+): Tensor {
+  const signature = { op: "ipu_copy", callee: ipuCopy, options: { destination: "destination", source: "source" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Copies a tensor from the compute tiles to the I/O tiles, or back. */
+export function ioTileCopy(
+  t: Tensor,
+  options: OpOptions = {},
+): Tensor {
+  const signature = { op: "io_tile_copy", callee: ioTileCopy, options: {} };
+  return addOp(signature, { t }, options)[0];
+}
+
 /** Overwrites lhs with lhs + rhs. */
 export function add_(
   lhs: Tensor,

@@ -114,6 +114,25 @@ bytes: number, limitBytes: number, };
 
 export type GraphInfo = { name: string, ops: Array<OpInfo>, };
 
+/**
+ * The operand whose blocks are loaded into the matrix unit, while the other streams through it.
+ */
+export type Held = "lhs" | "rhs";
+
+export type IpuProfile = { ops: number, fullestTile: number, maxTileBytes: number, totalBytes: number,
+/**
+ * Its variables and constants.
+ */
+alwaysLiveBytes: number,
+/**
+ * Of the steps in which it takes part, host transfers aside.
+ */
+cycles: number,
+/**
+ * Received from other IPUs in one run.
+ */
+linkBytes: number, };
+
 export type LivenessReport = { tile: number,
 /**
  * By step, with the next two.
@@ -238,7 +257,15 @@ export type OpProfile = { name: string, op: string, scope?: string,
 /**
  * The line of the user's program that made the op, as `file:line`.
  */
-source?: string, cycles: number, exchangeBytes: number, plan?: Plan,
+source?: string,
+/**
+ * For a copy, its destination.
+ */
+ipu: number, cycles: number,
+/**
+ * Whether published figures stand behind the cycles of this kind of op.
+ */
+calibrated: boolean, exchangeBytes: number, plan?: Plan,
 /**
  * The op that is credited with a step in which this one's work is done too.
  */
@@ -338,7 +365,7 @@ tile: number, index: number, };
 /**
  * Splits that the planner must use. It still searches for the others.
  */
-export type PinnedPlan = { batch?: number, rows?: number, columns?: number, inner?: number, serial?: number, };
+export type PinnedPlan = { batch?: number, rows?: number, columns?: number, inner?: number, serial?: number, held?: Held, };
 
 /**
  * Where a fault lies, as far as that is known.
@@ -377,7 +404,29 @@ inner: number,
 /**
  * Passes of a loop over the columns, which trade cycles for memory.
  */
-serial: number, };
+serial: number, held: Held, };
+
+export type PlanReport = {
+/**
+ * The product, as [batch, rows, inner, columns].
+ */
+sizes: [number, number, number, number],
+/**
+ * The temporary bytes that `availableMemoryProportion` allows a tile.
+ */
+boundBytes: number,
+/**
+ * The plan in use, which the option `plans` decided in whole or in part if it `isPinned`.
+ */
+chosen: WeighedPlan, isPinned: boolean,
+/**
+ * The fastest plans, and those that no other beats in both cycles and bytes. The fastest comes first.
+ */
+plans: Array<WeighedPlan>,
+/**
+ * How many were weighed.
+ */
+total: number, };
 
 export type Precision = { summary: string,
 /**
@@ -405,11 +454,19 @@ lowerBound: boolean, unsupported: Array<UnsupportedOp>,
 /**
  * The verdict in words.
  */
-summary: string, notices: Array<string>, cycles: Cycles, memory: MemoryProfile,
+summary: string, notices: Array<string>,
+/**
+ * Where IPUs or I/O tiles work at the same time, those of the longest chain of steps.
+ */
+cycles: Cycles, memory: MemoryProfile,
 /**
  * Bytes received from other tiles in one run, host transfers aside.
  */
-exchangeBytes: number, stepCount: number, ops: Array<OpProfile>, };
+exchangeBytes: number,
+/**
+ * What crosses between IPUs in one run. Data that several tiles of an IPU need counts once.
+ */
+linkBytes: number, ipus: Array<IpuProfile>, stepCount: number, ops: Array<OpProfile>, };
 
 export type ProfileComparison = { totals: TotalChanges,
 /**
@@ -426,7 +483,7 @@ bytesByTile?: Array<number>, };
  */
 export type Quantity = "values" | "reference" | "absolute" | "relative" | "ulps";
 
-export type Query = { "kind": "steps", } | { "kind": "ops", tile?: number, } | { "kind": "timeline", maxRows: number, tiles?: [number, number], steps?: [number, number], } | { "kind": "activity", step?: number, op?: string, } | { "kind": "flows", step?: number, op?: string, } | { "kind": "memory", step?: number, } | { "kind": "tile", tile: number, step?: number, } | { "kind": "liveness", tile: number, } | { "kind": "transfers", step?: number, op?: string, tile?: number, limit?: number, } | { "kind": "exchange", step?: number, op?: string, maxSize: number, senders?: [number, number], receivers?: [number, number], } | { "kind": "moves", step?: number, op?: string, tile?: number, tensor?: string, offset?: number, limit?: number, } | { "kind": "tensor", tensor: string, } | { "kind": "share", tensor: string, tile: number, limit?: number, } | { "kind": "footprint", } | { "kind": "overflows", } | { "kind": "overflowsByTile", } | { "kind": "precision", } | { "kind": "statistics", tensor: string, of?: Quantity, bins?: number, } | { "kind": "element", tensor: string, index: Array<number>, } | { "kind": "owners", tensor: string, window: TensorWindow, } | { "kind": "values", tensor: string, window: TensorWindow, of?: Quantity, } | { "kind": "matches", tensor: string, window: TensorWindow, of?: Quantity, low: number, high: number, magnitude?: boolean, } | { "kind": "picture", tensor: string, window: TensorWindow, show: "owners" | "values", of?: Quantity, palette: Uint8Array | Uint8ClampedArray, range?: [number, number], };
+export type Query = { "kind": "steps", } | { "kind": "ops", tile?: number, } | { "kind": "timeline", maxRows: number, tiles?: [number, number], steps?: [number, number], } | { "kind": "activity", step?: number, op?: string, } | { "kind": "flows", step?: number, op?: string, } | { "kind": "memory", step?: number, } | { "kind": "tile", tile: number, step?: number, } | { "kind": "liveness", tile: number, } | { "kind": "plans", op: string, limit?: number, } | { "kind": "transfers", step?: number, op?: string, tile?: number, limit?: number, } | { "kind": "exchange", step?: number, op?: string, maxSize: number, senders?: [number, number], receivers?: [number, number], } | { "kind": "moves", step?: number, op?: string, tile?: number, tensor?: string, offset?: number, limit?: number, } | { "kind": "tensor", tensor: string, } | { "kind": "share", tensor: string, tile: number, limit?: number, } | { "kind": "footprint", } | { "kind": "overflows", } | { "kind": "overflowsByTile", } | { "kind": "precision", } | { "kind": "statistics", tensor: string, of?: Quantity, bins?: number, } | { "kind": "element", tensor: string, index: Array<number>, } | { "kind": "owners", tensor: string, window: TensorWindow, } | { "kind": "values", tensor: string, window: TensorWindow, of?: Quantity, } | { "kind": "matches", tensor: string, window: TensorWindow, of?: Quantity, low: number, high: number, magnitude?: boolean, } | { "kind": "picture", tensor: string, window: TensorWindow, show: "owners" | "values", of?: Quantity, palette: Uint8Array | Uint8ClampedArray, range?: [number, number], };
 
 /**
  * An integer type takes the nearest value that it can hold.
@@ -441,7 +498,11 @@ target?: "mk1" | "mk2" | "bow" | Partial<Target>,
 /**
  * Tiles per IPU; the target's own by default.
  */
-tiles?: number, ipus?: number, numerics?: Numerics,
+tiles?: number,
+/**
+ * Up to 16. By default the target's, or as many as the graph's ops name. A graph that names none is split over them.
+ */
+ipus?: number, numerics?: Numerics,
 /**
  * The type of the accumulators of float16 ops.
  */
@@ -501,7 +562,7 @@ leastMagnitude: number, firstExponent: number,
  */
 byExponent: Array<number>, };
 
-export type StepKind = "hostWrite" | "hostRead" | "exchange" | "compute" | "control";
+export type StepKind = "hostWrite" | "hostRead" | "exchange" | "link" | "compute" | "control";
 
 export type StepReport = { index: number, kind: StepKind, name: string, op?: string,
 /**
@@ -509,13 +570,21 @@ export type StepReport = { index: number, kind: StepKind, name: string, op?: str
  */
 sentence: string,
 /**
- * The cycle at which it begins, with all executions of each step laid end to end.
+ * The cycle at which it begins, with all executions of each step laid end to end. Steps on other tiles may overlap it.
  */
 start: number,
 /**
  * How often one run executes the step: 0 in the cheaper arm of a branch. The figures below are for one execution.
  */
-repeats: number, cycles: number, parts: Cycles, exchangeBytes: number, hostBytes: number,
+repeats: number, cycles: number, parts: Cycles, exchangeBytes: number, linkBytes: number, hostBytes: number,
+/**
+ * The IPUs that take part.
+ */
+ipus: Array<number>,
+/**
+ * It uses I/O tiles and no compute tile.
+ */
+isOnIoTiles: boolean,
 /**
  * The tiles that compute, are written to, or are read by the host.
  */
@@ -535,31 +604,95 @@ reads: Array<string>, writes: Array<string>, };
 
 export type StreamKind = "h2d" | "d2h";
 
-export type Target = { name: string, tiles: number, bytesPerTile: number, clockHz: number,
+export type Target = { name: string, exchange: Topology,
 /**
- * Threads that take turns on a tile; one instruction of each costs this many cycles.
+ * The tiles of one IPU.
  */
-workers: number,
+tiles: number,
 /**
- * What a tile can send, and receive, in one cycle.
+ * A tile's memory, for code and data.
  */
-exchangeBytesPerCycle: number,
+bytesPerTile: number,
 /**
- * The sync and latency of one exchange.
+ * Cycles in a second.
  */
-syncCycles: number, hostBytesPerSecond: number,
+clockHz: number,
 /**
  * Stack and control code that every tile holds, whatever the program.
  */
 reservedBytesPerTile: number,
 /**
- * Output channels of the matrix unit for float32, and for float16 with float16 partials.
+ * How many of each IPU's last tiles serve ops on the I/O tiles. With 0, a graph that has such ops gets up to 32.
+ */
+ioTiles: number,
+/**
+ * Threads that take turns on a tile; one instruction of each costs this many cycles.
+ */
+workers: number,
+/**
+ * What one instruction of a worker loads, computes on or stores.
+ */
+vectorBytes: number,
+/**
+ * The matrix unit's output channels for float32, and for float16 with float16 partials.
  */
 matrixUnits: number,
 /**
- * Output channels of the matrix unit for float16 with float32 partials.
+ * The matrix unit's output channels for float16 with float32 partials.
  */
-mixedMatrixUnits: number, };
+mixedMatrixUnits: number,
+/**
+ * What a tile can send, and receive, in one cycle. A mesh's links carry as much.
+ */
+exchangeBytesPerCycle: number,
+/**
+ * The sync and latency of one exchange.
+ */
+syncCycles: number,
+/**
+ * With 2, neighbours that need the same data receive it together, at twice the rate. Not on a mesh.
+ */
+tilesPerBus: number,
+/**
+ * The tiles in one row of a mesh. With 0 it is as nearly square as can be.
+ */
+meshColumns: number,
+/**
+ * The delay of each hop on a mesh.
+ */
+hopCycles: number,
+/**
+ * Tiles are numbered ipu × tiles + tile.
+ */
+ipus: number,
+/**
+ * What an IPU can send to the others, and receive from them.
+ */
+linkBytesPerSecond: number,
+/**
+ * The sync and latency of an exchange between IPUs.
+ */
+linkSyncCycles: number,
+/**
+ * The link to the host, which all IPUs share.
+ */
+hostBytesPerSecond: number,
+/**
+ * What it takes to start the workers on one block of the matrix unit, beyond loading it.
+ */
+matrixPassCycles: number,
+/**
+ * Worker cycles for which the matrix unit's pipeline fills and drains in a pass of float16; twice that in float32.
+ */
+matrixPipelineCycles: number,
+/**
+ * The fixed cost of a stage that combines partials from several tiles.
+ */
+combineCycles: number,
+/**
+ * The cost of finding each tile's run of partials in such a stage.
+ */
+partialCycles: number, };
 
 export type TensorComparison = {
 /**
@@ -691,6 +824,11 @@ busy: Array<number>,
  */
 slowest: Array<number>, };
 
+/**
+ * How the tiles of one IPU reach each other.
+ */
+export type Topology = "allToAll" | "mesh";
+
 export type TotalChanges = { maxTileBytes: Change, totalBytes: Change, cycles: Change, computeCycles: Change, exchangeCycles: Change, syncCycles: Change, hostCycles: Change, exchangeBytes: Change, };
 
 /**
@@ -735,3 +873,13 @@ export type VariableUse = { name: string, tensor?: string, op?: string, category
 address?: number, };
 
 export type Verdict = "fits" | "unbalanced" | "tooLarge";
+
+export type WeighedPlan = { plan: Plan, tiles: number,
+/**
+ * No other plan is both faster and smaller.
+ */
+isUnbeaten: boolean, cycles: number,
+/**
+ * The part of `cycles` that goes into syncs and exchanges.
+ */
+exchangeCycles: number, temporaryBytes: number, };
