@@ -9,6 +9,7 @@ import { IconButton } from "../ui/buttons";
 import { SelectField, TextField } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { Float16Controls } from "./Float16Controls";
+import { IpusField } from "./IpusField";
 
 const MOST_TILES = 65536;
 const TILE_PRESETS = [1, 4, 16, 64, 256];
@@ -107,6 +108,7 @@ export function MachineControls() {
           </Popover>
         </MenuTrigger>
       </span>
+      <IpusField />
       <Numerics session={session} />
       <Float16Controls />
     </div>
