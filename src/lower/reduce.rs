@@ -118,7 +118,7 @@ impl Lowering {
                 };
                 return self.builder.merge(&name, combine, partials, &result);
             }
-            let groups = self.spread(Spread { grain, minimum: grain }, &[per_output.isqrt(), partials.outputs]);
+            let groups = self.spread(Spread { grain, minimum: 4 * grain }, &[per_output.isqrt(), partials.outputs]);
             (shape, place) = (vec![1, partials.outputs], None);
             let inputs = self.builder.merge(&name, combine.clone(), partials, &groups)?;
             set = ComputeSet::sharing(&name, combine.clone(), groups, &inputs);

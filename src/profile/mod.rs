@@ -170,7 +170,7 @@ impl Profile {
             summary: summary::verdict(program, &memory, &ops, &unsupported),
             lower_bound: !unsupported.is_empty(),
             unsupported,
-            notices: summary::notices(ir, program),
+            notices: summary::notices(ir, compiled),
             cycles: program.cycles,
             memory,
             link_bytes: ipus.iter().map(|ipu| ipu.link_bytes).sum(),

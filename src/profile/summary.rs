@@ -1,7 +1,8 @@
 //! A profile's findings in words.
 
-use super::words::grouped;
+use super::words::{grouped, plural};
 use super::{MemoryProfile, OpProfile, UnsupportedOp, Verdict, unsupported};
+use crate::compile::Compiled;
 use crate::graph::Ir;
 use crate::tensor::DType;
 use crate::tile::Program;
@@ -56,7 +57,7 @@ fn fit(program: &Program, memory: &MemoryProfile, ops: &[OpProfile], if_it_fits:
     }
 }
 
-pub(super) fn notices(ir: &Ir, program: &Program) -> Vec<String> {
+pub(super) fn notices(ir: &Ir, Compiled { program, plans, .. }: &Compiled) -> Vec<String> {
     let mut notices = ir.notices.clone();
     for dtype in DType::ALL.into_iter().filter(|&dtype| !program.target.supports(dtype)) {
         if let Some((_, tensor)) = ir.graph.tensors().find(|(_, tensor)| tensor.spec.dtype == dtype) {
@@ -65,6 +66,17 @@ pub(super) fn notices(ir: &Ir, program: &Program) -> Vec<String> {
                 tensor.name
             ));
         }
+    }
+    let planned = program.ops.iter().filter_map(|op| Some((&op.name, plans.get(&op.name)?)));
+    let over = planned.filter(|(_, search)| search.bound_bytes > 0 && !search.problem.is_pinned());
+    let over: Vec<_> = over.filter(|(_, search)| search.chosen.cost.temporary_bytes > search.bound_bytes).collect();
+    if let Some((name, search)) = over.iter().max_by_key(|(_, search)| search.chosen.cost.temporary_bytes) {
+        notices.push(format!(
+            "For {}, no plan keeps the temporaries within availableMemoryProportion, {} bytes on a tile. \"{name}\" takes {}.",
+            plural(over.len() as u64, "op"),
+            grouped(search.bound_bytes),
+            grouped(search.chosen.cost.temporary_bytes)
+        ));
     }
     notices
 }

@@ -206,10 +206,16 @@ impl Tally {
     fn finish(self, view: &View) -> Result<Traffic> {
         let mut sent = vec![0; self.kept.len()];
         if self.received.iter().any(|&received| received > 0) {
-            let whole = distinct(&Block::whole(&view.shape), |axis| view.is_broadcast_along(axis));
-            view.split(&whole, |variable, held| {
-                sent[held.tile as usize] += variable.map_or(0, |_| held.block.elements())
-            })?;
+            for piece in &view.pieces {
+                let Some(source) = &piece.source else { continue };
+                let mut once = piece.block.clone();
+                once.size
+                    .iter_mut()
+                    .zip(&piece.map.strides)
+                    .filter(|(_, stride)| **stride == 0)
+                    .for_each(|(size, _)| *size = 1);
+                source.layout.split(&once, &piece.map, |held| sent[held.tile as usize] += held.block.elements())?;
+            }
             let supply = u128::from(sent.iter().sum::<u64>());
             let demand = u128::from(self.received.iter().chain(&self.kept).sum::<u64>());
             for (held, kept) in sent.iter_mut().zip(&self.kept) {

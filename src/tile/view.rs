@@ -146,8 +146,25 @@ impl View {
             [piece] => {
                 Some(Self::single(self.dtype, shape, piece.source.clone(), piece.map.reshaped(&self.shape, shape)?))
             }
-            _ => (self.shape() == shape).then(|| self.clone()),
+            _ => self.with_unit_axes_as(shape),
         }
+    }
+
+    /// The view in a shape that differs only by axes of one element.
+    fn with_unit_axes_as(&self, shape: &[u64]) -> Option<Self> {
+        let long_axes = |shape: &[u64]| Vec::from_iter((0..shape.len()).filter(|&axis| shape[axis] != 1));
+        let (old, new) = (long_axes(&self.shape), long_axes(shape));
+        let moved = |piece: &Piece| {
+            let mut block = Block::whole(shape);
+            let mut map = Affine { offset: piece.map.offset, strides: smallvec![0; shape.len()] };
+            for (&from, &to) in old.iter().zip(&new) {
+                (block.start[to], block.size[to]) = (piece.block.start[from], piece.block.size[from]);
+                map.strides[to] = piece.map.strides[from];
+            }
+            Piece { block, source: piece.source.clone(), map }
+        };
+        let is_alike = old.iter().map(|&axis| self.shape[axis]).eq(new.iter().map(|&axis| shape[axis]));
+        is_alike.then(|| Self::from_pieces(self.dtype, shape.into(), self.pieces.iter().map(moved).collect()))
     }
 
     /// Joins views that differ in shape only along `axis`. There must be at least one.

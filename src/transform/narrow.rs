@@ -11,6 +11,23 @@ use crate::ops;
 use crate::tensor::DType;
 use crate::words::distinct;
 
+/// ONNX's ops on floats whose kinds here go by other names.
+const ONNX_KINDS: &[(&str, &[&str])] = &[
+    ("Gelu", &["gelu", "geluerf"]),
+    ("Gemm", &["matmul"]),
+    ("GlobalAveragePool", &["mean"]),
+    ("GlobalMaxPool", &["max"]),
+    ("InstanceNormalization", &["group_norm"]),
+    ("Max", &["maximum"]),
+    ("Min", &["minimum"]),
+    ("Mod", &["fmod", "remainder"]),
+    ("Neg", &["negate"]),
+    ("Resize", &["interpolate"]),
+    ("ScatterElements", &["scatter"]),
+    ("Sum", &["add"]),
+    ("Upsample", &["interpolate"]),
+];
+
 /// The graph in float16 where it was float32, and what did not fit. Its notices say so too.
 ///
 /// Each of `keep_float32` is the name, the kind or a scope of ops that stay as they are. Names stay, and
@@ -123,7 +140,10 @@ fn selects(selector: &str, node: &Node) -> bool {
     };
     is_within(&node.name)
         || node.scope.as_deref().is_some_and(is_within)
-        || kind_of(selector) == kind_of(node.schema.name)
+        || match ONNX_KINDS.iter().find(|(onnx, _)| *onnx == selector) {
+            Some((_, kinds)) => kinds.contains(&node.schema.name),
+            None => kind_of(selector) == kind_of(node.schema.name),
+        }
 }
 
 /// One spelling for `layer_norm`, `layerNorm` and `LayerNormalization`.

@@ -89,7 +89,9 @@ impl Placing<'_> {
 
     /// The tensor, or its one copy on an IPU, named as PopXL names it.
     fn on_ipu(&mut self, id: TensorId, ipu: u32, scope: Option<String>) -> Result<Handle> {
-        let (tensor, home) = (self.old.tensor(id), self.homes[id.index()].unwrap_or(ipu));
+        // A graph that nothing runs may still call one that is on another IPU.
+        let placed = self.new.tensor(self.at_home(id).id).location.map(|location| location.ipu);
+        let (tensor, home) = (self.old.tensor(id), placed.or(self.homes[id.index()]).unwrap_or(ipu));
         if home == ipu {
             return Ok(self.at_home(id));
         }

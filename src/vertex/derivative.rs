@@ -43,6 +43,7 @@ impl Expr {
                     Binary::Max => either(b.less(a), da, db),
                     Binary::Min => either(a.less(b), da, db),
                     Binary::Less | Binary::Equal => None,
+                    Binary::Bounded => da,
                     Binary::Remainder => sum(da, chained(db, (self - a) / b)),
                     Binary::Pow => sum(
                         chained(da, b.equal(0.0).select(0.0, b * a.raised_to(b - 1.0))),

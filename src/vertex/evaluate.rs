@@ -191,6 +191,10 @@ fn binary<T: Number>(op: Binary, left: &[T], right: &[T], result: &mut [T]) {
         Binary::Equal => apply_plainly(left, right, result, |left, right| T::from_f64((left == right).into())),
         Binary::Pow => apply_plainly(left, right, result, raised),
         Binary::Remainder => apply_plainly(left, right, result, remainder),
+        Binary::Bounded => apply(left, right, result, |made, cause| {
+            let (largest, size) = (f64::from(f32::MAX), cause.to_f64().abs());
+            if size > 0.0 && size <= largest { T::from_f64(made.to_f64().clamp(-largest, largest)) } else { made }
+        }),
         Binary::Add => apply(left, right, result, T::plus),
         Binary::Sub => apply(left, right, result, T::minus),
         Binary::Mul => apply(left, right, result, T::times),

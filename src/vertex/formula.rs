@@ -29,6 +29,8 @@ pub(super) enum Binary {
     Equal,
     Pow,
     Remainder,
+    /// The left, but an infinity that was made from a finite right other than 0 becomes the largest float32.
+    Bounded,
 }
 
 /// One operation on `Operand`s: subexpressions in a tree, or earlier results in a formula.
@@ -224,6 +226,18 @@ impl Formula {
                 Node::Select(self.flatten(condition), self.flatten(yes), self.flatten(no))
             }
         };
+        // An overflow of float16 is noticed when a finite value is rounded, so one of float32 must not hide it.
+        let cause = match step {
+            _ if self.dtype != DType::Float16 => None,
+            Node::Unary(Unary::Apply(Function::Exp | Function::ExpM1) | Unary::Power(_), operand) => Some(operand),
+            Node::Binary(Binary::Pow, base, exponent) => Some(self.add(Node::Binary(Binary::Mul, base, exponent))),
+            _ => None,
+        };
+        let result = self.add(step);
+        cause.map_or(result, |cause| self.add(Node::Binary(Binary::Bounded, result, cause)))
+    }
+
+    fn add(&mut self, step: Node<usize>) -> usize {
         self.steps.iter().position(|known| known.is_same(&step)).unwrap_or_else(|| {
             self.steps.push(step);
             self.steps.len() - 1
@@ -236,7 +250,9 @@ impl Formula {
         let cost = |step: &Node<usize>| {
             let (single, half) = match *step {
                 Node::Input(_) | Node::Supplied | Node::Constant(_) => (0.0, 0.0),
-                Node::Unary(Unary::RoundToHalf | Unary::SnapToHalf(_), _) => (0.0, 0.0),
+                Node::Unary(Unary::RoundToHalf | Unary::SnapToHalf(_), _) | Node::Binary(Binary::Bounded, ..) => {
+                    (0.0, 0.0)
+                }
                 Node::Unary(Unary::Sqrt, _) => (5.0, 5.75),
                 Node::Unary(Unary::Apply(function), _) => function.cycles(),
                 Node::Unary(Unary::Power(_), _) | Node::Binary(Binary::Pow, ..) => (312.0, 325.0),

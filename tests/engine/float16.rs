@@ -93,3 +93,21 @@ fn an_overflow_in_a_product_names_the_element_of_the_result() {
         assert_eq!(session.overflows()[0].index, 2 * 6 + 2, "inner {inner}, {partials}");
     }
 }
+
+#[test]
+fn a_result_beyond_float32_too_is_still_an_overflow() {
+    let inf = f64::INFINITY;
+    for (op, values, expected) in [
+        ("exp", [12.0, 100.0, inf], [65504.0, 65504.0, inf]),
+        ("sinh", [-100.0, 9000.0, inf], [-65504.0, 65504.0, inf]),
+        ("pow", [2000.0, 100.0, inf], [65504.0, 65504.0, inf]),
+    ] {
+        let mut model = Model::default();
+        let x = model.input("x", DType::Float16, &array(&[3], &values));
+        let result = model.op(op, &[x, x][..if op == "pow" { 2 } else { 1 }], json!({}));
+        let name = model.output(result);
+        let mut session = model.session(json!({ "tiles": 1, "overflow": "saturate" }));
+        assert_eq!(arrays(session.run(&model.inputs).unwrap())[&name], array(&[3], &expected), "{op}");
+        assert_eq!(session.overflows()[0].count, 2, "{op}");
+    }
+}

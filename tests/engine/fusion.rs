@@ -110,3 +110,20 @@ fn a_link_that_is_mapped_or_read_elsewhere_keeps_its_memory() {
     model.map(squashed, json!({ "kind": "linear" }));
     assert_eq!(model.session(on_tiles(4)).footprint().bytes, 5 * 64 * 1024 * 4);
 }
+
+#[test]
+fn a_placeholder_takes_no_more_than_an_op_that_would_be_fused() {
+    let [known, unknown] =
+        [("tanh", json!({})), ("opaque", json!({ "op": "Atan", "shape": [4096], "dtype": "float32" }))].map(
+            |(op, attributes)| {
+                let mut model = Model::default();
+                let x = model.declare("x", DType::Float32, &[4096]);
+                let before = model.op("relu", &[x], json!({}));
+                let middle = model.op(op, &[before], attributes);
+                let after = model.op("add", &[middle, x], json!({}));
+                model.output(after);
+                model.session(on_tiles(4)).profile().clone()
+            },
+        );
+    assert!(unknown.memory.max_tile_bytes <= known.memory.max_tile_bytes && unknown.cycles.total <= known.cycles.total);
+}

@@ -18,7 +18,10 @@ const TILES: u32 = 11;
 
 fn any_placement(rng: &mut Rng, shape: &[u64]) -> Placement {
     let mapping = any_mapping(rng, shape, TILES).unwrap_or(Mapping::Linear { offset: None });
-    Placement::dense(shape, mapping.layout(&Spec::new(DType::Float32, shape), TILES).unwrap())
+    Placement::dense(
+        shape,
+        mapping.layout(&Spec::new(DType::Float32, shape), &Target { tiles: TILES, ..Target::mk2() }, 0..TILES).unwrap(),
+    )
 }
 
 /// Applies one random view to both a view and the array of what it should hold.
@@ -109,7 +112,9 @@ fn any_view_of_any_layout_is_copied_fetched_and_counted_correctly() {
 #[test]
 fn the_linear_mapping_splits_as_poplibs_does() {
     let sizes = |elements: u64| -> Vec<u64> {
-        let layout = Mapping::Linear { offset: None }.layout(&Spec::new(DType::Float32, [elements]), 1472).unwrap();
+        let layout = Mapping::Linear { offset: None }
+            .layout(&Spec::new(DType::Float32, [elements]), &Target::mk2(), 0..1472)
+            .unwrap();
         layout.shares().map(|(_, elements)| elements).collect()
     };
     assert_eq!(sizes(62), [62]);

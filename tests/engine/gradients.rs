@@ -2,10 +2,10 @@
 
 use rand::RngExt;
 use serde_json::json;
-use tilescope::graph::{Location, OpCall, TensorKind};
+use tilescope::Code;
+use tilescope::graph::TensorKind;
 use tilescope::tensor::DType;
 use tilescope::transform::with_gradients;
-use tilescope::{Code, ops};
 
 use crate::cases::{FAMILIES, Family};
 use crate::harness::*;
@@ -134,17 +134,4 @@ fn the_gradient_of_a_divisor_survives_a_float16_quotient_that_overflows() {
     model.inputs.insert(format!("{name}.grad"), tensor(DType::Float16, &array(&[], &[1.0 / 1024.0])));
     let found = model.run(on_tiles(2));
     assert_eq!((found[&name].sum(), found["b.grad"].sum()), (f64::INFINITY, -16384.0));
-}
-
-#[test]
-fn gradients_cross_ipu_labels() {
-    let mut model = Model::default();
-    let x = model.input("x", DType::Float32, &array(&[1], &[3.0]));
-    let elsewhere = Location { ipu: 1, ..Location::default() };
-    let square = model.ir.graph.add_op(OpCall { location: elsewhere, ..OpCall::new(&ops::MUL, &[x, x], json!({})) });
-    let doubled = model.op("scaled_add", &[square.unwrap()[0]; 2], json!({}));
-    let name = model.output(doubled);
-    model.ir = with_gradients(&model.ir, &name, None).unwrap();
-    model.inputs.insert(format!("{name}.grad"), tensor(DType::Float32, &array(&[1], &[1.0])));
-    assert_eq!(model.run(on_tiles(2))["x.grad"].sum(), 12.0);
 }

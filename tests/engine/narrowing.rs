@@ -242,3 +242,19 @@ fn a_fault_is_traced_into_a_subgraph_and_out_of_it() {
         assert_eq!(narrowed(&model, &[keep, "sqrt"]).0.run(on_tiles(2))["y"][0], 400.0, "{keep}");
     }
 }
+
+#[test]
+fn onnx_names_keep_the_kinds_that_they_become() {
+    let mut model = Model::default();
+    let x = model.declare("x", DType::Float32, &[2, 2]);
+    for (op, count) in [("maximum", 2), ("max", 1), ("matmul", 2)] {
+        let result = model.op(op, &[x, x][..count], json!({}));
+        model.output(result);
+    }
+    for (keep, kept) in [("Max", "maximum_out"), ("ReduceMax", "max_out"), ("max", "max_out"), ("Gemm", "matmul_out")] {
+        let half = narrowed(&model, &[keep]).0;
+        for name in ["maximum_out", "max_out", "matmul_out"] {
+            assert_eq!(dtype_of(&half, name) == DType::Float32, name == kept, "{keep}: {name}");
+        }
+    }
+}

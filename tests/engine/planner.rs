@@ -33,7 +33,7 @@ fn every_pinned_plan_gives_the_product() {
             model.map_at_random(rng, 64);
         }
         let mut split = |most: usize| rng.random_range(1..=most);
-        let plan = json!({ "batch": split(rhs_batch.min(2)), "rows": split(3), "inner": split(3), "columns": split(3), "serial": split(4) });
+        let plan = json!({ "batch": split(rhs_batch.min(2)), "rows": split(3), "inner": split(3), "columns": split(3), "serial": split(4), "held": (["lhs", "rhs"][split(2) - 1]) });
         let context = format!("seed {seed}: {plan}");
         let mut session = model.try_session(json!({ "tiles": 64, "plans": { "matmul": plan } })).expect(&context);
         assert_eq!(json!(session.profile().ops[0].plan), plan);
@@ -86,4 +86,35 @@ fn impossible_plans_are_refused() {
             "{plans}"
         );
     }
+}
+
+#[test]
+fn each_plan_that_is_listed_can_be_pinned_and_costs_what_the_list_says() {
+    let mut convolution = Model::default();
+    let operands = [("t", [2, 24, 9, 9]), ("w", [40, 24, 3, 3])]
+        .map(|(name, shape)| convolution.declare(name, DType::Float16, &shape));
+    convolution.op("conv", &operands, json!({}));
+    for (model, op) in [(square_product(96), "matmul"), (convolution, "conv")] {
+        let session = model.session(json!({ "tiles": 24 }));
+        let report = session.inspector().plans(op, 8).unwrap();
+        assert!(!report.is_pinned && report.total > report.plans.len() && report.plans.len() > 8);
+        assert_eq!([report.chosen.plan, report.plans[0].plan], [session.profile().ops[0].plan.unwrap(); 2]);
+        for listed in report.plans {
+            let pinned = model.session(json!({ "tiles": 24, "plans": { op: listed.plan } }));
+            let chosen = pinned.inspector().plans(op, 8).unwrap().chosen;
+            assert_eq!((chosen.plan, chosen.cost.cycles), (listed.plan, listed.cost.cycles));
+            // The planner does not know what a tile has already, nor that it copies that.
+            let ratio = pinned.profile().ops[0].cycles as f64 / listed.cost.cycles as f64;
+            assert!((0.6..1.3).contains(&ratio), "{:?}: {ratio}", listed.plan);
+        }
+    }
+}
+
+#[test]
+fn a_bound_that_no_plan_keeps_is_noticed() {
+    let notices = |proportion: f64| {
+        let session = square_product(256).session(json!({ "tiles": 4, "availableMemoryProportion": proportion }));
+        session.profile().notices.join(" ")
+    };
+    assert!(notices(0.6).is_empty() && notices(0.01).contains("6,389 bytes on a tile. \"matmul\" takes"));
 }

@@ -163,9 +163,11 @@ fn average_pool(rng: &mut Rng, _: DType) -> Case {
     pooling(rng, "average_pool")
 }
 
+pub const FAMILIES: &[crate::cases::Family] = &[conv, conv_transpose, max_pool, average_pool];
+
 #[test]
 fn values_do_not_depend_on_tiles_or_mappings() {
-    check_values(&[conv, conv_transpose, max_pool, average_pool], 240, "accurate", FLOATS, 1.0);
+    check_values(FAMILIES, 240, "accurate", FLOATS, 1.0);
 }
 
 #[test]
@@ -175,7 +177,7 @@ fn indices_point_at_the_first_largest_element() {
 
 #[test]
 fn gradients_match_finite_differences() {
-    check_gradients(&[conv, conv_transpose, max_pool, average_pool], 100, "accurate", FLOATS);
+    check_gradients(FAMILIES, 100, "accurate", FLOATS);
 }
 
 #[test]
@@ -254,4 +256,37 @@ fn windows_that_cannot_slide_are_refused() {
     ] {
         assert_eq!(model.try_op("conv", &[t, weight], attributes.clone()).unwrap_err().code, code, "{attributes}");
     }
+}
+
+#[test]
+fn windows_that_outnumber_their_results_are_shared_among_the_tiles() {
+    let (mut model, values) = (Model::default(), uniform(&mut rng(1), &[1, 2, 90, 200], -1.0, 1.0));
+    let t = model.input("t", DType::Float32, &values);
+    let attributes = json!({ "kernel_size": [90, 100], "stride": [1, 100] });
+    let [mean, largest, place] = ["average_pool", "max_pool", "max_pool_indices"].map(|op| {
+        let result = model.op(op, &[t], attributes.clone());
+        model.output(result)
+    });
+    let mut session = model.session(on_tiles(32));
+    assert!(session.profile().memory.max_tile_bytes < 40_000, "{}", session.profile().summary);
+    let (found, stored) = (arrays(session.run(&model.inputs).unwrap()), model.inputs["t"].to_array().unwrap());
+    for at in [[0, 0, 0, 0], [0, 0, 0, 1], [0, 1, 0, 0], [0, 1, 0, 1]] {
+        let window = stored.slice(ndarray::s![0, at[1], .., 100 * at[3]..100 * at[3] + 100]);
+        assert!((found[&mean][at] - window.mean().unwrap()).abs() < 1e-6);
+        let expected = window.fold(f64::MIN, |most, &value| most.max(value));
+        assert_eq!([found[&largest][at], stored.as_slice().unwrap()[found[&place][at] as usize]], [expected; 2]);
+    }
+}
+
+#[test]
+fn a_convolution_reads_a_concatenation_where_its_parts_lie() {
+    let (mut model, rng) = (Model::default(), &mut rng(1));
+    let [a, b, weight] = [("a", [1, 3, 6, 6]), ("b", [1, 5, 6, 6]), ("w", [1, 8, 6, 6])]
+        .map(|(name, shape)| model.input(name, DType::Float32, &uniform(rng, &shape, -1.0, 1.0)));
+    let joined = model.op("concat", &[a, b], json!({ "axis": 1 }));
+    let result = model.op("conv", &[joined, weight], json!({}));
+    let (name, [a, b, w]) = (model.output(result), ["a", "b", "w"].map(|name| model.inputs[name].to_array().unwrap()));
+    assert!(!model.session(on_tiles(4)).program().contains("rearrange"));
+    let expected: f64 = a.iter().chain(&b).zip(&w).map(|(x, w)| x * w).sum();
+    assert!((model.run(on_tiles(4))[&name].sum() - expected).abs() < 1e-4);
 }

@@ -84,7 +84,15 @@ pub fn declared(model: &Model) -> Result<Vec<(&str, Declared)>> {
 /// The type and shape of each input, in order. A shape given for one input fixes its symbols for all.
 pub fn resolve<'a>(model: &'a Model, options: &LoadOptions) -> Result<(Vec<(&'a str, Spec)>, Symbols)> {
     let inputs = declared(model)?;
-    let symbols: BTreeSet<&str> = inputs.iter().flat_map(|(_, input)| input.symbols()).map(|(_, name)| name).collect();
+    // The size of what an unsupported op gives may be fixed too.
+    let results = model.graph.value_info.iter().chain(&model.graph.output);
+    let results: Vec<Declared> = results.filter_map(|value| Declared::of(value).ok()).collect();
+    let symbolic = results.iter().flat_map(Declared::symbols);
+    let symbols: BTreeSet<&str> = symbolic
+        .filter(|(_, name)| options.dims.contains_key(*name))
+        .chain(inputs.iter().flat_map(|(_, input)| input.symbols()))
+        .map(|(_, name)| name)
+        .collect();
     let mut names: Vec<&str> = inputs.iter().map(|(name, _)| *name).collect();
     // An initializer that is listed as an input is a default, which a constant may replace.
     let listed = model.graph.input.iter().map(|input| input.name.as_str());

@@ -103,7 +103,11 @@ impl<'a> Gaps<'a> {
     pub fn check(&self) -> Result<()> {
         let Some(name) = self.first_lost else { return Ok(()) };
         let listing = self.listing();
-        Err(refusal!(Unsupported, "{listing}. A profile would need the type and shape of \"{name}\"").about(name))
+        let open = self.declared(name).filter(|declared| declared.symbols().next().is_some());
+        let advice = open.map(|declared| format!(", which is {declared}: fix its sizes with dims (--dim)"));
+        let advice = advice.unwrap_or_default();
+        Err(refusal!(Unsupported, "{listing}. A profile would need the type and shape of \"{name}\"{advice}")
+            .about(name))
     }
 }
 

@@ -134,7 +134,9 @@ impl Op for Windows {
                 ("max", Rc::new(largest))
             }
         };
-        Ok(vec![lowering.pool(Pooling { name, vertex, field: &field, windowed: &windowed, others: &others, dtype })?])
+        let combine = if places.is_some() { Rc::new(Extreme { dtype, is_largest: false }) } else { vertex.clone() };
+        let (field, windowed, others) = (&field, &windowed, &others);
+        Ok(vec![lowering.pool(Pooling { name, vertex, combine, field, windowed, others, dtype })?])
     }
 
     fn gradient(&self, backward: &mut Backward<'_>) -> Result<()> {
