@@ -57,6 +57,8 @@ export { Session } from "./session.js";
 export type { HostStream } from "./streams.js";
 export { d2hStream, h2dStream } from "./streams.js";
 export { byRef } from "./subgraphs.js";
+export type { Sweep, SweepOptions, SweepRow, SweepValue } from "./sweep.js";
+export { sweep } from "./sweep.js";
 export type { TensorSpec } from "./tensor.js";
 export { Tensor } from "./tensor.js";
 export { withGradients };

@@ -41,6 +41,12 @@ test("hands the page its model and the machine flags", async () => {
   expect(await (await fetch(new URL("model", url))).json()).toEqual(scaledAddGraph());
 });
 
+test("hands the page its IPUs and the contents of a target file", async () => {
+  const target = { format: "tilescope-target", version: 1, name: "grid", exchange: "mesh" };
+  const { url } = await started(["--ipus=4", "--target=grid.json"], { "grid.json": target });
+  expect(JSON.parse(url.searchParams.get("session"))).toEqual({ ipus: 4, target });
+});
+
 test("folds graph flags and external data into one graph file", async () => {
   const { url } = await started(["m.onnx", "--dim=batch=1"], {
     "m.onnx": encodeModel(batchModel(externalWeight("w.bin"))),

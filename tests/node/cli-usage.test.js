@@ -23,6 +23,8 @@ const files = {
   "cut.npy": Buffer.from("\x93NUMPY\x01\x00\x76\x00{'descr'", "latin1"),
   "list.json": [],
   "target.json": { tiles: "many" },
+  "later.json": { format: "tilescope-target", version: 2 },
+  "plans.json": { z: { rows: 2 } },
   "mappings.json": { x: { kind: "tile", tile: 9999 } },
 };
 
@@ -31,7 +33,7 @@ test("--version is the package's", async () => {
   expect([status, stdout.trim()]).toEqual([0, readJson("package.json").version]);
 });
 
-test.each(["run", "compile", "check", "serve"])("%s has help", async (command) => {
+test.each(["run", "compile", "sweep", "check", "serve"])("%s has help", async (command) => {
   const { status, stdout } = await tilescope([command, "--help"]);
   expect(stdout).toContain(`Usage: tilescope ${command}`);
   expect(stdout).toContain("--tiles <N>");
@@ -57,12 +59,16 @@ test.each([
   ["run g.json --partials int8", /float32, float16/],
   ["run g.json --memory-proportion 2", /at most 1/],
   ["run g.json --target mk9", /mk1, mk2, bow.*"mk9"/],
-  ["run g.json --target target.json", /target/],
-  ["run g.json --ipus 2", /--ipus 2 is not supported/],
+  ["run g.json --target target.json", /^error: target.json: .*tiles/],
+  ["run g.json --ipus 17", /--ipus.*from 1 to 16/],
+  ["compile g.json --plans list.json", /list.json must hold a JSON object/],
+  ["compile g.json --plans plans.json", /"z", which is no matmul/],
+  ["compile g.json --show-plans z", /"z" is no matmul/],
+  ["serve --plans plans.json", /--plans needs a MODEL/],
   ["compile g.json --float16 --keep-float32 lrn", /"lrn" cannot be kept.*: scaled_add/],
   ["compile g.json --float16 --keep-float32 a,,b", /names with commas between/],
   ["check . --keep-float32 lrn", /--keep-float32 needs --float16/],
-  ["serve --ipus 4", /--ipus 4 is not supported/],
+  ["serve --ipus 0", /--ipus.*from 1 to 16/],
   ["serve --tiles 70000", /tiles.*70,?000/],
   ["serve --port 70000", /from 0 to 65535/],
   ["serve --gradients", /need a MODEL/],
@@ -99,7 +105,7 @@ test.each([
 
 test.each([
   ["run g.json --tiles 0", "invalid_option"],
-  ["run g.json --ipus 2", "unsupported"],
+  ["run g.json --target later.json", "unsupported"],
   ["compile unknown.json", "unknown_op"],
 ])("with --json, `%s` prints its error as the one document", async (line, code) => {
   const { status, json } = await tilescopeJson(line.split(" "), { cwd: folderWith(files) });

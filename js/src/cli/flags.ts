@@ -13,6 +13,7 @@ interface MachineFlags
   target?: string;
   ipus?: number;
   memoryProportion?: number;
+  plans?: string;
 }
 
 export interface GraphFlags {
@@ -104,17 +105,29 @@ export const inputFlag = (help: string) =>
     `${help}; repeatable. FILE.npz alone gives all of its arrays`,
   ).argParser(inputFiles);
 
+export const varyFlag = () =>
+  new Option(
+    "--vary <NAME=VALUES>",
+    "a field of the target, a session option, float16 or a symbolic dimension, and its values, " +
+      "such as 1,2,4 or 1..8 or 0.1..0.9+0.2 or 16..1024*2; repeatable",
+  )
+    .argParser(named((text) => text))
+    .makeOptionMandatory();
+
 export const modelFlags = () => [
   ...group("Machine:", [
     new Option("--target <NAME|FILE.json>", "mk1, mk2 (the default), bow, or a target file"),
     new Option("--tiles <N>", "tiles per IPU (default: all of the target's)").argParser(
       wholeNumber(1),
     ),
-    new Option("--ipus <N>", "IPUs; a model that names none is split over them").argParser(wholeNumber(1, 16)),
+    new Option("--ipus <N>", "IPUs; a model that names none is split over them").argParser(
+      wholeNumber(1, 16),
+    ),
     new Option(
       "--memory-proportion <P>",
       "share of a tile that a plan's temporaries may use (default: 0.6)",
     ).argParser(proportion),
+    new Option("--plans <FILE>", "a JSON object of op names and the splits to pin for them"),
     new Option("--allow-out-of-memory", "go on with a graph that does not fit"),
   ]),
   ...group("Numbers:", [

@@ -1,8 +1,8 @@
 // Turns the machine and number flags into session options.
 
 import { existsSync } from "node:fs";
-import { type SessionOptions, targets } from "../index.js";
-import { CliError } from "./failure.js";
+import { Ir, Session, type SessionOptions, targets } from "../index.js";
+import { aboutFile, CliError } from "./failure.js";
 import { readJsonObject } from "./files.js";
 import type { ModelFlags } from "./flags.js";
 
@@ -11,13 +11,18 @@ function checkFlags({ float16, keepFloat32 }: ModelFlags): void {
     throw new CliError("invalid_option", "--keep-float32 needs --float16");
 }
 
-function readTarget(text: string): unknown {
+export function readTarget(text: string): string | object {
   const names = targets().map(({ name }) => name);
   if (names.includes(text)) return text;
-  if (text.endsWith(".json") || existsSync(text)) return readJsonObject(text);
+  if (text.endsWith(".json") || existsSync(text)) {
+    const target = readJsonObject(text);
+    // Compiling nothing checks it here, where a fault can be put down to this file.
+    aboutFile(text, () => new Session(new Ir(), { target }).dispose());
+    return target;
+  }
   throw new CliError(
     "invalid_option",
-    `--target must be ${names.join(", ")} or a JSON file, but is "${text}"`,
+    `the target must be ${names.join(", ")} or a JSON file, but is "${text}"`,
   );
 }
 
@@ -25,11 +30,11 @@ function readTarget(text: string): unknown {
 export function sessionOptions(flags: ModelFlags): SessionOptions {
   checkFlags(flags);
   const options = {
-    // The engine checks a target file's fields.
     target: flags.target === undefined ? undefined : readTarget(flags.target),
     tiles: flags.tiles,
     ipus: flags.ipus,
     availableMemoryProportion: flags.memoryProportion,
+    plans: flags.plans === undefined ? undefined : readJsonObject(flags.plans),
     allowOutOfMemory: flags.allowOutOfMemory,
     numerics: flags.numerics,
     overflow: flags.overflow,

@@ -7,12 +7,21 @@ import { init } from "../index.js";
 import { check } from "./check.js";
 import { compile } from "./compile.js";
 import { Status, statusOf, toFailure } from "./failure.js";
-import { inputFlag, jsonFlag, modelFlags, reportFlags, tolerance, wholeNumber } from "./flags.js";
+import {
+  inputFlag,
+  jsonFlag,
+  modelFlags,
+  reportFlags,
+  tolerance,
+  varyFlag,
+  wholeNumber,
+} from "./flags.js";
 import { printJson, remark } from "./print.js";
 import { clearProgress, enableProgress } from "./progress.js";
 import { run } from "./run.js";
 import { serve } from "./serve.js";
 import { USUAL_PORT } from "./server.js";
+import { sweepModel } from "./sweep.js";
 
 const { version, description } = createRequire(import.meta.url)("../../../package.json");
 const MODEL_HELP = "a graph file or an ONNX model";
@@ -61,11 +70,27 @@ addCommand(
   "profile a model; needs no weights or inputs",
   [
     new Option("--print", "print the tile program"),
+    new Option("--show-plans <OP>", "print the splits that the planner weighs for an op").conflicts(
+      "print",
+    ),
     inputFlag("an input that decides a shape"),
     ...modelFlags(),
     ...reportFlags(),
   ],
   compile,
+).argument("<MODEL>", MODEL_HELP);
+
+addCommand(
+  "sweep",
+  "profile a model for each combination of some settings",
+  [
+    varyFlag(),
+    new Option("--out <FILE>", "write the table to a .csv or .json file"),
+    inputFlag("an input that decides a shape"),
+    ...modelFlags(),
+    jsonFlag(),
+  ],
+  sweepModel,
 ).argument("<MODEL>", MODEL_HELP);
 
 addCommand(

@@ -8,6 +8,7 @@ import {
   type LoadOptions,
   load,
   type ModelDescription,
+  TilescopeError,
   transforms,
   withGradients,
 } from "../index.js";
@@ -54,6 +55,27 @@ function addGradients(ir: Ir): Ir {
   return withGradients(ir, { of: output.name });
 }
 
+function noSuchInput({ file }: Model, name: string, names: string[]): CliError {
+  const known = names.length > 0 ? `its inputs are ${names.join(", ")}` : "it takes none";
+  return new CliError("invalid_input", `${file} has no input "${name}"; ${known}`);
+}
+
+/** The user gave an `--input`, and should not be told of the library's `constants`. */
+function loadGiven(model: Model, options: LoadOptions): Ir {
+  try {
+    return load(model.bytes, options);
+  } catch (error) {
+    const path = error instanceof TilescopeError ? error.place.path : undefined;
+    const stranger = Object.keys(options.constants ?? {}).find(
+      (name) => path === `constants.${name}`,
+    );
+    const names = model.inputs.map(({ name }) => name);
+    throw stranger === undefined || names.includes(stranger)
+      ? error
+      : noSuchInput(model, stranger, names);
+  }
+}
+
 /** Given tensors fix symbolic sizes, and become constants where their values decide a shape. */
 export function loadModel(model: Model, flags: GraphFlags, given: Tensors = new Map()): Ir {
   const shapes = new Map(flags.shape);
@@ -65,6 +87,11 @@ export function loadModel(model: Model, flags: GraphFlags, given: Tensors = new 
     else if (!shapes.has(name) && shape.some((size) => typeof size === "string")) {
       shapes.set(name, [...tensor.shape]);
     }
+  }
+  // An ONNX initializer that is listed as an input too is a default. The engine knows which are.
+  for (const [name, tensor] of model.format === "onnx" ? given : []) {
+    const isInput = model.inputs.some((input) => input.name === name);
+    if (!isInput && !(flags.gradients && name.endsWith(".grad"))) constants.set(name, tensor);
   }
   const options: LoadOptions = {
     shapes: Object.fromEntries(shapes),
@@ -78,18 +105,15 @@ export function loadModel(model: Model, flags: GraphFlags, given: Tensors = new 
   };
   const ir = aboutFile(model.file, () => {
     showProgress("building the graph");
-    const forward = load(model.bytes, options);
+    const forward = loadGiven(model, options);
     const whole = flags.gradients ? addGradients(forward) : forward;
     if (!flags.float16) return whole;
     showProgress("converting to float16");
     return transforms.toFloat16(whole, { keepFloat32: flags.keepFloat32 });
   });
   const names = inputNames(model, ir);
-  const stranger = [...given.keys()].find((name) => !names.includes(name));
-  if (stranger !== undefined) {
-    const known = names.length > 0 ? `its inputs are ${names.join(", ")}` : "it takes none";
-    throw new CliError("invalid_input", `${model.file} has no input "${stranger}"; ${known}`);
-  }
+  const stranger = [...given.keys()].find((name) => !names.includes(name) && !constants.has(name));
+  if (stranger !== undefined) throw noSuchInput(model, stranger, names);
   return ir;
 }
 

@@ -51,13 +51,15 @@ export const formatBytes = (bytes: number) =>
 export const formatSeconds = (seconds: number) =>
   inUnits(seconds * 1e9, 1000, ["ns", "µs", "ms", "s"]);
 
-/** Left-aligned columns, two spaces apart. */
-export function formatTable(rows: string[][]): string {
+/** Columns two spaces apart. Those of figures are aligned to the right. */
+export function formatTable(rows: string[][], isFigure?: (column: number) => boolean): string {
   const widths: number[] = [];
   for (const row of rows) {
     for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);
   }
-  const line = (row: string[]) => row.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join("  ");
+  const pad = (cell: string, i: number) =>
+    isFigure?.(i) ? cell.padStart(widths[i] ?? 0) : cell.padEnd(widths[i] ?? 0);
+  const line = (row: string[]) => row.map(pad).join("  ");
   return rows.map((row) => line(row).trimEnd()).join("\n");
 }
 

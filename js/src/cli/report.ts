@@ -11,7 +11,7 @@ const MOST_MODULES = 16;
 function formatUnsupported({ unsupported }: Profile): string[] {
   const byReason = new Map<string, string[]>();
   for (const { name, op, reason } of unsupported) {
-    const key = `${op}: ${reason}`;
+    const key = reason ? `${op}: ${reason}` : op;
     byReason.set(key, [...(byReason.get(key) ?? []), name]);
   }
   return [...byReason].map(([key, [first, ...others]]) => {
@@ -20,23 +20,46 @@ function formatUnsupported({ unsupported }: Profile): string[] {
   });
 }
 
+function formatIpus({ ipus }: Profile): string {
+  const heading = [
+    "IPU",
+    "ops",
+    "fullest tile",
+    "in all",
+    "weights",
+    "estimated cycles",
+    "from links",
+  ];
+  const rows = ipus.map((ipu, index) => [
+    String(index),
+    formatCount(ipu.ops),
+    ...[ipu.maxTileBytes, ipu.totalBytes, ipu.alwaysLiveBytes].map(formatBytes),
+    formatCount(ipu.cycles),
+    formatBytes(ipu.linkBytes),
+  ]);
+  return formatTable([heading, ...rows], (column) => column > 0);
+}
+
 export function formatProfile(profile: Profile): string {
-  const { summary, target, memory, cycles, exchangeBytes, lowerBound } = profile;
+  const { summary, target, memory, cycles, exchangeBytes, linkBytes, lowerBound } = profile;
+  const isSeveral = target.ipus > 1;
   const parts = (["compute", "exchange", "sync", "host"] as const)
     .map((part) => `${part} ${formatCount(cycles[part])}`)
     .join(", ");
   const least = lowerBound ? "at least " : "";
   const time = formatSeconds(cycles.total / target.clockHz);
   const tiles = `${counted(target.tiles, "tile")} of ${formatBytes(target.bytesPerTile)}`;
+  const ipus = isSeveral ? `${target.ipus} IPUs, each with ` : "";
   const fullest = `${formatBytes(memory.maxTileBytes)} on the fullest tile`;
   const table = formatTable([
-    ["target", `${target.name}, ${tiles}`],
+    ["target", `${target.name}, ${ipus}${tiles}${target.exchange === "mesh" ? " in a mesh" : ""}`],
     ["memory", `${least}${fullest}, ${formatBytes(memory.totalBytes)} in all`],
     ["cycles", `${least}${formatCount(cycles.total)} estimated, or ${time} (${parts})`],
     ["exchange", `${least}${formatBytes(exchangeBytes)} between tiles`],
+    ...(isSeveral ? [["links", `${least}${formatBytes(linkBytes)} between IPUs`]] : []),
     ...formatUnsupported(profile).map((line) => ["left out", line]),
   ]);
-  return `${summary}\n\n${table}`;
+  return [summary, table, ...(isSeveral ? [formatIpus(profile)] : [])].join("\n\n");
 }
 
 const total = (ops: OpProfile[], figure: "cycles" | "exchangeBytes") =>
@@ -88,12 +111,22 @@ function formatModules(profile: Profile): string[] {
   return [withRest([heading, ...rows], modules.size - rows.length, "cheaper module")];
 }
 
+const UNCALIBRATED = "* No published figure stands behind the cycles of this kind of op.";
+
+const isUncalibrated = ({ calibrated, cycles }: OpProfile) => !calibrated && cycles > 0;
+
 export function formatCosts(profile: Profile): string {
   const shown = [...profile.ops].sort((a, b) => b.cycles - a.cycles).slice(0, COSTLIEST_OPS);
   const origin = ({ name, scope, source }: OpProfile) =>
     [scope && !name.includes(scope) ? scope : "", source].filter(Boolean).join(", ");
-  const heading = ["name", "op", ...COST_HEADINGS, shown.some(origin) ? "from" : ""];
-  const rows = shown.map((op) => [op.name, op.op, ...costs([op], profile), origin(op)]);
+  const ipu = (cell: string) => (profile.target.ipus > 1 ? [cell] : []);
+  const heading = ["name", "op", ...ipu("IPU"), ...COST_HEADINGS, shown.some(origin) ? "from" : ""];
+  const rows = shown.map((op) => {
+    const [cycles, ...others] = costs([op], profile);
+    const marked = `${cycles}${isUncalibrated(op) ? " *" : ""}`;
+    return [op.name, op.op, ...ipu(String(op.ipu)), marked, ...others, origin(op)];
+  });
   const ops = withRest([heading, ...rows], profile.ops.length - rows.length, "cheaper op");
-  return [...formatModules(profile), ops].join("\n\n");
+  const footnote = shown.some(isUncalibrated) ? [UNCALIBRATED] : [];
+  return [...formatModules(profile), ops, ...footnote].join("\n\n");
 }

@@ -31,12 +31,15 @@ export async function serve(
 ): Promise<Status> {
   const options = sessionOptions(flags);
   // Compiling nothing checks the options here, where the user typed them.
-  new Session(new Ir(), options).dispose();
+  new Session(new Ir(), { ...options, plans: undefined }).dispose();
   if (file === undefined && changesGraph(flags)) {
     throw new CliError(
       "invalid_option",
       "--shape, --dim, --mappings, --gradients and --float16 need a MODEL",
     );
+  }
+  if (file === undefined && options.plans) {
+    throw new CliError("invalid_option", "--plans needs a MODEL");
   }
   const model = file === undefined ? undefined : modelForPage(file, flags);
   const routes = readSite(SITE);

@@ -39,3 +39,23 @@ export function build(body) {
 
 export const tensor = (dtype, shape, data) => ({ dtype, shape, data });
 export const valuesOf = ({ data }) => Array.from(data);
+
+/** What a sweep's row should say of one session. */
+export function sweptFigures(ir, options) {
+  const session = new Session(ir, options);
+  const { fits, memory, cycles, target, exchangeBytes, linkBytes } = session.profile();
+  session.dispose();
+  const { verdict, maxTileBytes, marginBytes, totalBytes } = memory;
+  const seconds = cycles.total / target.clockHz;
+  return {
+    fits,
+    verdict,
+    maxTileBytes,
+    marginBytes,
+    totalBytes,
+    cycles,
+    seconds,
+    exchangeBytes,
+    linkBytes,
+  };
+}

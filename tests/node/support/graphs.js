@@ -36,3 +36,30 @@ export const reshapeModel = {
   nodes: [node("Reshape", ["x", "shape"], "y")],
   outputs: { y: float32(["rows", "columns"]) },
 };
+
+/** y = x · w, whose weight has no values. */
+export const matmulGraph = (rest = {}) =>
+  graphFile({
+    tensors: [
+      input("x", "float32", [64, 128]),
+      { name: "w", kind: "variable", dtype: "float32", shape: [128, 128] },
+    ],
+    ops: [{ op: "matmul", name: "dense", inputs: { lhs: "x", rhs: "w" }, outputs: ["y"] }],
+    outputs: ["y"],
+    ...rest,
+  });
+
+/** Two dense layers over a symbolic batch. */
+export function denseModel() {
+  const weight = float32([32, 32], Array(1024).fill(0.03125));
+  return {
+    inputs: { x: float32(["batch", 32]) },
+    weights: { v: weight, w: weight },
+    nodes: [
+      node("MatMul", ["x", "v"], "h", { name: "first" }),
+      node("Tanh", ["h"], "t", { name: "squash" }),
+      node("MatMul", ["t", "w"], "y", { name: "second" }),
+    ],
+    outputs: { y: float32(["batch", 32]) },
+  };
+}
