@@ -48,7 +48,7 @@ function quantile(sorted, share) {
 }
 
 /** Half and double both count as 100%. */
-export const errorOf = (a, b) => Math.max(a / b, b / a) - 1;
+const errorOf = (a, b) => Math.max(a / b, b / a) - 1;
 
 /** Of those `results`, each a `figure` with its `estimate`, for which a `measure` was published. */
 export function errors(results, measure) {

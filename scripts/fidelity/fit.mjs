@@ -9,14 +9,14 @@ import { estimate } from "./cases.mjs";
 export const GUESSES = {
   matrixPassCycles: 40,
   matrixPipelineCycles: 20,
-  combineCycles: 300,
-  partialCycles: 10,
+  reductionStageCycles: 300,
+  productStageCycles: 300,
   reservedBytesPerTile: 4224,
 };
 const NAMES = Object.keys(GUESSES);
 const MEASURES = ["cycles", "total_bytes"];
-const ROUNDS = 2;
-export const FOLDS = 5;
+const ROUNDS = 3;
+const FOLDS = 5;
 
 /** Cases with their estimates under the first guesses, and how each constant moves those. */
 export function linearise(cases) {

@@ -166,7 +166,7 @@ impl Problem {
             let adding = Rate::reduction(1.0 / Rate::vector_width(self.partials));
             exchanging += exchange(sum_bytes - sum_bytes / plan.inner);
             computing = computing.saturating_add(adding.cycles(target, &[Dims::from_slice(&[plan.inner, results])]));
-            computing = computing.saturating_add(target.combining_cycles(plan.inner, sum_bytes));
+            computing = computing.saturating_add(target.combining_cycles(target.product_stage_cycles, sum_bytes));
             temporary_bytes = temporary_bytes.max(2 * sum_bytes);
         }
         if self.partials != self.dtype {

@@ -215,7 +215,8 @@ impl Lowering {
         let mut sums = match self.builder.reduce(set, &result.shape, &[partials])? {
             Reduced::Whole(sums) => sums,
             Reduced::Partials(split) => {
-                self.builder.merge("product", Rc::new(Sum::new(partials, &[Expr::input(0)])), split, &result)?
+                let sum = Rc::new(Sum::new(partials, &[Expr::input(0)]));
+                self.builder.merge("product", sum, self.target().product_stage_cycles, split, &result)?
             }
         };
         self.cast(&sums.remove(0), dtype)

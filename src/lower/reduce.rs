@@ -104,7 +104,7 @@ impl Lowering {
         mut place: Option<&dyn Fn(&mut Self) -> Placement>,
     ) -> Result<Vec<View>> {
         let (name, grain) = (set.name.clone(), Spread::linear(components[0]).grain);
-        let mut shape = kept.to_vec();
+        let (mut shape, stage_cycles) = (kept.to_vec(), self.target().reduction_stage_cycles);
         loop {
             let partials = match self.builder.reduce(set, &shape, components)? {
                 Reduced::Whole(views) => return views.iter().map(|view| self.reshape(view, kept)).collect(),
@@ -116,11 +116,11 @@ impl Lowering {
                     Some(place) => place(self),
                     None => self.spread(Spread { grain, minimum: 4 * grain }, kept),
                 };
-                return self.builder.merge(&name, combine, partials, &result);
+                return self.builder.merge(&name, combine, stage_cycles, partials, &result);
             }
             let groups = self.spread(Spread { grain, minimum: 4 * grain }, &[per_output.isqrt(), partials.outputs]);
             (shape, place) = (vec![1, partials.outputs], None);
-            let inputs = self.builder.merge(&name, combine.clone(), partials, &groups)?;
+            let inputs = self.builder.merge(&name, combine.clone(), stage_cycles, partials, &groups)?;
             set = ComputeSet::sharing(&name, combine.clone(), groups, &inputs);
         }
     }

@@ -48,7 +48,7 @@ impl Cycles {
     }
 
     pub(super) fn of_host_copy(target: &Target, bytes: u64) -> Self {
-        Self::new(0, 0, target.sync_cycles, target.cycles_at(bytes, target.host_bytes_per_second))
+        Self::new(0, 0, 0, target.cycles_at(bytes, target.host_bytes_per_second).saturating_add(target.sync_cycles))
     }
 
     /// A step lasts as long as its slowest tile.
@@ -80,9 +80,9 @@ impl Target {
         if bytes == 0 { 0 } else { LOCAL_COPY_SETUP_CYCLES + bytes.div_ceil(self.vector_bytes) }
     }
 
-    /// Beyond the arithmetic: the stage's own cost, finding each run of partials, and storing the running result.
-    pub fn combining_cycles(&self, runs: u64, bytes: u64) -> u64 {
-        self.combine_cycles + runs * self.partial_cycles + bytes / self.vector_bytes
+    /// Beyond the arithmetic on these bytes of partials: a stage's fixed cost, and storing the running result.
+    pub fn combining_cycles(&self, stage_cycles: u64, bytes: u64) -> u64 {
+        stage_cycles + bytes / self.vector_bytes
     }
 
     fn cycles_at(&self, bytes: u64, bytes_per_second: u64) -> u64 {

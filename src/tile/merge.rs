@@ -39,6 +39,7 @@ pub struct Merge {
 /// A vertex at work on partials, with what such a stage costs beyond its arithmetic.
 pub(super) struct Combining {
     pub vertex: Rc<dyn Vertex>,
+    pub stage_cycles: u64,
     /// Of all components together.
     pub element_bytes: u64,
 }
@@ -49,7 +50,7 @@ impl Vertex for Combining {
     }
 
     fn cycles(&self, target: &Target, boxes: &[Dims]) -> u64 {
-        let stage = |size: &Dims| target.combining_cycles(size[0], size[0] * size[1] * self.element_bytes);
+        let stage = |size: &Dims| target.combining_cycles(self.stage_cycles, size[0] * size[1] * self.element_bytes);
         boxes.iter().map(stage).fold(self.vertex.cycles(target, boxes), u64::saturating_add)
     }
 

@@ -63,7 +63,7 @@ figures! {
         /// Cycles in a second.
         "Clock, Hz" clock_hz: u64 = 1_330_000_000, [1, 1 << 40];
         /// Stack and control code that every tile holds, whatever the program.
-        "Reserved bytes per tile" reserved_bytes_per_tile: u64 = 4224, [0, 1 << 30];
+        "Reserved bytes per tile" reserved_bytes_per_tile: u64 = 3888, [0, 1 << 30];
         /// How many of each IPU's last tiles serve ops on the I/O tiles. With 0, a graph that has such ops gets up to 32.
         "I/O tiles" io_tiles: u32 = 0, [0, 65_535];
     }
@@ -101,13 +101,13 @@ figures! {
     }
     "Calibration" {
         /// What it takes to start the workers on one block of the matrix unit, beyond loading it.
-        "Matrix pass, cycles" matrix_pass_cycles: u64 = 60, [0, 1 << 20];
+        "Matrix pass, cycles" matrix_pass_cycles: u64 = 34, [0, 1 << 20];
         /// Worker cycles for which the matrix unit's pipeline fills and drains in a pass of float16; twice that in float32.
-        "Matrix pipeline, cycles" matrix_pipeline_cycles: u64 = 16, [0, 1 << 20];
-        /// The fixed cost of a stage that combines partials from several tiles.
-        "Combining stage, cycles" combine_cycles: u64 = 400, [0, 1 << 20];
-        /// The cost of finding each tile's run of partials in such a stage.
-        "Each partial, cycles" partial_cycles: u64 = 20, [0, 1 << 20];
+        "Matrix pipeline, cycles" matrix_pipeline_cycles: u64 = 15, [0, 1 << 20];
+        /// The fixed cost of a stage of a reduction that combines partials from several tiles.
+        "Reduction stage, cycles" reduction_stage_cycles: u64 = 259, [0, 1 << 20];
+        /// The same for the partials of a matmul or a convolution, which PopLibs combines with other code.
+        "Product stage, cycles" product_stage_cycles: u64 = 1144, [0, 1 << 20];
     }
 }
 

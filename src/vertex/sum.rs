@@ -4,7 +4,7 @@ use bytemuck::cast_slice_mut;
 
 use super::chunk::{CHUNK, for_each_chunk, with_scratch};
 use super::evaluate::Evaluator;
-use super::formula::Node;
+use super::formula::{Binary, Node};
 use super::number::{Number, lane_sums, with_number};
 use super::{Expr, Formula, Rate};
 use crate::tensor::DType;
@@ -98,7 +98,9 @@ impl Vertex for Sum {
 
     fn cycles(&self, target: &Target, boxes: &[Dims]) -> u64 {
         let adding = self.terms.results.len() as f64 / Rate::vector_width(self.terms.dtype);
-        Rate::reduction(adding + self.terms.cycles_per_element()).cycles(target, boxes)
+        // The IPU has an instruction that accumulates squares.
+        let is_square = matches!(self.terms.steps[..], [Node::Input(0), Node::Binary(Binary::Mul, 0, 0)]);
+        Rate::reduction(adding + if is_square { 0.0 } else { self.terms.cycles_per_element() }).cycles(target, boxes)
     }
 
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {

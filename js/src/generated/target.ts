@@ -68,7 +68,7 @@ export const targetSchema = {
       "type": "integer",
       "minimum": 0,
       "maximum": 1073741824,
-      "default": 4224
+      "default": 3888
     },
     "ioTiles": {
       "title": "I/O tiles",
@@ -203,7 +203,7 @@ export const targetSchema = {
       "type": "integer",
       "minimum": 0,
       "maximum": 1048576,
-      "default": 60
+      "default": 34
     },
     "matrixPipelineCycles": {
       "title": "Matrix pipeline, cycles",
@@ -212,25 +212,25 @@ export const targetSchema = {
       "type": "integer",
       "minimum": 0,
       "maximum": 1048576,
-      "default": 16
+      "default": 15
     },
-    "combineCycles": {
-      "title": "Combining stage, cycles",
-      "description": "The fixed cost of a stage that combines partials from several tiles.",
+    "reductionStageCycles": {
+      "title": "Reduction stage, cycles",
+      "description": "The fixed cost of a stage of a reduction that combines partials from several tiles.",
       "x-group": "Calibration",
       "type": "integer",
       "minimum": 0,
       "maximum": 1048576,
-      "default": 400
+      "default": 259
     },
-    "partialCycles": {
-      "title": "Each partial, cycles",
-      "description": "The cost of finding each tile's run of partials in such a stage.",
+    "productStageCycles": {
+      "title": "Product stage, cycles",
+      "description": "The same for the partials of a matmul or a convolution, which PopLibs combines with other code.",
       "x-group": "Calibration",
       "type": "integer",
       "minimum": 0,
       "maximum": 1048576,
-      "default": 20
+      "default": 1144
     }
   }
 };

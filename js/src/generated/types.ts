@@ -686,13 +686,13 @@ matrixPassCycles: number,
  */
 matrixPipelineCycles: number,
 /**
- * The fixed cost of a stage that combines partials from several tiles.
+ * The fixed cost of a stage of a reduction that combines partials from several tiles.
  */
-combineCycles: number,
+reductionStageCycles: number,
 /**
- * The cost of finding each tile's run of partials in such a stage.
+ * The same for the partials of a matmul or a convolution, which PopLibs combines with other code.
  */
-partialCycles: number, };
+productStageCycles: number, };
 
 export type TensorComparison = {
 /**

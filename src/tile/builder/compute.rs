@@ -160,6 +160,7 @@ impl Builder {
         &mut self,
         name: &str,
         vertex: Rc<dyn Vertex>,
+        stage_cycles: u64,
         partials: Partials,
         result: &Placement,
     ) -> Result<Vec<View>> {
@@ -183,7 +184,8 @@ impl Builder {
             traffic: traffic.clone(),
         };
         self.exchange(&format!("send {name} partials"), dtypes.iter().enumerate().map(transfer).collect())?;
-        let vertex = Rc::new(Combining { vertex, element_bytes: dtypes.iter().map(|dtype| dtype.bytes()).sum() });
+        let vertex =
+            Rc::new(Combining { vertex, stage_cycles, element_bytes: dtypes.iter().map(|dtype| dtype.bytes()).sum() });
         self.push_compute(
             &format!("combine {name} partials"),
             Compute { vertex, tasks: Tasks::Merge(merge), classes, fused: Vec::new() },
