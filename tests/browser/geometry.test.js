@@ -166,7 +166,7 @@ test.each([
 ])(
   "%i tiles lie in %i columns and %i rows, each found where it is drawn",
   (tiles, columns, rows) => {
-    const grid = new ChipGrid(tiles, { width: 570, height: 190 });
+    const grid = new ChipGrid({ tiles }, { width: 570, height: 190 });
     expect(grid).toMatchObject({ columns, rows });
     for (let tile = 0; tile < tiles; tile++) {
       const { x, y, width, height } = grid.box(tile);
@@ -179,12 +179,13 @@ test("the chip shows any tile that it is asked to, and zooms until tiles have nu
   const below = seeded(4);
   for (let trial = 0; trial < 500; trial++) {
     const [tiles, size] = [1 + below(1472), { width: 240 + below(900), height: 90 + below(500) }];
-    const whole = new ChipGrid(tiles, size);
+    const whole = new ChipGrid({ tiles }, size);
     const held = whole.centreOf(below(tiles));
-    const zoomedBy = (zoom) => new ChipGrid(tiles, size, whole.holding(held, whole.middle, zoom));
+    const zoomedBy = (zoom) =>
+      new ChipGrid({ tiles }, size, whole.holding(held, whole.middle, zoom));
     expect(zoomedBy(1000).labelsCells).toBe(true);
     const tile = below(tiles);
-    const grid = new ChipGrid(tiles, size, zoomedBy(1 + below(20)).revealing(tile));
+    const grid = new ChipGrid({ tiles }, size, zoomedBy(1 + below(20)).revealing(tile));
     const { x, y, width, height } = grid.box(tile);
     expect(Math.min(x, y, size.width - x - width, size.height - y - height)).toBeGreaterThan(0);
     expect(grid.visibleTiles).toContain(tile);

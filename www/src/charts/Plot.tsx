@@ -11,15 +11,7 @@ import {
 } from "react";
 import { createPortal } from "react-dom";
 import { clamp } from "../lib/collections";
-import {
-  atLeast,
-  type Box,
-  type Painter,
-  type Size,
-  type Theme,
-  usePaint,
-  useSize,
-} from "../ui/canvas";
+import { atLeast, type Box, type Painter, type Theme, usePaint, useSize } from "../ui/canvas";
 import { type Axis, type Frame, frameOf, type Margins, paintAxes } from "./axes";
 import { ReadoutSlot } from "./Figure";
 import { type Point, useGestures } from "./gestures";
@@ -58,8 +50,8 @@ export interface PlotProps<Item> {
   onHover?: (item: Item | undefined) => void;
   /** `extend` is set by Shift, with a click or an arrow key. */
   onSelect?: (item: Item, extend: boolean) => void;
-  /** Gives the size of the frame, for data that is fetched to suit it. */
-  onResize?: (size: Size) => void;
+  /** Gives the frame, for data that is fetched to suit it. */
+  onResize?: (frame: Box) => void;
   /** A drag then marks a range of x, and does not pan. */
   onBrush?: (span: Span) => void;
 }

@@ -7,7 +7,9 @@ import {
   useRef,
   useState,
 } from "react";
+import type { Target } from "tilescope";
 import { formatShare, plural } from "../lib/format";
+import { tileLabel } from "../lib/machine";
 import { useTile } from "../state/results";
 import { useView } from "../state/view";
 import { type Painter, useLayers, useSize } from "../ui/canvas";
@@ -18,6 +20,7 @@ import { type ChipScene, paintChip, paintRings } from "./paint";
 import { useChipControls } from "./useChipControls";
 
 interface Props extends Omit<ChipScene, "grid"> {
+  target: Target;
   /** The tile that holds the selected element. */
   owner?: number;
   /** The limit, if figures are shown as shares of it. */
@@ -26,7 +29,7 @@ interface Props extends Omit<ChipScene, "grid"> {
   children: ReactNode;
 }
 
-function Readout({ tiles, figures, overLimit, shareOf }: Props & { tiles: number[] }) {
+function Readout({ target, tiles, figures, overLimit, shareOf }: Props & { tiles: number[] }) {
   const [tile = 0] = tiles;
   const amount = tiles.reduce((sum, one) => sum + (figures.amounts[one] ?? 0), 0);
   const several = tiles.length > 1;
@@ -34,7 +37,7 @@ function Readout({ tiles, figures, overLimit, shareOf }: Props & { tiles: number
   const share = shareOf === undefined ? "" : `, ${formatShare(amount, shareOf)} of the limit`;
   return (
     <>
-      <b>{several ? plural(tiles.length, "tile") : `Tile ${tile}`}</b>,{" "}
+      <b>{several ? plural(tiles.length, "tile") : `Tile ${tileLabel(target, tile)}`}</b>,{" "}
       {formatAmount(amount, figures)}
       {several
         ? " in all"
@@ -47,14 +50,13 @@ function Readout({ tiles, figures, overLimit, shareOf }: Props & { tiles: number
   );
 }
 
-/** Its key must be the number of tiles: position and zoom last as long as that does. */
+/** Its key must name the shape of the machine: position and zoom last as long as that does. */
 export function ChipCanvas(props: Props) {
-  const { figures, scale, overLimit, arrows, owner } = props;
+  const { target, figures, scale, overLimit, arrows, links, owner } = props;
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(canvas);
   const [camera, setCamera] = useState(WHOLE_CHIP);
-  const tiles = figures.amounts.length;
-  const grid = useMemo(() => new ChipGrid(tiles, size, camera), [tiles, size, camera]);
+  const grid = useMemo(() => new ChipGrid(target, size, camera), [target, size, camera]);
   const isZoomed = camera.zoom > 1;
   const tile = useTile();
   const previewed = useView((view) => view.hover?.tile);
@@ -81,8 +83,9 @@ export function ChipCanvas(props: Props) {
   );
 
   const paint = useCallback<Painter>(
-    (context, theme) => paintChip(context, theme, { grid, figures, scale, overLimit, arrows, lit }),
-    [grid, figures, scale, overLimit, arrows, lit],
+    (context, theme) =>
+      paintChip(context, theme, { grid, figures, scale, overLimit, arrows, links, lit }),
+    [grid, figures, scale, overLimit, arrows, links, lit],
   );
   const overlay = useCallback<Painter>(
     (context, theme) => paintRings(context, theme, grid, { selected, owner, previewed, overLimit }),
@@ -96,8 +99,12 @@ export function ChipCanvas(props: Props) {
       : selected.length > 0 || owner === undefined
         ? selected
         : [owner]
-  ).filter((one) => one < tiles);
-  const caption = isZoomed ? "Alt-drag or arrow keys pan" : "Tiles in order, not a floor plan";
+  ).filter((one) => one < grid.tiles);
+  const order =
+    target.exchange === "mesh"
+      ? `A floor plan of the ${grid.columns} × ${grid.rows} mesh`
+      : "Tiles in order, not a floor plan";
+  const caption = isZoomed ? "Alt-drag or arrow keys pan" : order;
   return (
     <div className="viewer">
       <div className="canvas-frame">

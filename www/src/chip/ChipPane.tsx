@@ -3,8 +3,10 @@ import type { Profile } from "tilescope";
 import { DataTable, type Table } from "../charts/DataTable";
 import { saveCsv, savePng } from "../charts/export";
 import { ExportButton } from "../charts/Figure";
+import { ipuColumns } from "../charts/tileColumns";
 import { largest } from "../lib/collections";
 import { formatCount, plural } from "../lib/format";
+import { type Machine, tileCount, tileLabel } from "../lib/machine";
 import { integerBetween, optional } from "../lib/parse";
 import { useComparison } from "../state/pinned";
 import { useCompiled, useTile } from "../state/results";
@@ -16,6 +18,7 @@ import { AlarmLegend } from "../ui/data";
 import { SelectField, TextField } from "../ui/fields";
 import { Pane, Placeholder } from "../ui/Pane";
 import { OwnersLegend, ScaleLegend } from "../ui/ScaleLegend";
+import { Term } from "../ui/Term";
 import { Toggle } from "../ui/viewer";
 import { ChipCanvas } from "./ChipCanvas";
 import { type ChipFigures, COLOURINGS, formatAmount, takesMemory, useChipFigures } from "./figures";
@@ -23,7 +26,7 @@ import { useArrows, usePointedTiles } from "./links";
 import { type ScaleOptions, scaleFor } from "./scale";
 import "./chip.css";
 
-function findingOf(figures: ChipFigures): string {
+function findingOf(figures: ChipFigures, machine: Machine): string {
   const { amounts, colouring, excuse } = figures;
   const used = Array.from(amounts).filter((amount) => amount !== 0);
   if (used.length === 0) return excuse ?? (colouring === "difference" ? "no change" : "none");
@@ -34,13 +37,18 @@ function findingOf(figures: ChipFigures): string {
   const most = largest(used);
   const tiles = `${formatCount(used.length)} of ${plural(amounts.length, "tile")}`;
   const amount = formatAmount(most, figures);
-  const tile = Array.from(amounts).indexOf(most);
+  const tile = tileLabel(machine, Array.from(amounts).indexOf(most));
   if (used.length === 1) return `${amount}, on tile ${tile} alone`;
   if (used.every((other) => other === most)) return `${tiles}, ${amount} each`;
   return `${tiles}, up to ${amount} on tile ${tile}`;
 }
 
-function tableOf(figures: ChipFigures, overLimit: Set<number>, selected: number[]): Table<number> {
+function tableOf(
+  figures: ChipFigures,
+  machine: Machine,
+  overLimit: Set<number>,
+  selected: number[],
+): Table<number> {
   const { heading, amounts, unit } = figures;
   const chosen = new Set(selected);
   const limit = { heading: "Limit", value: (tile: number) => (overLimit.has(tile) ? "over" : "") };
@@ -49,6 +57,7 @@ function tableOf(figures: ChipFigures, overLimit: Set<number>, selected: number[
     rows: Array.from(amounts, (_, tile) => tile),
     columns: [
       { heading: "Tile", value: (tile) => tile, unit: "index" },
+      ...ipuColumns(machine),
       { heading, value: (tile) => amounts[tile], unit: unit === "bytes" ? unit : "count" },
       ...(overLimit.size > 0 ? [limit] : []),
     ],
@@ -115,7 +124,8 @@ const ScaleSwitches = ({ figures, options, onChange }: SwitchProps) => (
 );
 
 function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) {
-  const limit = profile.target.bytesPerTile;
+  const { target } = profile;
+  const limit = target.bytesPerTile;
   const [asTable, setAsTable] = useState(false);
   const [options, setOptions] = useState({ log: false, ofLimit: false });
   const near = useOwnersNear(figures.mapped?.tensor, figures.mapped?.tilesUsed);
@@ -126,12 +136,12 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
   const overLimit = useMemo(() => tilesOver(profile, figures), [profile, figures]);
   const selected = useSelectedTiles();
   const owner = useSelectedElement()?.tile;
-  const { arrows, total } = useArrows(figures);
+  const { arrows, links, total } = useArrows(figures);
   const lit = usePointedTiles();
-  const finding = useMemo(() => findingOf(figures), [figures]);
+  const finding = useMemo(() => findingOf(figures, target), [figures, target]);
   const table = useMemo(
-    () => tableOf(figures, overLimit, selected),
-    [figures, overLimit, selected],
+    () => tableOf(figures, target, overLimit, selected),
+    [figures, target, overLimit, selected],
   );
   const body = useRef<HTMLDivElement>(null);
 
@@ -144,7 +154,7 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
   };
   const tools = (
     <>
-      <Tools tiles={profile.target.tiles} />
+      <Tools tiles={tileCount(target)} />
       <span className="button-group view-actions">
         <TableSwitch isSelected={asTable} onChange={setAsTable} />
         <ExportButton name="Chip" exports={exports} />
@@ -164,8 +174,8 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
           <DataTable {...table} />
         ) : (
           <ChipCanvas
-            key={figures.amounts.length}
-            {...{ figures, scale, overLimit, arrows, owner, lit }}
+            key={`${target.ipus} ${target.tiles} ${target.exchange} ${target.meshColumns}`}
+            {...{ target, figures, scale, overLimit, arrows, links, owner, lit }}
             shareOf={options.ofLimit && takesMemory(figures) ? limit : undefined}
           >
             {scale.owners && <OwnersLegend {...scale.owners} />}
@@ -175,6 +185,12 @@ function Chip({ profile, figures }: { profile: Profile; figures: ChipFigures }) 
                 {arrows.length === 0
                   ? "Select a tile for arrows"
                   : `${plural(arrows.length, "arrow")}${arrows.length < total ? ` of ${formatCount(total)}` : ""}`}
+              </span>
+            )}
+            {target.ioTiles > 0 && (
+              <span className="legend">
+                <i className="io-swatch" />
+                <Term of="I/O tiles" />
               </span>
             )}
             {overLimit.size > 0 && <AlarmLegend text="over the limit" />}

@@ -1,5 +1,6 @@
 import { useMemo } from "react";
 import { formatBytes, formatCycles, plural } from "../lib/format";
+import { tileCount } from "../lib/machine";
 import { useComparison } from "../state/pinned";
 import { useCompiled, useResults, useShownTensor, useStep } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
@@ -116,7 +117,7 @@ export function useChipFigures(): ChipFigures | undefined {
       if (colouring === "overflows") {
         const counts = hasRun
           ? (await inspect({ kind: "overflowsByTile" })).counts
-          : new Float64Array(profile.target.tiles);
+          : new Float64Array(tileCount(profile.target));
         return {
           ...figures("Overflows", counts, "overflows"),
           excuse: hasRun ? "none in any tile’s arithmetic" : "they need a run",

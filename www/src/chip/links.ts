@@ -1,7 +1,8 @@
 // What the other views put on the chip: transfers, and the tiles of what is pointed at.
 
 import { useMemo } from "react";
-import { useStep, useTile } from "../state/results";
+import { ipuOf } from "../lib/machine";
+import { useCompiled, useStep, useTile } from "../state/results";
 import { useAnswer, useInspect } from "../state/useAnswer";
 import { useView } from "../state/view";
 import { type ChipFigures, isActivity, useScope } from "./figures";
@@ -13,7 +14,8 @@ const MOST_ARROWS = 50;
 export function useArrows(figures: ChipFigures | undefined) {
   const [step, tile, scope] = [useStep(), useTile(), useScope()];
   const colouring = figures?.colouring ?? "owners";
-  const ofStep = scope.step !== undefined && step?.kind === "exchange";
+  const ofStep = scope.step !== undefined && (step?.kind === "exchange" || step?.kind === "link");
+  const target = useCompiled()?.profile.target;
   const wanted = ofStep
     ? isActivity(colouring) || colouring === "stepMemory"
     : tile !== undefined && (colouring === "sent" || colouring === "received");
@@ -22,10 +24,19 @@ export function useArrows(figures: ChipFigures | undefined) {
   );
   return useMemo(() => {
     const total = answer?.total ?? 0;
-    if (!answer || (tile === undefined && total > MOST_ARROWS)) return { arrows: [], total };
-    const arrows = Array.from(answer.from, (from, pair) => ({ from, to: answer.to[pair] ?? from }));
-    return { arrows, total };
-  }, [answer, tile]);
+    const pairs = Array.from(answer?.from ?? [], (from, at) => ({
+      from,
+      to: answer?.to[at] ?? from,
+    }));
+    if (!target || tile !== undefined || total <= MOST_ARROWS) {
+      return { arrows: pairs, links: [], total };
+    }
+    const crossings = pairs
+      .map(({ from, to }) => ({ from: ipuOf(target, from), to: ipuOf(target, to) }))
+      .filter(({ from, to }) => from !== to);
+    const links = new Map(crossings.map((link) => [`${link.from} ${link.to}`, link]));
+    return { arrows: [], links: [...links.values()], total };
+  }, [answer, tile, target]);
 }
 
 /** The tiles that hold the tensor, or work for the op, that is pointed at in another view. */

@@ -1,7 +1,9 @@
-import { ALARM, ALARM_COLOUR, type Colour, inkOn, toCss } from "../lib/palettes";
+import { cssColour } from "../charts/axes";
+import { ALARM, ALARM_COLOUR, type Colour, inkOn, parseColour, toCss } from "../lib/palettes";
 import { atLeast, type Box, cross, encircle, ring, snapped, type Theme } from "../ui/canvas";
 import type { ChipFigures } from "./figures";
 import type { ChipGrid } from "./grid";
+import { edgesOf, paintHeadings, paintIoTiles, paintSpecks } from "./paintBlocks";
 import type { ChipScale } from "./scale";
 
 export interface ChipScene {
@@ -10,6 +12,8 @@ export interface ChipScene {
   scale: ChipScale;
   overLimit: ReadonlySet<number>;
   arrows: { from: number; to: number }[];
+  /** Arrows between whole IPUs, in place of too many between tiles. */
+  links: { from: number; to: number }[];
   /** If set, the other tiles are dimmed. */
   lit?: ReadonlySet<number>;
 }
@@ -73,11 +77,14 @@ function paintRowLabels(context: Context, theme: Theme, grid: ChipGrid) {
   }
 }
 
-function arrow(from: Box, to: Box): Path2D {
+function arrow(from: Box, to: Box, barbLength = 5): Path2D {
   const [x0, y0] = [from.x + from.width / 2, from.y + from.height / 2];
   const [x1, y1] = [to.x + to.width / 2, to.y + to.height / 2];
   // Bowed to one side, so that the two directions between a pair do not coincide.
-  const bow = Math.min(0.16, (0.7 * from.height) / Math.hypot(x1 - x0, y1 - y0) + 0.01);
+  const bow = Math.min(
+    0.16,
+    (0.7 * Math.max(from.height, 6)) / Math.hypot(x1 - x0, y1 - y0) + 0.01,
+  );
   const [viaX, viaY] = [(x0 + x1) / 2 + (y1 - y0) * bow, (y0 + y1) / 2 - (x1 - x0) * bow];
   const heading = Math.atan2(y1 - viaY, x1 - viaX);
   const short = Math.min(to.height / 3, 13);
@@ -88,21 +95,24 @@ function arrow(from: Box, to: Box): Path2D {
   path.quadraticCurveTo(viaX, viaY, tipX, tipY);
   for (const barb of [heading - 0.45, heading + 0.45]) {
     path.moveTo(tipX, tipY);
-    path.lineTo(tipX - 5 * Math.cos(barb), tipY - 5 * Math.sin(barb));
+    path.lineTo(tipX - barbLength * Math.cos(barb), tipY - barbLength * Math.sin(barb));
   }
   return path;
 }
 
-function paintArrows(context: Context, theme: Theme, { grid, arrows }: ChipScene) {
-  const paths = arrows.map(({ from, to }) => arrow(grid.box(from), grid.box(to)));
-  const stroke = (colour: string, width: number, alpha: number) => {
+function paintArrows(context: Context, theme: Theme, { grid, arrows, links }: ChipScene) {
+  const ofTiles = arrows.map(({ from, to }) => arrow(grid.box(from), grid.box(to)));
+  const ofIpus = links.map(({ from, to }) => arrow(grid.blockOf(from), grid.blockOf(to), 9));
+  const stroke = (paths: Path2D[], colour: string, width: number, alpha: number) => {
     Object.assign(context, { strokeStyle: colour, lineWidth: width, globalAlpha: alpha });
     for (const path of paths) context.stroke(path);
   };
   context.save();
   context.lineCap = "round";
-  stroke(theme.surface, 2.5, 0.45);
-  stroke(theme.text, 1, 0.8);
+  stroke(ofTiles, theme.surface, 2.5, 0.45);
+  stroke(ofTiles, theme.text, 1, 0.8);
+  stroke(ofIpus, "#000", 5.5, 0.75);
+  stroke(ofIpus, cssColour(context, "--link"), 3, 1);
   context.restore();
 }
 
@@ -136,7 +146,22 @@ function clipToTiles(context: Context, { room, size, camera }: ChipGrid, outset:
   context.clip();
 }
 
-export function paintChip(context: Context, theme: Theme, scene: ChipScene) {
+/** Tiles with no room for a gap or a mark. A few that are over the limit still get theirs. */
+function paintTiny(context: Context, theme: Theme, scene: ChipScene) {
+  const { grid, scale, overLimit, lit } = scene;
+  const blank = parseColour(theme.line.trim());
+  paintSpecks(context, grid, (tile) => {
+    if (overLimit.has(tile)) return [ALARM_COLOUR, 1];
+    const colour = scale.colourOf(tile);
+    return [colour ?? blank, colour && lit?.has(tile) !== false ? 1 : DIMMED];
+  });
+  paintArrows(context, theme, scene);
+  for (const tile of overLimit.size <= MOST_CIRCLED ? overLimit : []) {
+    markOverLimit(context, theme, grid.box(tile), true);
+  }
+}
+
+function paintCells(context: Context, theme: Theme, scene: ChipScene) {
   const { grid, figures, scale, overLimit, arrows, lit } = scene;
   const cells = grid.visibleTiles.map((tile) => {
     const over = overLimit.has(tile);
@@ -149,10 +174,6 @@ export function paintChip(context: Context, theme: Theme, scene: ChipScene) {
       dim: !over && lit?.has(tile) === false,
     };
   });
-  context.textBaseline = "middle";
-  if (grid.room.x > grid.room.y) paintRowLabels(context, theme, grid);
-  clipToTiles(context, grid, 0);
-
   for (const { box, colour, dim } of cells) {
     context.globalAlpha = dim && colour ? DIMMED : 1;
     paintTile(context, theme, box, colour);
@@ -179,24 +200,19 @@ export function paintChip(context: Context, theme: Theme, scene: ChipScene) {
   }
 }
 
+export function paintChip(context: Context, theme: Theme, scene: ChipScene) {
+  const { grid } = scene;
+  context.textBaseline = "middle";
+  if (grid.labelsRows) paintRowLabels(context, theme, grid);
+  clipToTiles(context, grid, 0);
+  (grid.gap === 0 ? paintTiny : paintCells)(context, theme, scene);
+  paintIoTiles(context, theme, grid);
+  paintHeadings(context, theme, grid);
+}
+
 /** One two-tone line around each patch of neighbouring tiles. */
 function outline(context: Context, theme: Theme, grid: ChipGrid, tiles: ReadonlySet<number>) {
-  const path = new Path2D();
-  for (const tile of tiles) {
-    const [row, column] = [Math.floor(tile / grid.columns), tile % grid.columns];
-    const { x, y, width, height } = snapped(grid.box(tile));
-    const half = grid.gap / 2;
-    const [left, top, right, bottom] = [x - half, y - half, x + width + half, y + height + half];
-    const edge = (down: number, across: number, line: [number, number, number, number]) => {
-      if (tiles.has(grid.tileIn(row + down, column + across) ?? -1)) return;
-      path.moveTo(line[0], line[1]);
-      path.lineTo(line[2], line[3]);
-    };
-    edge(-1, 0, [left, top, right, top]);
-    edge(1, 0, [left, bottom, right, bottom]);
-    edge(0, -1, [left, top, left, bottom]);
-    edge(0, 1, [right, top, right, bottom]);
-  }
+  const path = edgesOf(grid, tiles);
   context.lineCap = "round";
   Object.assign(context, { strokeStyle: theme.surface, lineWidth: 4 }).stroke(path);
   Object.assign(context, { strokeStyle: theme.text, lineWidth: 2 }).stroke(path);

@@ -1,14 +1,15 @@
 import { type KeyboardEvent, type PointerEvent, useEffect, useRef, useState } from "react";
+import { tilesOfIpu } from "../lib/machine";
 import { useTile } from "../state/results";
 import { useSelectedTiles } from "../state/useTiles";
 import { hoverTile, selectTile, selectTiles, useView } from "../state/view";
-import { moveOnGrid, type Pixel, pointIn } from "../ui/canvas";
+import { type Pixel, pointIn } from "../ui/canvas";
 import { isChord, isDrag, isSelectKey, zoomFactorOf } from "../ui/viewer";
 import type { ChipCamera, ChipGrid } from "./grid";
 
 interface Press {
   at: Pixel;
-  /** The same place in cells, which zooming does not move. */
+  /** The same place as a position, which zooming does not move. */
   held: Pixel;
   pans: boolean;
   dragged: boolean;
@@ -38,12 +39,9 @@ export function useChipControls(
   function onKeyDown(event: KeyboardEvent) {
     if (isChord(event)) return;
     const from = Math.min(cursor ?? tile ?? 0, grid.tiles - 1);
-    const { columns } = grid;
-    const move = moveOnGrid(event.key, Math.floor(from / columns), from % columns, columns);
+    const to = grid.moved(from, event.key);
     const factor = zoomFactorOf(event);
-    if (move) {
-      const to =
-        grid.tileIn(move.row, move.column) ?? (event.key === "End" ? grid.tiles - 1 : from);
+    if (to !== undefined) {
       point(to);
       setCamera(grid.revealing(to));
       const anchor = tile !== undefined && selected.includes(from) ? tile : from;
@@ -80,10 +78,14 @@ export function useChipControls(
   }
 
   function onPointerUp(event: PointerEvent) {
-    const clicked = grid.tileAt(pointIn(event.currentTarget, event));
+    const at = pointIn(event.currentTarget, event);
+    const [clicked, ipu] = [grid.tileAt(at), grid.headingAt(at)];
+    const adds = event.shiftKey || event.ctrlKey || event.metaKey;
     if (swept) selectTiles(swept);
     else if (press.current?.dragged === false && event.button === 0) {
-      if (!(event.shiftKey || event.ctrlKey || event.metaKey)) selectTile(clicked);
+      if (ipu !== undefined) {
+        selectTiles(inOrder([...(adds ? selected : []), ...tilesOfIpu(grid.shape, ipu)]));
+      } else if (!adds) selectTile(clicked);
       else if (clicked !== undefined) toggle(clicked);
     }
     endPress();

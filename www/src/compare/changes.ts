@@ -77,7 +77,16 @@ function sourcePart(graph: GraphDocument, tensor: SourceEntry): Part {
   };
 }
 
-const opPart = ({ name, op, inputs, attrs = {}, outputs, after }: OpEntry): Part => ({
+const opPart = ({
+  name,
+  op,
+  inputs,
+  attrs = {},
+  outputs,
+  after,
+  ipu,
+  tile_set,
+}: OpEntry): Part => ({
   what: `Op ${name}`,
   text: `${op}(${Object.values(inputs).flat().join(", ")})`,
   facts: [
@@ -86,6 +95,8 @@ const opPart = ({ name, op, inputs, attrs = {}, outputs, after }: OpEntry): Part
     ...Object.entries(attrs).map(([key, value]) => ({ what: `${key} of ${name}`, value })),
     { what: `Results of ${name}`, value: outputs },
     { what: `Ops before ${name}`, value: after },
+    { what: `IPU of ${name}`, value: ipu ?? 0 },
+    { what: `Tile set of ${name}`, value: tile_set ?? "compute" },
   ],
 });
 

@@ -1,6 +1,7 @@
 import type { SessionOptions } from "tilescope";
 import convolutional from "../../../examples/conv-lrn.json?url&no-inline";
 import float16Overflow from "../../../examples/float16-overflow.json?raw";
+import fourIpus from "../../../examples/four-ipus.json?url&no-inline";
 import groupNorm from "../../../examples/group-norm.json?raw";
 import groupNormNumerics from "../../../examples/group-norm-numerics.json?raw";
 import layerNorm from "../../../examples/layer-norm.json?raw";
@@ -8,6 +9,7 @@ import lrn from "../../../examples/lrn.json?raw";
 import lrnGradient from "../../../examples/lrn-gradient.json?raw";
 import matmul from "../../../examples/matmul.json?raw";
 import normBlock from "../../../examples/onnx/norm_block/model.onnx?url&no-inline";
+import pipeline from "../../../examples/pipeline.json?url&no-inline";
 import randomNormal from "../../../examples/random-normal.json?raw";
 import randomUniform from "../../../examples/random-uniform.json?raw";
 import scaledAdd from "../../../examples/scaled-add.json?raw";
@@ -52,6 +54,10 @@ export const EXAMPLES: Record<string, Example[]> = {
   Memory: [tileOutOfMemory, scaledAddMemory, scaledAddInPlace].map(example),
   Precision: [float16Overflow, groupNormNumerics, lrnGradient, varianceConversions].map(example),
   "Random numbers": [randomUniform, randomNormal].map(example),
+  "Several IPUs": [
+    fetched(fourIpus, "A model split over four IPUs", "ipus"),
+    fetched(pipeline, "A pipeline placed by hand", "ipu_copy"),
+  ],
   Models: [
     fetched(convolutional, "A convolutional network", "conv, lrn"),
     fetched(transformer, "A transformer block", "scopes"),

@@ -1,7 +1,6 @@
 // With the float16 switch on, the document stays in float32 and each compile converts it.
 
 import { allOps } from "./bodies";
-import { has } from "./queries";
 import type { GraphDocument, OpEntry } from "./types";
 
 /** The scope and each of those around it, outermost first. */
@@ -32,12 +31,3 @@ export function setKept(graph: GraphDocument, entries: string[], isKept: boolean
 
 /** The tensor that the conversion cast to make `name`. */
 export const beforeCast = (name: string) => name.replace(/\.float(16|32)(__t\d+)?$/, "");
-
-/** `casts` may be older than the graph. Those that no longer go with it are left out. */
-export function withCasts(graph: GraphDocument, casts: OpEntry[]): GraphDocument {
-  if (!graph.ui.float16 || casts.length === 0) return graph;
-  const isNew = ({ name, outputs }: OpEntry) =>
-    !has(graph, { kind: "op", name }) &&
-    !outputs.some((output) => has(graph, { kind: "tensor", name: output }));
-  return { ...graph, ops: [...graph.ops, ...casts.filter(isNew)] };
-}

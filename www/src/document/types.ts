@@ -1,4 +1,4 @@
-import type { DType, Recipe as GeneratedValues, Mapping, SessionOptions, TileSet } from "tilescope";
+import type { DType, Recipe as GeneratedValues, Mapping, SessionOptions } from "tilescope";
 
 // The document is a graph file, with every op and result named so that edits can refer to them.
 // Keys that the page has no use for pass through it untouched.
@@ -51,7 +51,7 @@ export interface OpEntry {
   scope?: string;
   /** By default IPU 0, and its compute tiles. */
   ipu?: number;
-  tile_set?: TileSet;
+  tile_set?: "compute" | "io";
   /** Where a script or an exporter made it, as `file:line`. */
   source?: string;
 }

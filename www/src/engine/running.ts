@@ -1,8 +1,9 @@
 // Compiles and runs in the worker, in slices, so that it can answer questions and be cancelled.
 
-import { type Ir, opSchemas, Session } from "tilescope";
+import { type Answer, type Ir, opSchemas, type Profile, Session } from "tilescope";
 import { allOps, streamsOf } from "../document/bodies";
 import { beforeCast } from "../document/float16";
+import { beforeCopy } from "../document/placement";
 import { has } from "../document/queries";
 import type { GraphDocument, OpEntry } from "../document/types";
 import type { Program } from "./current";
@@ -43,6 +44,27 @@ export function castsOf({ graph, ir }: Program): OpEntry[] {
       attrs: { data_type: dtype },
       outputs: [name],
     };
+  });
+}
+
+/** The copies that the automatic split added, as the document would hold them, and their results. */
+export function copiesOf({ ir }: Program, profile: Profile, steps: Answer<{ kind: "steps" }>) {
+  const specs = new Map(ir.tensors.map((tensor) => [tensor.name, tensor]));
+  const written = new Map(steps.map(({ op, writes }) => [op, writes]));
+  return profile.ops.flatMap(({ name, op, scope, ipu }) => {
+    const result = op === "ipu_copy" && written.get(name)?.find((one) => !specs.has(one));
+    const spec = result && specs.get(beforeCopy(result));
+    if (!result || !spec) return [];
+    const inputs = { t: spec.name };
+    const entry: OpEntry = {
+      op,
+      name,
+      scope,
+      inputs,
+      attrs: { destination: ipu },
+      outputs: [result],
+    };
+    return { entry, tensor: { ...spec, name: result, kind: "result" as const, producer: name } };
   });
 }
 

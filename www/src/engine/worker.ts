@@ -20,6 +20,7 @@ import { keepingApi } from "./keepingApi";
 import {
   castsOf,
   compileProgram,
+  copiesOf,
   isWorthMeasuring,
   Lane,
   type OnProgress,
@@ -71,16 +72,18 @@ const api = {
     running.cancel();
     makeCurrent(program);
     const { session, ir } = program;
+    const [profile, steps] = [session.profile(), session.inspect({ kind: "steps" })];
+    const copies = copiesOf(program, profile, steps);
     return {
       revision,
-      profile: session.profile(),
-      steps: session.inspect({ kind: "steps" }),
+      profile,
+      steps,
       footprint: session.inspect({ kind: "footprint" }),
-      tensors: ir.tensors,
+      tensors: [...ir.tensors, ...copies.map(({ tensor }) => tensor)],
       outputs: ir.outputs.map(({ name }) => name),
       isWorthMeasuring: isWorthMeasuring(program),
       misfits: ir.misfits,
-      casts: castsOf(program),
+      inserted: [...castsOf(program), ...copies.map(({ entry }) => entry)],
     };
   },
 

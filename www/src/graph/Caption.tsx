@@ -52,6 +52,8 @@ export function Caption() {
     compare: ["See the comparison", () => openReport("compare")],
     liveness: ["See what is live", () => openReport("liveness")],
     trace: ["See the trace", () => openReport("trace")],
+    ipus: profile !== undefined &&
+      profile.target.ipus > 1 && ["See each IPU", () => openReport("memory", { byIpu: true })],
     streams: ["See the streams", () => openReport("streams")],
     subgraph: subgraph !== undefined && [
       `See inside ${subgraph}`,

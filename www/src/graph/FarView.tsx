@@ -17,7 +17,7 @@ export function FarView({ drawing, attended }: { drawing: Drawing; attended?: St
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(canvas);
   const { x, y, zoom } = useViewport();
-  const { colouring } = use(PaintContext);
+  const { colouring, badges } = use(PaintContext);
 
   const paint = useCallback<Painter>(
     (context, theme) => {
@@ -50,12 +50,12 @@ export function FarView({ drawing, attended }: { drawing: Drawing; attended?: St
         if (box.y > size.height || box.y + box.height < 0) continue;
         if (node.type === "frame") context.strokeRect(box.x, box.y, box.width, box.height);
         else {
-          const figure = colouring?.byNode.get(positionKey(node));
+          const colour = (colouring?.byNode ?? badges).get(positionKey(node))?.colour;
           const face = atLeast(
             onScreen({ ...boxOf(node), height: Math.min(node.height ?? 0, 70) }),
             1.5,
           );
-          context.fillStyle = figure ? toCss(figure.colour) : plain;
+          context.fillStyle = colour ? toCss(colour) : plain;
           context.fillRect(face.x, face.y, face.width, face.height);
         }
         // Outer scopes come first, and so get the room.
@@ -67,7 +67,7 @@ export function FarView({ drawing, attended }: { drawing: Drawing; attended?: St
       }
       if (attended) ring(context, theme, atLeast(onScreen(attended.box), 6), 2);
     },
-    [drawing, attended, colouring, size, x, y, zoom],
+    [drawing, attended, colouring, badges, size, x, y, zoom],
   );
   usePaint(canvas, size, paint);
   return (

@@ -1,9 +1,10 @@
+import { copyingFor } from "../state/placing";
 import "./problems.css";
 import { useState } from "react";
 import { Button } from "react-aria-components";
 import { formatCount, plural } from "../lib/format";
 import { subjectOf } from "../state/actions";
-import { useWholeGraph } from "../state/document";
+import { useGraph, useWholeGraph } from "../state/document";
 import { useCompiled, useResults } from "../state/results";
 import { select, useView } from "../state/view";
 import { Icon } from "../ui/Icon";
@@ -19,6 +20,7 @@ function selectNext(ops: { name: string }[]) {
 
 export function Problems() {
   const graph = useWholeGraph();
+  const editable = useGraph();
   const found = useResults((results) => results.problems);
   const runProblem = useResults((results) => results.runProblem);
   const { notices = [], unsupported = [] } = useCompiled()?.profile ?? {};
@@ -49,6 +51,7 @@ export function Problems() {
       <ul aria-live="polite">
         {problems.slice(0, MOST_LISTED).map((problem) => {
           const subject = subjectOf(problem, graph);
+          const copying = copyingFor(problem, editable);
           const body = (
             <>
               <Icon name="warning" />
@@ -63,6 +66,11 @@ export function Problems() {
                 </button>
               ) : (
                 <p className="problem">{body}</p>
+              )}
+              {copying && (
+                <Button className="button small mend" onPress={copying.perform}>
+                  {copying.label}
+                </Button>
               )}
             </li>
           );

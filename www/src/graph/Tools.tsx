@@ -5,7 +5,7 @@ import { formatCount, plural } from "../lib/format";
 import { AMOUNT_RAMP } from "../lib/palettes";
 import { showAlert } from "../state/alerts";
 import { edit, useGraph, useWholeGraph } from "../state/document";
-import { useResults } from "../state/results";
+import { useResults, useTileLabel } from "../state/results";
 import { useSelectedTiles } from "../state/useTiles";
 import { AlarmLegend, RampLegend } from "../ui/data";
 import { SelectField } from "../ui/fields";
@@ -67,12 +67,13 @@ function TileNote() {
   const { onTiles } = use(PaintContext);
   const { ops } = useWholeGraph();
   const tiles = useSelectedTiles();
+  const label = useTileLabel();
   if (!onTiles || tiles.length === 0) return null;
   return (
     <span>
       {tiles.length > 1
         ? `These ${formatCount(tiles.length)} tiles work`
-        : `Tile ${tiles[0]} works`}{" "}
+        : `Tile ${label(tiles[0] ?? 0)} works`}{" "}
       for {formatCount(onTiles.size)} of {plural(ops.length, "op")}
     </span>
   );

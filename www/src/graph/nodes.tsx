@@ -15,6 +15,7 @@ import { inkOn, toCss } from "../lib/palettes";
 import { useResults } from "../state/results";
 import { setView, useView } from "../state/view";
 import { Icon } from "../ui/Icon";
+import { IpuBadge } from "./badges";
 import { Face } from "./Face";
 import { handleId } from "./measure";
 import { type Figure, type Origin, PaintContext } from "./paint";
@@ -129,7 +130,8 @@ export function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
   const { entry, title, summary, ports, results, problem, height } = data;
   const step = useView((view) => view.step);
   const atWork = useResults(({ compiled }) => compiled?.steps[step ?? -1]?.op === entry.name);
-  const { colouring, onTiles } = use(PaintContext);
+  const { colouring, onTiles, badges } = use(PaintContext);
+  const badge = badges.get(nodeId(data.subject));
   const figure = problem === undefined ? colouring?.byNode.get(nodeId(data.subject)) : undefined;
   const fill = figure && onTiles?.has(entry.name) !== false && fillOf(figure);
   const called = GRAPH_ATTRIBUTES.flatMap((key) => own(entry.attrs, key) ?? []).map(String);
@@ -145,7 +147,10 @@ export function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
         data-on-tile={onTiles?.has(entry.name)}
         data-painted={fill ? "" : undefined}
       >
-        <Face part={data} detail={[summary, figure?.text].filter(Boolean).join("\n")} />
+        <Face
+          part={data}
+          detail={[summary, badge?.text, figure?.text].filter(Boolean).join("\n")}
+        />
         <span className="node-title">
           {problem !== undefined && <Icon name="warning" />}
           <b>{title}</b>
@@ -156,6 +161,7 @@ export function OpView({ id, data, width = 0 }: NodeProps<OpNode>) {
             <PortView key={`${port.operand} ${port.at}`} port={port} index={index} op={data} />
           ))}
         </div>
+        <IpuBadge badge={badge} />
         <OriginMark of={data} />
         {called[0] !== undefined && (
           <button

@@ -12,6 +12,7 @@ import { formatError } from "../state/findings";
 import { useCompiled, useResults } from "../state/results";
 import { useAnswer, useInspect } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
+import { type Badge, useBadges } from "./badges";
 import { placeOf } from "./parts";
 import { sum } from "./rows";
 import type { Folds } from "./scopes";
@@ -155,11 +156,16 @@ export interface Paint {
   origins: ReadonlyMap<string, Origin>;
   /** Each folded scope's share of the cycles, by its `nodeId`. */
   shares: ReadonlyMap<string, number>;
+  badges: ReadonlyMap<string, Badge>;
   /** Undefined while no tile is selected. */
   onTiles?: ReadonlySet<string>;
 }
 
-export const PaintContext = createContext<Paint>({ origins: new Map(), shares: new Map() });
+export const PaintContext = createContext<Paint>({
+  origins: new Map(),
+  shares: new Map(),
+  badges: new Map(),
+});
 
 /** The ids of the parts that bear an origin's mark. */
 function bearersOf({ op, tensor }: Origin, { hidden }: Folds): string[] {
@@ -177,6 +183,7 @@ export function usePaintedFigures(): Paint {
   const colouring = useColouring(folds);
   const precision = usePrecision();
   const onTiles = useOpsOnTiles();
+  const badges = useBadges(folds);
   const profile = useCompiled()?.profile;
   return useMemo(() => {
     const places = (precision?.origins ?? [])
@@ -189,6 +196,12 @@ export function usePaintedFigures(): Paint {
       folds,
       sum,
     );
-    return { colouring, onTiles, origins: new Map(places.reverse()), shares: new Map(shares) };
-  }, [colouring, precision, onTiles, folds, profile]);
+    return {
+      colouring,
+      onTiles,
+      badges,
+      origins: new Map(places.reverse()),
+      shares: new Map(shares),
+    };
+  }, [colouring, precision, onTiles, badges, folds, profile]);
 }

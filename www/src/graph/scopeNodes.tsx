@@ -8,6 +8,7 @@ import { toggleScope } from "../state/folding";
 import { useResults } from "../state/results";
 import { useView } from "../state/view";
 import { Icon } from "../ui/Icon";
+import { IpuBadge } from "./badges";
 import { focusPart, useStop } from "./cursor";
 import { FOLDED_HEIGHT, handleId, OTHERS_WIDTH } from "./measure";
 import { fillOf, marks, OriginMark, Results, useHandlePositions } from "./nodes";
@@ -43,7 +44,8 @@ function Toggle({ part, isOpen, detail }: { part: ScopePart; isOpen: boolean; de
 
 export function FoldedView({ id, data, width = 0 }: NodeProps<FoldedNode>) {
   const { subject, scope, results, others, problem } = data;
-  const { colouring, onTiles, shares } = use(PaintContext);
+  const { colouring, onTiles, shares, badges } = use(PaintContext);
+  const badge = badges.get(nodeId(subject));
   const holds = (op: string | undefined) =>
     op !== undefined && scope.ops.some(({ name }) => name === op);
   const step = useView((view) => view.step);
@@ -71,7 +73,7 @@ export function FoldedView({ id, data, width = 0 }: NodeProps<FoldedNode>) {
         <Toggle
           part={data}
           isOpen={false}
-          detail={[summary, figure?.text].filter(Boolean).join("\n")}
+          detail={[summary, badge?.text, figure?.text].filter(Boolean).join("\n")}
         />
         <span className="node-title">
           <Icon name={problem === undefined ? "next" : "warning"} />
@@ -79,6 +81,7 @@ export function FoldedView({ id, data, width = 0 }: NodeProps<FoldedNode>) {
         </span>
         <span className="node-detail">{figure?.text ?? summary}</span>
         <Handle type="target" position={Position.Top} id={handleId(0)} isConnectable={false} />
+        <IpuBadge badge={badge} />
         <OriginMark of={data} />
       </div>
       <Results results={results}>

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent } from "react";
 import { bodyNamed } from "../document/bodies";
-import { beforeCast } from "../document/float16";
+import { originalOf } from "../document/inserted";
 import { bodyOf, consumersOf, findOp, has, producerOf } from "../document/queries";
 import type { Subject } from "../document/types";
 import { rememberLast } from "../lib/reuse";
@@ -31,12 +31,12 @@ export const useFolds = () =>
     useFolding((folding) => folding.chosen),
   );
 
-/** A cast of the float16 switch has no node, so the tensor that it converts stands for it. */
+/** A cast or a copy that the compile added has no node, so the tensor that it reads stands for it. */
 export function asDrawn(subject: Subject): Subject {
   if (has(currentDrawnGraph(), subject)) return subject;
   const result =
     subject.kind === "op" ? findOp(currentWholeGraph(), subject.name)?.outputs[0] : subject.name;
-  return { kind: "tensor", name: beforeCast(result ?? "") };
+  return { kind: "tensor", name: originalOf(result ?? "") };
 }
 
 /** Goes to the graph that holds an op or tensor, and unfolds the scopes around it. */

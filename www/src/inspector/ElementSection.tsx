@@ -1,6 +1,6 @@
 import { formatCount, formatList, formatValue } from "../lib/format";
 import { flatten } from "../lib/shape";
-import { useCompiled } from "../state/results";
+import { useCompiled, useTileLabel } from "../state/results";
 import type { useSelectedElement } from "../state/useElement";
 import { select, selectStep, selectTile, setView } from "../state/view";
 import { Facts } from "../ui/data";
@@ -59,6 +59,7 @@ function Operands({ operands }: { operands: NonNullable<Element["operands"]> }) 
 }
 
 export function ElementSection({ element }: { element: Element }) {
+  const label = useTileLabel();
   const { tensor, index, value, reference, limit, tile, step, operands } = element;
   const isBeyond = limit !== undefined && Math.abs(reference ?? 0) > limit;
   return (
@@ -74,7 +75,7 @@ export function ElementSection({ element }: { element: Element }) {
               {isBeyond && <span className="beyond">, exceeded</span>}
             </>
           ),
-          "Lives on": <Action onPress={() => selectTile(tile)}>tile {tile}</Action>,
+          "Lives on": <Action onPress={() => selectTile(tile)}>tile {label(tile)}</Action>,
           "Written in": step !== undefined && (
             <Action onPress={() => selectStep(step)}>step {step + 1}</Action>
           ),

@@ -1,13 +1,15 @@
 import type { Mapping } from "tilescope";
 import { setMapping } from "../document/edits";
+import { MOST_IPUS } from "../document/placement";
 import { mappingOf } from "../document/queries";
+import { ipuOf, isIoTile, tileSetOf } from "../lib/machine";
 import { fieldText, integerBetween, optional, parseSizes } from "../lib/parse";
 import { elementCount } from "../lib/shape";
 import { editGraph, useDocument } from "../state/document";
 import { useCompiled } from "../state/results";
 import { SelectField, TextField } from "../ui/fields";
 
-const LAST_TILE = 65535;
+const LAST_TILE = MOST_IPUS * 65536 - 1;
 
 const KINDS = [
   ["automatic", "Automatic"],
@@ -30,14 +32,20 @@ function evenSplits(shape: number[], tiles: number): number[] {
   return splits;
 }
 
-/** A valid mapping of each kind, to start from. */
-function firstOfKind(kind: Mapping["kind"], shape: number[], tiles: number): Mapping {
+/** A valid mapping of each kind, to start from, on the tiles of a half-open range. */
+function firstOfKind(
+  kind: Mapping["kind"],
+  shape: number[],
+  [first, end]: [number, number],
+): Mapping {
+  const tiles = end - first;
   if (kind === "linear") return { kind };
-  if (kind === "tile") return { kind, tile: 0 };
+  if (kind === "tile") return { kind, tile: first };
   if (kind === "grid") return { kind, splits: evenSplits(shape, tiles) };
   const count = elementCount(shape);
   const half = Math.floor(count / 2);
-  return { kind, tiles: tiles > 1 && half > 0 ? [[[0, half]], [[half, count]]] : [[[0, count]]] };
+  const ranges: Intervals = tiles > 1 && half > 0 ? [[[0, half]], [[half, count]]] : [[[0, count]]];
+  return { kind, tiles: [...Array.from({ length: first }, () => []), ...ranges] };
 }
 
 type Intervals = [number, number][][];
@@ -65,11 +73,14 @@ interface MappingFieldsProps {
   shape: number[];
   /** The mapping as it was compiled, in words. */
   layout?: string;
+  /** A tile that holds some of it, which tells its IPU and its tile set. */
+  holder?: number;
 }
 
-export function MappingFields({ tensor, shape, layout }: MappingFieldsProps) {
+export function MappingFields({ tensor, shape, layout, holder = 0 }: MappingFieldsProps) {
   const mapping = useDocument(({ graph }) => mappingOf(graph, tensor));
-  const tiles = useCompiled()?.profile.target.tiles ?? 1;
+  const machine = useCompiled()?.profile.target ?? { tiles: 1, ipus: 1, ioTiles: 0 };
+  const tiles = tileSetOf(machine, ipuOf(machine, holder), isIoTile(machine, holder));
   const set = (to: Mapping | undefined) => editGraph((graph) => setMapping(graph, tensor, to));
 
   return (
@@ -84,7 +95,7 @@ export function MappingFields({ tensor, shape, layout }: MappingFieldsProps) {
       {mapping?.kind === "linear" && (
         <TextField
           label="First tile"
-          placeholder="0"
+          placeholder={String(tiles[0])}
           value={fieldText(mapping.offset)}
           parse={optional(integerBetween(0, LAST_TILE))}
           onCommit={(offset?: number) => set({ ...mapping, offset })}

@@ -3,14 +3,16 @@ import { setKept, waysToKeep } from "../document/float16";
 import type { OpEntry } from "../document/types";
 import { own } from "../lib/collections";
 import { formatCycles, formatShare, plural } from "../lib/format";
-import { isCast, isDerived } from "../state/actions";
+import { isDerived, isInserted } from "../state/actions";
 import { edit, useGraph } from "../state/document";
+import { UNCALIBRATED } from "../state/findings";
 import { useCompiled, useResults, useSchema } from "../state/results";
 import { useInspect } from "../state/useAnswer";
 import { selectStep, setView } from "../state/view";
 import { Bytes, Facts } from "../ui/data";
 import { CheckField } from "../ui/fields";
 import { Form, ReadOnlyForm } from "./OpForm";
+import { PlacementFields } from "./PlacementFields";
 import { PrecisionNote } from "./PrecisionNote";
 import {
   Action,
@@ -28,13 +30,18 @@ function Figures({ name }: { name: string }) {
   const profile = useCompiled()?.profile;
   const cost = useInspect({ kind: "ops" }).answer?.find((op) => op.name === name);
   if (!profile || !cost) return null;
-  const { plan, fusedInto } = profile.ops.find((op) => op.name === name) ?? {};
+  const { plan, fusedInto, calibrated } = profile.ops.find((op) => op.name === name) ?? {};
   const [begin = 0, end = 0] = cost.steps ?? [];
   return (
     <Group title="What it costs">
       <Facts
         of={{
-          Takes: `${formatCycles(cost.cycles)} (${formatShare(cost.share, 1)})`,
+          Takes: (
+            <>
+              {`${formatCycles(cost.cycles)} (${formatShare(cost.share, 1)})`}
+              {calibrated === false && <small className="caveat">{UNCALIBRATED}</small>}
+            </>
+          ),
           "Fused into": fusedInto && <Link to={{ kind: "op", name: fusedInto }} />,
           Steps: end > begin && (
             <Action onPress={() => selectStep(begin)}>
@@ -67,7 +74,7 @@ function Source({ source }: { source: string }) {
 /** While the float16 switch is on. An op that is kept with its kind or scope is let go with that. */
 function KeepField({ op }: { op: OpEntry }) {
   const keep = useGraph().ui.float16?.keep;
-  if (!keep || isCast({ kind: "op", name: op.name })) return null;
+  if (!keep || isInserted({ kind: "op", name: op.name })) return null;
   const reasons = waysToKeep(op).filter((entry) => keep.includes(entry));
   return (
     <Group title="Type">
@@ -106,6 +113,7 @@ export function OpSection({ op }: { op: OpEntry }) {
       {derived ? <ReadOnlyForm op={op} /> : <Form op={op} />}
       <StreamFields op={op} />
       <KeepField op={op} />
+      <PlacementFields op={op} isEditable={!derived} />
       <Group title="Result">
         <Facts
           of={{

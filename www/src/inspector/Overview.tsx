@@ -1,5 +1,6 @@
 import { largestBy } from "../lib/collections";
 import { formatCycles, formatShare } from "../lib/format";
+import { tileLabel } from "../lib/machine";
 import { useCompiled } from "../state/results";
 import { selectStep, selectTile } from "../state/view";
 import { Bytes, Facts } from "../ui/data";
@@ -9,7 +10,7 @@ import { Action, Link } from "./parts";
 export function Overview() {
   const compiled = useCompiled();
   if (!compiled) return null;
-  const { memory, ops, cycles } = compiled.profile;
+  const { memory, ops, cycles, target } = compiled.profile;
   const step = largestBy(compiled.steps, (one) => one.cycles * one.repeats);
   const op = largestBy(ops, (one) => one.cycles);
   return (
@@ -20,7 +21,7 @@ export function Overview() {
           "Fullest tile": (
             <>
               <Action onPress={() => selectTile(memory.fullestTile)}>
-                tile {memory.fullestTile}
+                tile {tileLabel(target, memory.fullestTile)}
               </Action>
               <Bytes count={memory.maxTileBytes} />
             </>

@@ -1,7 +1,8 @@
 import { findOp } from "../document/queries";
 import { exactBytes, formatCount, formatCycles, formatShare, plural } from "../lib/format";
+import { describeIpus } from "../lib/machine";
 import { useWholeGraph } from "../state/document";
-import { type Step, useTile } from "../state/results";
+import { type Step, useCompiled, useTile } from "../state/results";
 import { STEP_KINDS } from "../state/steps";
 import { useInspect } from "../state/useAnswer";
 import { Bytes, Facts } from "../ui/data";
@@ -40,7 +41,9 @@ function Transfers({ step }: { step: number }) {
 
 export function StepSection({ step }: { step: Step }) {
   const op = findOp(useWholeGraph(), step.op ?? "");
-  const { kind, vertex, vertices, slowestTile, balance, hostBytes } = step;
+  const { kind, vertex, vertices, slowestTile, balance, hostBytes, linkBytes } = step;
+  const hasIpus = (useCompiled()?.profile.target.ipus ?? 1) > 1;
+  const exchanges = kind === "exchange" || kind === "link";
   const tensors = (names: string[]) => names.length > 0 && <Links kind="tensor" names={names} />;
   return (
     <Section kind="Step" name={String(step.index + 1)}>
@@ -51,11 +54,16 @@ export function StepSection({ step }: { step: Step }) {
             kind === "control" ? (
               STEP_KINDS[kind].label
             ) : (
-              <Term of={kind === "exchange" || kind === "compute" ? kind : "host"}>
+              <Term of={exchanges || kind === "compute" ? kind : "host"}>
                 {STEP_KINDS[kind].label}
               </Term>
             ),
           Op: op && <Link to={{ kind: "op", name: op.name }} />,
+          On:
+            (hasIpus || step.isOnIoTiles) &&
+            step.ipus.length > 0 &&
+            `${describeIpus(step.ipus)}${step.isOnIoTiles ? ", I/O tiles" : ""}`,
+          Begins: hasIpus && `at cycle ≈ ${formatCount(step.start)}`,
           Takes: formatCycles(step.cycles),
           Repeats:
             step.repeats === 0
@@ -64,7 +72,8 @@ export function StepSection({ step }: { step: Step }) {
           Moves: kind !== "compute" && kind !== "control" && (
             <Bytes count={step.exchangeBytes + hostBytes} />
           ),
-          [kind === "exchange" ? "Receivers" : "Tiles"]: formatCount(step.tiles),
+          "Over links": linkBytes > 0 && <Bytes count={linkBytes} />,
+          [exchanges ? "Receivers" : "Tiles"]: formatCount(step.tiles),
           Slowest: typeof slowestTile === "number" && <TileLink tile={slowestTile} />,
           Balance: typeof balance === "number" && (
             <Term of="balance">{formatShare(balance, 1)}</Term>
@@ -76,7 +85,7 @@ export function StepSection({ step }: { step: Step }) {
           Writes: tensors(step.writes),
         }}
       />
-      {kind === "exchange" && <Transfers step={step.index} />}
+      {exchanges && <Transfers step={step.index} />}
     </Section>
   );
 }

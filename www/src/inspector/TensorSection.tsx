@@ -10,11 +10,12 @@ import {
 } from "../document/queries";
 import { DTYPES, type SourceEntry } from "../document/types";
 import { formatList, plural } from "../lib/format";
+import { describeIpus, ipuOf } from "../lib/machine";
 import { parseSizes } from "../lib/parse";
 import { bytesPerElement, elementCount } from "../lib/shape";
-import { changeSource, isCast, isDerived } from "../state/actions";
+import { changeSource, isDerived, isInserted } from "../state/actions";
 import { editGraph, useGraph, useWholeGraph } from "../state/document";
-import { useConvertedTensors, useResults } from "../state/results";
+import { useCompiled, useConvertedTensors, useResults } from "../state/results";
 import { useInspect } from "../state/useAnswer";
 import { Bytes, Facts } from "../ui/data";
 import { CheckField, SelectField, TextField } from "../ui/fields";
@@ -83,7 +84,9 @@ export function TensorSection({ name }: { name: string }) {
   const editable = derived ? undefined : source;
   const inferred = useResults(({ validation }) => validation?.tensors.find((t) => t.name === name));
   const converted = useConvertedTensors()?.find((tensor) => tensor.name === name);
-  const known = converted ?? source ?? inferred;
+  const compiled = useCompiled();
+  const copied = isInserted(subject) ? compiled?.tensors.find((t) => t.name === name) : undefined;
+  const known = converted ?? source ?? inferred ?? copied;
   const { answer } = useInspect(known && { kind: "tensor", tensor: name });
   const tooLarge = useResults(
     ({ problems }) =>
@@ -92,6 +95,12 @@ export function TensorSection({ name }: { name: string }) {
         ({ code, place }) => code === "type_mismatch" && place.tensor === name && !place.op,
       ),
   );
+  const target = compiled?.profile.target;
+  const holders = Array.from(answer?.elements.keys() ?? []).filter(
+    (tile) => answer?.elements[tile],
+  );
+  const ipus =
+    target && target.ipus > 1 ? [...new Set(holders.map((tile) => ipuOf(target, tile)))] : [];
   const body = bodyOf(graph, subject);
   const producer = producerOf(graph, name);
   const consumers = consumersOf(graph, name).map((op) => op.name);
@@ -112,6 +121,7 @@ export function TensorSection({ name }: { name: string }) {
             <>
               <Bytes count={elementCount(known.shape) * bytesPerElement(known.dtype)} />
               {answer && ` on ${plural(answer.tilesUsed, "tile")}`}
+              {ipus.length > 0 && ` of ${describeIpus(ipus)}`}
             </>
           ),
           Memory:
@@ -131,9 +141,14 @@ export function TensorSection({ name }: { name: string }) {
         />
       )}
       <FoldField name={name} />
-      {!isCast(subject) && (known || mappingOf(graph, name)) && (
+      {!isInserted(subject) && (known || mappingOf(graph, name)) && (
         <Group title="Where it lives">
-          <MappingFields tensor={name} shape={known?.shape ?? []} layout={answer?.layout} />
+          <MappingFields
+            tensor={name}
+            shape={known?.shape ?? []}
+            layout={answer?.layout}
+            holder={holders[0]}
+          />
         </Group>
       )}
       {source && findFed(graph, name) && <DataFields tensor={source} />}

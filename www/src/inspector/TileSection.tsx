@@ -3,9 +3,10 @@ import type { Profile, VariableUse } from "tilescope";
 import { tensorNames } from "../document/queries";
 import { largestBy } from "../lib/collections";
 import { exactBytes, formatCount, formatCycles, formatShare, plural } from "../lib/format";
+import { describeIpus, ipuOf, tileLabel } from "../lib/machine";
 import { useWholeGraph } from "../state/document";
 import { remedyFor } from "../state/remedy";
-import { useCompiled, useShownTensor, useStep } from "../state/results";
+import { useCompiled, useShownTensor, useStep, useTileLabel } from "../state/results";
 import { useInspect } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
 import { selectTile } from "../state/view";
@@ -92,7 +93,7 @@ function OneTile({ tile, profile }: { tile: number; profile: Profile }) {
   );
 
   return (
-    <Section kind="Tile" name={String(tile)}>
+    <Section kind="Tile" name={tileLabel(profile.target, tile)}>
       <p>
         <b>
           <Bytes count={held.bytes} />
@@ -147,14 +148,20 @@ function SeveralTiles({ tiles, profile }: { tiles: number[]; profile: Profile })
   const held = tiles.map((tile) => ({ tile, bytes: answer.bytes[tile] ?? 0 }));
   const over = held.filter(({ bytes }) => bytes > profile.target.bytesPerTile).length;
   const when = step ? `in step ${step.index + 1}` : "at their peaks";
+  const { target } = profile;
+  const ipus = [...new Set(tiles.map((tile) => ipuOf(target, tile)))];
+  const fullest = largestBy(held, ({ bytes }) => bytes)?.tile ?? 0;
   return (
-    <Section kind="Tiles" name={inRuns(tiles)}>
+    <Section
+      kind="Tiles"
+      name={`${inRuns(tiles)}${target.ipus > 1 ? ` (${describeIpus(ipus)})` : ""}`}
+    >
       <p>
         {plural(tiles.length, "tile")} hold{" "}
         <b>
           <Bytes count={sumOf(held)} />
         </b>{" "}
-        {when}. The fullest is tile {largestBy(held, ({ bytes }) => bytes)?.tile}.
+        {when}. The fullest is tile {fullest}.
       </p>
       {over > 0 && <p className="problem boxed">{plural(over, "tile")} over the limit.</p>}
       <ShareGroup tiles={tiles} />
@@ -179,7 +186,7 @@ function SeveralTiles({ tiles, profile }: { tiles: number[]; profile: Profile })
 
 export const TileLink = ({ tile }: { tile: number }) => (
   <button type="button" className="link" onClick={() => selectTile(tile)}>
-    Tile {tile}
+    Tile {useTileLabel()(tile)}
   </button>
 );
 

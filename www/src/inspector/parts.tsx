@@ -1,8 +1,10 @@
 import { type ReactNode, useState } from "react";
+import { Button } from "react-aria-components";
 import { nodeId } from "../document/queries";
 import type { Subject } from "../document/types";
-import { isCast, parseName, remove, rename, subjectOf } from "../state/actions";
-import { useWholeGraph } from "../state/document";
+import { isInserted, isSplitCopy, parseName, remove, rename, subjectOf } from "../state/actions";
+import { useGraph, useWholeGraph } from "../state/document";
+import { copyingFor } from "../state/placing";
 import { useResults } from "../state/results";
 import { hoverSubject, select } from "../state/view";
 import { IconButton } from "../ui/buttons";
@@ -115,14 +117,17 @@ export const NameField = ({ subject }: { subject: Subject }) => (
 
 export const DerivedNote = ({ subject }: { subject: Subject }) => (
   <p className="muted">
-    {isCast(subject)
-      ? "Added by the float16 switch, where float32 meets float16."
-      : "Derived by the Gradients switch. It follows the forward graph."}
+    {isSplitCopy(subject)
+      ? "Added by the automatic split, where a tensor passes to another IPU."
+      : isInserted(subject)
+        ? "Added by the float16 switch, where float32 meets float16."
+        : "Derived by the Gradients switch. It follows the forward graph."}
   </p>
 );
 
 export function ProblemsOf({ subject }: { subject: Subject }) {
   const graph = useWholeGraph();
+  const editable = useGraph();
   const problems = useResults((results) => results.problems);
   const runProblem = useResults((results) => results.runProblem);
   return [...problems, ...(runProblem ? [runProblem] : [])]
@@ -130,10 +135,20 @@ export function ProblemsOf({ subject }: { subject: Subject }) {
       const at = subjectOf(problem, graph);
       return at && nodeId(at) === nodeId(subject);
     })
-    .map(({ message }) => (
-      <p key={message} className="problem boxed">
-        <Icon name="warning" />
-        {message}
-      </p>
-    ));
+    .map((problem) => {
+      const copying = copyingFor(problem, editable);
+      return (
+        <p key={problem.message} className="problem boxed">
+          <Icon name="warning" />
+          <span>
+            {problem.message}
+            {copying && (
+              <Button className="button small mend" onPress={copying.perform}>
+                {copying.label}
+              </Button>
+            )}
+          </span>
+        </p>
+      );
+    });
 }

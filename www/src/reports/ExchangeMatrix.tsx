@@ -13,9 +13,11 @@ import {
 import type { Span, Zoom } from "../charts/zoom";
 import { clamp, largest } from "../lib/collections";
 import { exactBytes, formatBytes } from "../lib/format";
+import { type Machine, tileLabel } from "../lib/machine";
 import { AMOUNT_RAMP, alongRamp, inkOn, logShare, toCss } from "../lib/palettes";
 import { hoverTile, useView } from "../state/view";
 import { atLeast, type Size } from "../ui/canvas";
+import { ipuTicks, paintIpuEdges } from "./ipuAxis";
 import { pickTile } from "./selection";
 
 /** The engine's answer, with the tiles that it covers. */
@@ -69,9 +71,9 @@ class Bins {
     return first + Math.max(bytes.indexOf(largest(bytes)), 0);
   }
 
-  name(tile: number) {
+  name(tile: number, machine: Machine) {
     const [first, end] = this.around(tile);
-    return end - first === 1 ? `tile ${first}` : `tiles ${first} to ${end - 1}`;
+    return end - first === 1 ? `tile ${tileLabel(machine, first)}` : `tiles ${first} to ${end - 1}`;
   }
 
   /** Before the first tile comes the margin, as undefined. */
@@ -131,13 +133,14 @@ function PlotOfPairs(props: PlotProps<Spot>) {
 
 interface Props {
   matrix: Matrix;
+  machine: Machine;
   zooms: Record<"senders" | "receivers", Zoom>;
   tile?: number;
   tiles: number[];
   onResize: (size: Size) => void;
 }
 
-export function ExchangeMatrix({ matrix, zooms, tile, tiles, onResize }: Props) {
+export function ExchangeMatrix({ matrix, machine, zooms, tile, tiles, onResize }: Props) {
   const count = matrix.sentBytes.length;
   const rows = new Bins(matrix.senders, matrix.rowStep, matrix.sentBytes);
   const columns = new Bins(matrix.receivers, matrix.columnStep, matrix.receivedBytes);
@@ -153,6 +156,7 @@ export function ExchangeMatrix({ matrix, zooms, tile, tiles, onResize }: Props) 
     for (const one of new Set(tiles.map((some) => rows.around(some)[0]))) {
       for (const box of cross(one, frame)) shade(context, theme, box);
     }
+    for (const axis of ["x", "y"] as const) paintIpuEdges(context, theme, frame, machine, axis);
     context.font = smallFont(theme);
     context.textAlign = "center";
     context.textBaseline = "middle";
@@ -213,7 +217,7 @@ export function ExchangeMatrix({ matrix, zooms, tile, tiles, onResize }: Props) 
       return (
         <>
           <b>
-            {verb} by {bins.name(one)}
+            {verb} by {bins.name(one, machine)}
           </b>
           : {exactBytes(bins.totals[bins.of(one)] ?? 0)} in all
         </>
@@ -222,7 +226,7 @@ export function ExchangeMatrix({ matrix, zooms, tile, tiles, onResize }: Props) 
     return (
       <>
         <b>
-          From {rows.name(sender)}, to {columns.name(receiver)}
+          From {rows.name(sender, machine)}, to {columns.name(receiver, machine)}
         </b>
         : {exactBytes(matrix.data[rows.of(sender) * matrix.width + columns.of(receiver)] ?? 0)}
       </>
@@ -235,6 +239,7 @@ export function ExchangeMatrix({ matrix, zooms, tile, tiles, onResize }: Props) 
     label,
     kind: "index",
     domain: [0, count],
+    ticks: ipuTicks(machine, zoom),
     zoom,
   });
   return (
@@ -242,7 +247,7 @@ export function ExchangeMatrix({ matrix, zooms, tile, tiles, onResize }: Props) 
       name="Bytes from each sender to each receiver"
       x={axis("Receiver", zooms.receivers)}
       y={{ ...axis("Sender", zooms.senders), down: true }}
-      margins={MARGINS}
+      margins={machine.ipus > 1 ? { ...MARGINS, left: 54 } : MARGINS}
       selected={{ sender: tile ?? matrix.sentBytes.indexOf(largest(matrix.sentBytes)) }}
       onHover={(spot) => hoverTile(spot && tileOf(spot), "report")}
       onSelect={(spot, extend) => pickTile(tileOf(spot), extend)}

@@ -5,8 +5,9 @@ import { Swatch } from "../charts/Legend";
 import { useZoom, type Zoom } from "../charts/zoom";
 import { largest, largestBy } from "../lib/collections";
 import { formatBytes } from "../lib/format";
+import { tileCount } from "../lib/machine";
 import { AMOUNT_RAMP, alongRamp, toCss } from "../lib/palettes";
-import { type Compiled, type Step, useStep, useTile } from "../state/results";
+import { type Compiled, type Step, useStep, useTile, useTileLabel } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
 import { selectStep, selectTile, useView } from "../state/view";
@@ -20,6 +21,8 @@ import { isHost } from "./steps";
 import {
   HostTransfers,
   hostTable,
+  LinkTransfers,
+  linkTable,
   type Scope,
   totalsTable,
   useFlows,
@@ -80,13 +83,15 @@ const wordsFor = ({ step, op }: Scope) =>
   step === undefined ? (op ?? "the whole run") : `step ${step + 1}`;
 
 function Finding({ matrix, scope }: { matrix: Matrix; scope: Scope }) {
+  const label = useTileLabel();
   const most = largest(matrix.sentBytes);
   const sender = matrix.sentBytes.indexOf(most);
   const isTied = matrix.sentBytes.lastIndexOf(most) !== sender;
   return (
     <>
       <b>
-        <TextLink onPress={() => selectTile(sender)}>Tile {sender}</TextLink> is the top sender
+        <TextLink onPress={() => selectTile(sender)}>Tile {label(sender)}</TextLink> is the top
+        sender
       </b>
       {isTied && " (tied)"}: <Bytes count={most} /> of the <Bytes count={matrix.totalBytes} />{" "}
       exchanged in {wordsFor(scope)}.
@@ -145,8 +150,8 @@ function Body({ compiled }: { compiled: Compiled }) {
   const { name, scope, choose } = useScope(compiled);
   const [focus, step, tile, tiles] = [useFocus(), useStep(), useTile(), useSelectedTiles()];
   const zooms = {
-    senders: useZoom([0, profile.target.tiles], 4),
-    receivers: useZoom([0, profile.target.tiles], 4),
+    senders: useZoom([0, tileCount(profile.target)], 4),
+    receivers: useZoom([0, tileCount(profile.target)], 4),
   };
   const [maxSize, setMaxSize] = useState(64);
   const [onlyTensor, setOnlyTensor] = useState(false);
@@ -170,6 +175,7 @@ function Body({ compiled }: { compiled: Compiled }) {
 
   const { matrix } = answer;
   const host = hostTable(steps, step?.index);
+  const links = linkTable(steps, answer.scope, step?.index);
   const tools = (
     <>
       {wordsFor(answer.scope) !== wordsFor(scope) && (
@@ -191,13 +197,19 @@ function Body({ compiled }: { compiled: Compiled }) {
       tools={tools}
       legend={<Legend matrix={matrix} />}
       table={pairs}
-      secondTable={totalsTable(matrix, tiles)}
-      exports={{ ...csvExport(flows), ...csvExport(moves.table), ...csvExport(host) }}
+      secondTable={totalsTable(matrix, profile.target, tiles)}
+      exports={{
+        ...csvExport(flows),
+        ...csvExport(moves.table),
+        ...csvExport(host),
+        ...(links.rows.length > 0 && csvExport(links)),
+      }}
       zooms={Object.values(zooms)}
     >
       <div className="exchange-parts">
         <ExchangeMatrix
           {...{ matrix, zooms, tile, tiles }}
+          machine={profile.target}
           onResize={(size) => setMaxSize(cellsAcross(size))}
         />
         <div className="report-list">
@@ -232,6 +244,7 @@ function Body({ compiled }: { compiled: Compiled }) {
           ) : (
             <DataTable {...moves.table} />
           )}
+          <LinkTransfers table={links} scope={answer.scope} />
           <HostTransfers table={host} />
         </div>
       </div>

@@ -3,7 +3,7 @@ import { Figure } from "../charts/Figure";
 import { Swatch } from "../charts/Legend";
 import { useZoom } from "../charts/zoom";
 import type { Subject } from "../document/types";
-import { type Compiled, type Step, useStep } from "../state/results";
+import { type Compiled, type Step, useStep, useTileLabel } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { selectStep } from "../state/view";
 import { Bytes } from "../ui/data";
@@ -22,11 +22,12 @@ import { STEP_NUMBER } from "./steps";
 
 function Finding({ liveness, focus }: { liveness: Liveness; focus?: Subject }) {
   const { tile, bytes, peakStep } = liveness;
+  const label = useTileLabel();
   const own = variableOf(liveness, focus);
   return (
     <>
       <b>
-        Tile {tile} peaks at <Bytes count={bytes[peakStep] ?? 0} /> in step {peakStep + 1}.
+        Tile {label(tile)} peaks at <Bytes count={bytes[peakStep] ?? 0} /> in step {peakStep + 1}.
       </b>{" "}
       {focus?.kind === "tensor" &&
         (own

@@ -3,6 +3,7 @@ import { barAt, barsOf, boxOf, fill, hatching, outline, shade } from "../charts/
 import { type Frame, moveAlong, Plot, type PlotPainter, type PlotProps } from "../charts/Plot";
 import type { Zoom } from "../charts/zoom";
 import { exactBytes, formatBytes } from "../lib/format";
+import { type Machine, tileLabel } from "../lib/machine";
 import { ALARM } from "../lib/palettes";
 import { hoverTile, useView } from "../state/view";
 import { atLeast, cross } from "../ui/canvas";
@@ -14,6 +15,7 @@ import {
   categoryColours,
   paintLimit,
 } from "./bytes";
+import { ipuTicks, paintIpuEdges } from "./ipuAxis";
 import { pickTile } from "./selection";
 
 export type Memory = Answer<{ kind: "memory" }>;
@@ -27,6 +29,7 @@ export interface Share {
 
 interface Props {
   memory: Memory;
+  machine: Machine;
   share?: Share;
   /** The tiles from left to right, if not in tile order. */
   order?: number[];
@@ -43,7 +46,8 @@ function PlotOfTiles(props: PlotProps<number>) {
   return <Plot {...props} previewed={useView((view) => view.hover?.tile)} />;
 }
 
-export function MemoryPlot({ memory, share, order, most, limit, zoom, tile, tiles }: Props) {
+export function MemoryPlot(props: Props) {
+  const { memory, machine, share, order, most, limit, zoom, tile, tiles } = props;
   const count = memory.bytes.length;
   const places = new Map(order?.map((one, place) => [one, place]));
   const placeOf = (one: number) => places.get(one) ?? one;
@@ -58,7 +62,10 @@ export function MemoryPlot({ memory, share, order, most, limit, zoom, tile, tile
   const paint: PlotPainter = (context, theme, frame) => {
     const colours = categoryColours(context);
     const stripes = hatching(context);
-    for (const one of tiles.length > 1 ? tiles : []) shade(context, theme, columnOf(one, frame));
+    // Columns that share a pixel are shaded once, or a large selection would turn black.
+    const columns = (tiles.length > 1 ? tiles : []).map((one) => columnOf(one, frame));
+    const shaded = new Map(columns.map((column) => [Math.round(column.x / 2), column]));
+    for (const column of shaded.values()) shade(context, theme, column);
     const bars = barsOf(frame.xScale, count, heightAt);
     // A spike goes on top, and is wide enough to see.
     const spikes = bars
@@ -81,6 +88,7 @@ export function MemoryPlot({ memory, share, order, most, limit, zoom, tile, tile
         base += bytes;
       }
     }
+    if (!order) paintIpuEdges(context, theme, frame, machine, "x");
   };
 
   const annotate: PlotPainter = (context, theme, frame) => {
@@ -107,7 +115,7 @@ export function MemoryPlot({ memory, share, order, most, limit, zoom, tile, tile
 
   const describe = (one: number) => (
     <>
-      <b>Tile {one}</b>, {exactBytes(bytesOf(one))}
+      <b>Tile {tileLabel(machine, one)}</b>, {exactBytes(bytesOf(one))}
       {bytesOf(one) > limit && ", over the limit"}:{" "}
       {CATEGORIES.map((category) => ({ category, bytes: memory.byCategory[category][one] ?? 0 }))
         .filter(({ bytes }) => bytes > 0)
@@ -124,6 +132,7 @@ export function MemoryPlot({ memory, share, order, most, limit, zoom, tile, tile
         label: order ? "Rank" : "Tile",
         kind: "index",
         domain: [0, count],
+        ticks: order ? undefined : ipuTicks(machine, zoom),
         counted: order !== undefined,
         zoom,
       }}

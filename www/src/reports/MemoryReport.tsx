@@ -3,14 +3,16 @@ import { ToggleButton } from "react-aria-components";
 import type { Answer } from "tilescope";
 import { DataTable, type Table } from "../charts/DataTable";
 import { csvExport, Figure } from "../charts/Figure";
+import { ipuColumns } from "../charts/tileColumns";
 import { useZoom } from "../charts/zoom";
 import type { Subject } from "../document/types";
-import { exactBytes, formatShare, sentenceCase } from "../lib/format";
-import { remedyFor } from "../state/remedy";
+import { formatShare, sentenceCase } from "../lib/format";
+import { type Machine, tileCount, tileLabel } from "../lib/machine";
 import { type Compiled, useStep } from "../state/results";
 import { type Inspect, useAnswer, useInspect } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
-import { hoverTile, openReport, select, selectStep, selectTile } from "../state/view";
+import { hoverTile, selectStep, selectTile, setView, useView } from "../state/view";
+import { Segments } from "../ui/buttons";
 import { Bytes } from "../ui/data";
 import { Term } from "../ui/Term";
 import {
@@ -21,6 +23,8 @@ import {
   ownName,
   ShareLegend,
 } from "./bytes";
+import { IpusTable } from "./IpusTable";
+import { MemoryFinding } from "./MemoryFinding";
 import { type Memory, MemoryPlot, type Share } from "./MemoryPlot";
 import { Report, TextLink, Unanswered } from "./Report";
 import { useFocus, useShownTile, variableRows } from "./selection";
@@ -29,53 +33,17 @@ type Held = Answer<{ kind: "tile"; tile: number }>;
 
 const FULLEST_LISTED = 5;
 
-function showMapping(name: string) {
-  select({ kind: "tensor", name });
-  openReport("tensor", { mode: "mapping", histogram: false });
-}
+const LEVELS = { tiles: "Tiles", ipus: "IPUs" };
 
-function Finding({ compiled }: { compiled: Compiled }) {
-  const { memory, target } = compiled.profile;
-  const limit = target.bytesPerTile;
-  const needs = (
-    <>
-      <Bytes count={memory.maxTileBytes} /> of <Bytes count={limit} />
-    </>
-  );
-  if (memory.verdict === "fits") {
-    return (
-      <>
-        <b>Tile {memory.fullestTile} is the fullest:</b> {needs} (
-        {formatShare(memory.maxTileBytes, limit)})
-      </>
-    );
-  }
-  const { tensor, advice } = remedyFor(compiled);
-  const remedy =
-    tensor === undefined ? (
-      advice
-    ) : (
-      <TextLink onPress={() => showMapping(tensor)}>Change the mapping of {tensor}</TextLink>
-    );
-  if (memory.verdict === "tooLarge") {
-    return (
-      <>
-        <b>Too large{tensor !== undefined && " as mapped"}:</b> the tiles need{" "}
-        <Bytes count={memory.totalBytes} /> in all and have <Bytes count={limit * target.tiles} />.{" "}
-        {remedy}
-        {tensor !== undefined && ", or use more tiles."}
-      </>
-    );
-  }
-  const [largest] = memory.largest;
+function LevelSwitch() {
+  const byIpu = useView((view) => view.byIpu);
   return (
-    <>
-      <b>Unbalanced:</b> tile {memory.fullestTile} needs {needs}, but the total fits.{" "}
-      {largest &&
-        largest.bytes > limit &&
-        `By itself ${largest.name} is ${exactBytes(largest.bytes - limit)} over. `}
-      {remedy}
-    </>
+    <Segments
+      label="Show memory by"
+      options={LEVELS}
+      value={byIpu ? "ipus" : "tiles"}
+      onChange={(level) => setView({ byIpu: level === "ipus" })}
+    />
   );
 }
 
@@ -90,7 +58,12 @@ async function shareOf(
   return { tensor: name, category: kind, bytes };
 }
 
-function tilesTable(memory: Memory, rows: number[], selected: number[]): Table<number> {
+function tilesTable(
+  memory: Memory,
+  machine: Machine,
+  rows: number[],
+  selected: number[],
+): Table<number> {
   const figure = (heading: string, of: Float64Array) => ({
     heading,
     unit: "bytes" as const,
@@ -101,6 +74,7 @@ function tilesTable(memory: Memory, rows: number[], selected: number[]): Table<n
     rows,
     columns: [
       { heading: "Tile", unit: "index", value: (tile) => tile },
+      ...ipuColumns(machine),
       figure("Bytes", memory.bytes),
       ...CATEGORIES.filter((category) => memory.byCategory[category].some(Boolean)).map(
         (category) => figure(sentenceCase(category), memory.byCategory[category]),
@@ -167,14 +141,14 @@ function Fullest(props: { memory: Memory; tiles: number[]; shown: number; limit:
   );
 }
 
-function Body({ compiled }: { compiled: Compiled }) {
+function ByTile({ compiled }: { compiled: Compiled }) {
   const { profile, tensors } = compiled;
   const step = useStep()?.index;
   const focus = useFocus();
   const tile = useShownTile(compiled);
   const tiles = useSelectedTiles();
   const [sorted, setSorted] = useState(false);
-  const zoom = useZoom([0, profile.target.tiles], 16);
+  const zoom = useZoom([0, tileCount(profile.target)], 16);
 
   const tensor = focus?.kind === "tensor" && tensors.find(({ name }) => name === focus.name);
   const { answer, problem } = useAnswer({ step, tensor }, async (inspect) => {
@@ -197,16 +171,17 @@ function Body({ compiled }: { compiled: Compiled }) {
 
   const { memory } = answer;
   const share = answer.share?.bytes.some(Boolean) ? answer.share : undefined;
-  const limit = answer.compiled.profile.target.bytesPerTile;
+  const machine = answer.compiled.profile.target;
+  const limit = machine.bytesPerTile;
   const ledger = held && ledgerOf(held, focus);
   const [fullest = 0] = ranked;
   const finding =
     answer.step === undefined ? (
-      <Finding compiled={answer.compiled} />
+      <MemoryFinding compiled={answer.compiled} />
     ) : (
       <>
         <b>
-          In step {answer.step + 1}, tile {fullest} is the fullest:
+          In step {answer.step + 1}, tile {tileLabel(machine, fullest)} is the fullest:
         </b>{" "}
         <Bytes count={memory.bytes[fullest] ?? 0} /> of <Bytes count={limit} />.{" "}
         <TextLink onPress={() => selectStep(undefined)}>Show each tile’s peak</TextLink>
@@ -219,9 +194,12 @@ function Body({ compiled }: { compiled: Compiled }) {
         name="Memory by tile"
         finding={finding}
         tools={
-          <ToggleButton className="button small" isSelected={sorted} onChange={setSorted}>
-            Sorted
-          </ToggleButton>
+          <>
+            <ToggleButton className="button small" isSelected={sorted} onChange={setSorted}>
+              Sorted
+            </ToggleButton>
+            {machine.ipus > 1 && <LevelSwitch />}
+          </>
         }
         legend={
           <>
@@ -229,12 +207,12 @@ function Body({ compiled }: { compiled: Compiled }) {
             {share && <ShareLegend tensor={share.tensor} />}
           </>
         }
-        table={tilesTable(memory, sorted ? ranked : [...memory.bytes.keys()], tiles)}
+        table={tilesTable(memory, machine, sorted ? ranked : [...memory.bytes.keys()], tiles)}
         exports={ledger && csvExport(ledger)}
         zooms={[zoom]}
       >
         <MemoryPlot
-          {...{ memory, share, limit, zoom, tile, tiles }}
+          {...{ memory, machine, share, limit, zoom, tile, tiles }}
           order={sorted ? ranked : undefined}
           most={answer.compiled.profile.memory.maxTileBytes}
         />
@@ -245,8 +223,8 @@ function Body({ compiled }: { compiled: Compiled }) {
           <div className="report-list">
             <p className="report-caption">
               <span>
-                <b>Tile {held.tile}</b> {answer.step === undefined ? "at its peak, " : "in "}step{" "}
-                {held.step + 1}
+                <b>Tile {tileLabel(machine, held.tile)}</b>{" "}
+                {answer.step === undefined ? "at its peak, " : "in "}step {held.step + 1}
               </span>
               <span>
                 <Term of="overhead" /> {formatShare(held.overheadBytes, held.bytes)}
@@ -262,6 +240,15 @@ function Body({ compiled }: { compiled: Compiled }) {
         )}
       </div>
     </>
+  );
+}
+
+function Body({ compiled }: { compiled: Compiled }) {
+  const byIpu = useView((view) => view.byIpu) && compiled.profile.target.ipus > 1;
+  return byIpu ? (
+    <IpusTable profile={compiled.profile} tools={<LevelSwitch />} />
+  ) : (
+    <ByTile compiled={compiled} />
   );
 }
 

@@ -1,24 +1,19 @@
+import { useMemo } from "react";
 import type { Answer } from "tilescope";
 import type { Column } from "../charts/DataTable";
 import { Figure } from "../charts/Figure";
 import { largestBy } from "../lib/collections";
-import { formatShare } from "../lib/format";
+import { formatCount, formatShare } from "../lib/format";
+import { UNCALIBRATED } from "../state/findings";
 import { type Compiled, useStep, useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { hoverSubject, select } from "../state/view";
-import { Bytes, Cycles, Name } from "../ui/data";
+import { Cycles, Name } from "../ui/data";
+import { bytesColumn, ShareBar } from "./columns";
 import { Report, Unanswered } from "./Report";
 import { touches, useFocus } from "./selection";
 
-type Op = Answer<{ kind: "ops" }>[number];
-
-const bytesColumn = (heading: string, help: string, value: (op: Op) => number): Column<Op> => ({
-  heading,
-  help,
-  value,
-  unit: "bytes",
-  show: (op) => <Bytes count={value(op)} />,
-});
+type Op = Answer<{ kind: "ops" }>[number] & { ipu?: number; calibrated?: boolean };
 
 const COLUMNS: Column<Op>[] = [
   {
@@ -34,17 +29,29 @@ const COLUMNS: Column<Op>[] = [
         </>
       ),
   },
-  { heading: "≈ Cycles", unit: "count", value: ({ cycles }) => cycles },
+  {
+    heading: "≈ Cycles",
+    unit: "count",
+    value: ({ cycles }) => cycles,
+    show: ({ cycles, calibrated }) => (
+      <>
+        {formatCount(cycles)}
+        {calibrated === false && (
+          <span
+            className="uncalibrated"
+            role="img"
+            aria-label={UNCALIBRATED}
+            title={UNCALIBRATED}
+          />
+        )}
+      </>
+    ),
+  },
   {
     heading: "Share",
     unit: "share",
     value: ({ share }) => share,
-    show: ({ share }) => (
-      <span className="share">
-        <i style={{ backgroundSize: `${100 * share}% 100%` }} />
-        {formatShare(share, 1)}
-      </span>
-    ),
+    show: ({ share }) => <ShareBar share={share} />,
   },
   {
     heading: "Balance",
@@ -56,6 +63,8 @@ const COLUMNS: Column<Op>[] = [
   bytesColumn("Temporary", "Bytes that it needs only while it runs", (op) => op.temporaryBytes),
   { heading: "Tiles used", unit: "count", value: ({ tiles }) => tiles },
 ];
+
+const IPU: Column<Op> = { heading: "IPU", unit: "index", value: ({ ipu }) => ipu };
 
 function Finding({ ops }: { ops: Op[] }) {
   const slowest = largestBy(ops, ({ cycles }) => cycles);
@@ -79,6 +88,13 @@ function Body({ compiled }: { compiled: Compiled }) {
     tile,
     ops: await inspect({ kind: "ops", tile }),
   }));
+  const { profile } = compiled;
+  const ops = useMemo(() => {
+    const profiled = new Map(
+      profile.ops.map(({ name, ipu, calibrated }) => [name, { ipu, calibrated }]),
+    );
+    return answer?.ops.map((op) => ({ ...op, ...profiled.get(op.name) })) ?? [];
+  }, [answer, profile]);
   if (!answer) return <Unanswered problem={problem} />;
 
   const concerned = compiled.steps.filter((one) =>
@@ -91,20 +107,26 @@ function Body({ compiled }: { compiled: Compiled }) {
     unit: "count",
     value: ({ tileCycles }) => tileCycles,
   };
+  const columns = profile.target.ipus > 1 ? COLUMNS.toSpliced(1, 0, IPU) : COLUMNS;
   return (
-    <Figure
-      name="Ops"
-      finding={<Finding ops={answer.ops} />}
-      table={{
-        label: "Ops",
-        rows: answer.ops,
-        columns: answer.tile === undefined ? COLUMNS : [...COLUMNS, onTile],
-        sorting: { heading: "≈ Cycles", descending: true },
-        onSelect: (op) => select(subjectOf(op)),
-        onHover: (op) => hoverSubject(subjectOf(op)),
-        isSelected: ({ name }) => marked.has(name),
-      }}
-    />
+    <>
+      <Figure
+        name="Ops"
+        finding={<Finding ops={ops} />}
+        table={{
+          label: "Ops",
+          rows: ops,
+          columns: answer.tile === undefined ? columns : [...columns, onTile],
+          sorting: { heading: "≈ Cycles", descending: true },
+          onSelect: (op) => select(subjectOf(op)),
+          onHover: (op) => hoverSubject(subjectOf(op)),
+          isSelected: ({ name }) => marked.has(name),
+        }}
+      />
+      {ops.some(({ calibrated }) => calibrated === false) && (
+        <p className="report-note">* {UNCALIBRATED}</p>
+      )}
+    </>
   );
 }
 

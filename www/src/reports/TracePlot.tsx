@@ -1,101 +1,36 @@
 import { useMemo, useState } from "react";
-import { boxOf } from "../charts/marks";
-import { type Items, moveAlong, Plot, type PlotProps } from "../charts/Plot";
+import { Plot, type PlotProps } from "../charts/Plot";
 import type { Zoom } from "../charts/zoom";
-import { clamp } from "../lib/collections";
-import { formatCount, formatCycles, formatShare } from "../lib/format";
+import { formatBytes, formatCount, formatCycles, formatShare } from "../lib/format";
+import { describeIpus, type Machine, tileCount, tileLabel } from "../lib/machine";
 import { type Compiled, type Step, useTile } from "../state/results";
 import { useAnswer } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
 import { hoverSubject, hoverTile, select, selectStep, useView } from "../state/view";
+import { ipuTicks } from "./ipuAxis";
+import { areInSequence, type Lane, laneOfTile, lanePitch, stepLanesOf } from "./lanes";
 import { Unanswered } from "./Report";
 import { pickTile, useFocus } from "./selection";
 import { durationOf, groupByOp, isHost } from "./steps";
 import type { TimeAxis } from "./timeAxis";
-import {
-  busyIn,
-  groupBox,
-  LANE_PITCH,
-  type Lane,
-  laneBox,
-  paintMargins,
-  paintTiles,
-  slicesOf,
-  stepBox,
-  type Timeline,
-  type TraceScene,
-} from "./tracePaint";
-
-/** A step, in one of the lanes or in the row of a tile. */
-interface Spot {
-  step: number;
-  row: Lane | number;
-}
+import { paintMargins, paintTiles, type TraceScene } from "./tracePaint";
+import { groupOf, laneOf, type Spot, spotItems, spotOf, workAt } from "./traceSpots";
 
 /** Bounds the answer for a long program, by giving it fewer rows. */
 const MOST_CELLS = 500_000;
 const LEAST_ROW_HEIGHT = 2;
+/** With more tiles than this, the selected one gets a lane of its own. */
+const MOST_CLEAR_ROWS = 32;
+const OPS_LANE = "Ops";
 
-const groupOf = ({ groups }: TraceScene, step: number) =>
-  groups.findLast(([first]) => (first?.index ?? 0) <= step) ?? [];
-
-const rowOf = ({ firstTile, tilesPerRow, rows }: Timeline, tile: number) =>
-  clamp(Math.floor((tile - firstTile) / tilesPerRow), 0, rows - 1);
-
-/** The tile that a spot stands for, which in a row of many is the slowest, and its busy cycles. */
-function workAt({ rows, own }: TraceScene, { step, row }: Spot) {
-  const timeline = row === "tile" ? own : typeof row === "number" && rows;
-  if (!timeline) return undefined;
-  const at = typeof row === "number" ? rowOf(timeline, row) : 0;
-  const tile = timeline.slowest[at * timeline.columns + step - timeline.firstStep] ?? 0;
-  return { tile, busy: busyIn(timeline, at, step), among: timeline.tilesPerRow };
-}
-
-function spotItems(scene: TraceScene): Items<Spot> {
-  const { steps, lanes, rows, tileCount, time } = scene;
-  const firstOfRow = (tile: number) => rows.firstTile + rowOf(rows, tile) * rows.tilesPerRow;
-
-  function rowAfter(row: Spot["row"], by: number): Spot["row"] {
-    if (typeof row !== "number") {
-      const lane = Math.max(lanes.indexOf(row) + by, 0);
-      return lanes[lane] ?? rows.firstTile;
-    }
-    const tile = row + by * rows.tilesPerRow;
-    return row === 0 && by < 0 ? (lanes.at(-1) ?? row) : clamp(tile, 0, tileCount - 1);
-  }
-
-  return {
-    at({ x, y }, frame) {
-      if (y > frame.y + frame.height) return undefined;
-      const slice = slicesOf(scene, frame).findLast((one) => x >= one.x && x < one.x + one.width);
-      const step = slice?.step.index ?? time.stepAt(frame.xScale.invert(x));
-      const lane = lanes[clamp(Math.floor((y - 2) / LANE_PITCH), 0, lanes.length - 1)] ?? "step";
-      return { step, row: y < frame.y ? lane : firstOfRow(frame.yScale.invert(y)) };
-    },
-    move(key, { step, row } = { step: 0, row: "step" }) {
-      const down = { ArrowUp: -1, ArrowDown: 1 }[key];
-      if (down) return { step, row: rowAfter(row, down) };
-      const group = row === "op" ? groupOf(scene, step) : [];
-      const from = (key === "ArrowRight" ? group.at(-1) : group[0])?.index ?? step;
-      const next = moveAlong(key, from, steps.length);
-      return next === undefined ? undefined : { step: next, row };
-    },
-    box({ step, row }, frame) {
-      if (typeof row === "number") {
-        return boxOf(frame, time.spanOf(step), [row, Math.min(row + rows.tilesPerRow, tileCount)]);
-      }
-      const across =
-        row === "op" ? groupBox(scene, frame, groupOf(scene, step)) : stepBox(scene, frame, step);
-      return { ...laneBox(scene, row, across), beside: "x" };
-    },
-  };
-}
-
-function StepFacts({ step }: { step: Step }) {
+function StepFacts({ step, machine }: { step: Step; machine: Machine }) {
   const { index, name, repeats, slowestTile, vertices, balance } = step;
   const facts = [
     `${formatCycles(step.cycles)}${repeats > 1 ? ` × ${formatCount(repeats)}` : ""}`,
     isHost(step) && (step.kind === "hostWrite" ? "from the host" : "to the host"),
+    step.kind === "link" && `${formatBytes(step.linkBytes)} over the links`,
+    machine.ipus > 1 && step.ipus.length > 0 && `on ${describeIpus(step.ipus)}`,
+    step.isOnIoTiles && "on I/O tiles",
     slowestTile !== undefined && `slowest tile ${slowestTile}`,
     vertices > 0 && `${formatCount(vertices)} ${vertices === 1 ? "vertex" : "vertices"}`,
     balance !== undefined && `balance ${formatShare(balance, 1)}`,
@@ -111,7 +46,7 @@ function Readout({ scene, spot }: { scene: TraceScene; spot: Spot }) {
   const step = scene.steps[spot.step];
   const work = workAt(scene, spot);
   if (!step) return null;
-  if (spot.row === "op" && step.op !== undefined) {
+  if (laneOf(scene, spot.row)?.kind === "op" && step.op !== undefined) {
     const group = groupOf(scene, spot.step);
     const cycles = group.reduce((sum, one) => sum + durationOf(one), 0);
     const [first, last] = [group[0], group.at(-1)].map((one) => (one?.index ?? 0) + 1);
@@ -122,11 +57,18 @@ function Readout({ scene, spot }: { scene: TraceScene; spot: Spot }) {
       </>
     );
   }
-  if (!work || isHost(step)) return <StepFacts step={step} />;
+  if (!work || isHost(step)) return <StepFacts step={step} machine={scene.machine} />;
+  const tile = <b>Tile {tileLabel(scene.machine, work.tile)}</b>;
+  if (!work.takesPart)
+    return (
+      <>
+        {tile} takes no part in step {step.index + 1}
+      </>
+    );
   const waits = Math.max(step.cycles - step.parts.sync - work.busy, 0);
   return (
     <>
-      <b>Tile {work.tile}</b>
+      {tile}
       {work.among > 1 && `, the slowest of ${work.among},`} in step {step.index + 1}:{" "}
       {step.kind === "compute" ? "computes" : "exchanges"} for {formatCycles(work.busy)}, waits for{" "}
       {formatCount(waits)}
@@ -135,12 +77,16 @@ function Readout({ scene, spot }: { scene: TraceScene; spot: Spot }) {
 }
 
 /** Apart from its parent, so that a pointer in another view moves a mark and repaints nothing. */
-function PlotOfSpots({ steps, ...props }: PlotProps<Spot> & { steps: Step[] }) {
+function PlotOfSpots({ scene, ...props }: PlotProps<Spot> & { scene: TraceScene }) {
+  const { steps } = scene;
   const hovered = useView((view) => view.hoveredSubject);
   const tile = useView(({ hover }) => (hover?.over === "report" ? undefined : hover?.tile));
   const ofOp = hovered?.kind === "op" ? steps.find(({ op }) => op === hovered.name) : undefined;
   const ofTile = tile === undefined ? undefined : { step: props.selected?.step ?? 0, row: tile };
-  return <Plot {...props} previewed={ofOp ? { step: ofOp.index, row: "op" } : ofTile} />;
+  const inLane =
+    ofOp &&
+    (laneOf(scene, OPS_LANE) ? { step: ofOp.index, row: OPS_LANE } : spotOf(scene, ofOp.index));
+  return <Plot {...props} previewed={inLane ?? ofTile} />;
 }
 
 interface Props {
@@ -155,10 +101,15 @@ interface Props {
 
 export function TracePlot({ compiled, time, cycles, tileZoom, step, fallback = 0 }: Props) {
   const { steps, profile } = compiled;
-  const tileCount = profile.target.tiles;
+  const machine = profile.target;
+  const count = tileCount(machine);
   const [focus, tile, tiles] = [useFocus(), useTile(), useSelectedTiles()];
-  const [height, setHeight] = useState(160);
+  const [{ height, top }, setRoom] = useState({ height: 160, top: 43 });
   const groups = useMemo(() => groupByOp(steps), [steps]);
+  const lasting = useMemo((): Lane[] => {
+    const ofOps: Lane = { kind: "op", name: OPS_LANE, steps, tiles: [0, count] };
+    return [...(areInSequence(steps) ? [ofOps] : []), ...stepLanesOf(steps, profile)];
+  }, [steps, profile, count]);
 
   const inView: [number, number] = [Math.floor(tileZoom.view[0]), Math.ceil(tileZoom.view[1])];
   const maxRows = Math.max(
@@ -174,43 +125,50 @@ export function TracePlot({ compiled, time, cycles, tileZoom, step, fallback = 0
   }));
   if (!answer) return <Unanswered problem={problem} />;
 
-  const lanes: Lane[] = answer.own && tileCount > 32 ? ["op", "step", "tile"] : ["op", "step"];
+  const shown = count > MOST_CLEAR_ROWS ? answer.own?.firstTile : undefined;
+  const home = shown === undefined ? undefined : laneOfTile(lasting, shown);
+  const lanes: Lane[] = home
+    ? [...lasting, { ...home, kind: "tile", name: `Tile ${shown}` }]
+    : lasting;
+  const pitch = lanePitch(lanes.length, top + height);
   const scene: TraceScene = {
     ...answer,
     steps,
     groups,
     time,
-    tileCount,
+    machine,
     lanes,
+    pitch,
     step,
     focus,
     tiles,
   };
   const opAt = (spot: Spot | undefined) => {
-    const name = spot?.row === "op" ? steps[spot.step]?.op : undefined;
+    const name = spot?.row === OPS_LANE ? steps[spot.step]?.op : undefined;
     return name === undefined ? undefined : { kind: "op" as const, name };
   };
 
   return (
     <PlotOfSpots
       name="Ops, steps and tiles over time"
-      steps={steps}
+      scene={scene}
       x={{ label: "≈ Cycle", domain: [0, time.length], ticks: time.ticks, zoom: cycles }}
       y={{
         label: "Tile",
         kind: "index",
-        domain: [0, tileCount],
+        domain: [0, count],
+        ticks: ipuTicks(machine, tileZoom),
         down: true,
         apart: true,
         zoom: tileZoom,
       }}
-      margins={{ top: lanes.length * LANE_PITCH + 5 }}
+      margins={{ top: lanes.length * pitch + 5 }}
       paint={(context, theme, frame) => paintTiles(context, theme, frame, scene)}
       annotate={(context, theme, frame) => paintMargins(context, theme, frame, scene)}
       items={spotItems(scene)}
       describe={(spot) => <Readout {...{ scene, spot }} />}
-      selected={{ step: step ?? fallback, row: "step" }}
-      onResize={(size) => setHeight(size.height)}
+      selected={spotOf(scene, step ?? fallback)}
+      onResize={(frame) => setRoom({ height: frame.height, top: frame.y })}
       onHover={(spot) => {
         hoverSubject(opAt(spot));
         hoverTile(spot && workAt(scene, spot)?.tile, "report");

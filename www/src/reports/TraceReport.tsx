@@ -7,6 +7,7 @@ import { engine } from "../engine/client";
 import { largestBy } from "../lib/collections";
 import { download, fileName } from "../lib/download";
 import { formatCycles, formatShare } from "../lib/format";
+import { tileCount } from "../lib/machine";
 import { currentGraph } from "../state/document";
 import { type Compiled, type Step, useStep, useTile } from "../state/results";
 import { STEP_KINDS } from "../state/steps";
@@ -24,7 +25,7 @@ import { TracePlot } from "./TracePlot";
 import { TimeAxis } from "./timeAxis";
 
 const MODES = { timeline: "Timeline", list: "List" };
-const ACTIVITIES = ["compute", "exchange", "sync", "waiting", "host"];
+const ACTIVITIES = ["compute", "exchange", "link", "sync", "waiting", "host"];
 
 async function saveTrace({ revision }: Compiled, tiles?: number[] | "all") {
   const name = fileName(currentGraph().ui.title, "trace.json");
@@ -33,23 +34,33 @@ async function saveTrace({ revision }: Compiled, tiles?: number[] | "all") {
 
 function Finding({ longest, compiled }: { longest?: Step; compiled: Compiled }) {
   const { total } = compiled.profile.cycles;
+  const linking = compiled.steps.reduce(
+    (sum, step) => sum + (step.kind === "link" ? durationOf(step) : 0),
+    0,
+  );
   if (!longest)
     return <b>The chip computes nothing: {formatCycles(total)}, all of them the host’s.</b>;
   return (
     <>
       <b>
         The longest step on the chip is{" "}
-        {longest.kind === "exchange" ? "an exchange" : "a compute step"}:
+        {longest.kind === "exchange" ? "an exchange" : `a ${longest.kind} step`}:
       </b>{" "}
       <span className="amount">
         <TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,
       </span>{" "}
       <Cycles count={durationOf(longest)} />, {formatShare(durationOf(longest), total)} of the run.
+      {linking > 0 && (
+        <>
+          {" "}
+          Links take <Cycles count={linking} />.
+        </>
+      )}
     </>
   );
 }
 
-function useStepsTable({ steps }: Compiled, selected: number | undefined): Table<Step> {
+function useStepsTable({ steps, profile }: Compiled, selected: number | undefined): Table<Step> {
   const tile = useTile();
   const own = useInspect(
     tile !== undefined && { kind: "timeline", maxRows: 1, tiles: [tile, tile + 1] },
@@ -71,6 +82,9 @@ function useStepsTable({ steps }: Compiled, selected: number | undefined): Table
     onSelect: ({ index }) => selectStep(index),
     isSelected: ({ index }) => index === selected,
   };
+  if (profile.target.ipus > 1) {
+    table.columns.splice(-1, 0, { heading: "IPUs", value: ({ ipus }) => ipus.join(", ") });
+  }
   if (own) {
     const value = ({ index, repeats }: Step) => (own.busy[index] ?? 0) * repeats;
     table.columns.splice(4, 0, {
@@ -99,7 +113,7 @@ function Body({ compiled }: { compiled: Compiled }) {
     [steps],
   );
   const cycles = useZoom([0, Math.max(time.length, 1)], 50);
-  const tileZoom = useZoom([0, profile.target.tiles], 16);
+  const tileZoom = useZoom([0, tileCount(profile.target)], 16);
   const focus = useFocus();
   const tree = useProgramTree(steps, step, focus);
   const table = useStepsTable(compiled, step);
@@ -127,11 +141,13 @@ function Body({ compiled }: { compiled: Compiled }) {
   };
   const legend = (
     <>
-      {ACTIVITIES.map((activity) => (
-        <Swatch key={activity} colour={`var(--${activity})`}>
-          {activity === "host" && shorten && time.hostDominates ? "host, shortened" : activity}
-        </Swatch>
-      ))}
+      {ACTIVITIES.filter((activity) => activity !== "link" || profile.target.ipus > 1).map(
+        (activity) => (
+          <Swatch key={activity} colour={`var(--${activity})`}>
+            {activity === "host" && shorten && time.hostDominates ? "host, shortened" : activity}
+          </Swatch>
+        ),
+      )}
       {focus && (
         <Swatch line colour="var(--text)">
           <span className="legend-name">{focus.name}</span>

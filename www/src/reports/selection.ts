@@ -2,6 +2,7 @@
 
 import type { VariableUse } from "tilescope";
 import type { Subject } from "../document/types";
+import { tileCount } from "../lib/machine";
 import { type Compiled, type Step, useTile } from "../state/results";
 import { useSelectedElement } from "../state/useElement";
 import { hoverSubject, select, selectTile, selectTiles, useSubject, useView } from "../state/view";
@@ -18,7 +19,7 @@ export function useShownTile({ profile }: Compiled) {
   const selected = useTile();
   const owner = useSelectedElement()?.tile;
   const tile = selected ?? owner;
-  return tile !== undefined && tile < profile.target.tiles ? tile : profile.memory.fullestTile;
+  return tile !== undefined && tile < tileCount(profile.target) ? tile : profile.memory.fullestTile;
 }
 
 /** Selects a tile, or adds it to those that are selected. */

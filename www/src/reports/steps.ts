@@ -8,7 +8,11 @@ export const durationOf = ({ cycles, repeats }: Pick<Step, "cycles" | "repeats">
   cycles * repeats;
 
 export const colourNameOf = (step: Step) =>
-  isHost(step) ? "host" : step.kind === "control" ? "sync" : (step.kind as "compute" | "exchange");
+  isHost(step)
+    ? "host"
+    : step.kind === "control"
+      ? "sync"
+      : (step.kind as "compute" | "exchange" | "link");
 
 /** The page counts steps from 1. */
 export const STEP_NUMBER: Column<Step> = {

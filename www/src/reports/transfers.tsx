@@ -3,7 +3,9 @@
 import { useState } from "react";
 import type { Answer } from "tilescope";
 import { DataTable, type Table } from "../charts/DataTable";
+import { ipuColumns } from "../charts/tileColumns";
 import { plural } from "../lib/format";
+import type { Machine } from "../lib/machine";
 import type { Compiled, Step } from "../state/results";
 import { type Inspect, inspectorOf, useAnswer, useInspect } from "../state/useAnswer";
 import { hoverTile, select, selectStep, selectTile } from "../state/view";
@@ -152,12 +154,17 @@ export function useFlows(scope: Scope): Table<Flow> {
   };
 }
 
-export const totalsTable = (matrix: Matrix, selected: number[]): Table<number> => ({
+export const totalsTable = (
+  matrix: Matrix,
+  machine: Machine,
+  selected: number[],
+): Table<number> => ({
   label: "Totals by tile",
   rows: [...matrix.sentBytes.keys()],
   sorting: { heading: "Sent", descending: true },
   columns: [
     { heading: "Tile", unit: "index", value: (tile) => tile },
+    ...ipuColumns(machine),
     { heading: "Sent", unit: "bytes", value: (tile) => matrix.sentBytes[tile] },
     { heading: "Received", unit: "bytes", value: (tile) => matrix.receivedBytes[tile] },
   ],
@@ -182,11 +189,48 @@ export const hostTable = (steps: Step[], selected?: number): Table<Step> => ({
   isSelected: ({ index }) => index === selected,
 });
 
+/** The steps of a scope that cross between IPUs. */
+export const linkTable = (steps: Step[], scope: Scope, selected?: number): Table<Step> => ({
+  label: "Link transfers",
+  rows: steps.filter(
+    ({ index, op, linkBytes }) =>
+      linkBytes > 0 && index === (scope.step ?? index) && op === (scope.op ?? op),
+  ),
+  columns: [
+    STEP_NUMBER,
+    { heading: "Tensor", value: ({ reads, name }) => reads.join(", ") || name },
+    { heading: "IPUs", value: ({ ipus }) => ipus.join(", ") },
+    { heading: "≈ Cycles", unit: "count", value: ({ cycles }) => cycles },
+    { heading: "Bytes", unit: "bytes", value: ({ linkBytes }) => linkBytes },
+  ],
+  onSelect: ({ index }) => selectStep(index),
+  isSelected: ({ index }) => index === selected,
+});
+
+export function LinkTransfers({ table, scope }: { table: Table<Step>; scope: Scope }) {
+  if (table.rows.length === 0) return null;
+  const bytes = table.rows.reduce(
+    (sum, { linkBytes, repeats }) => sum + linkBytes * (scope.step === undefined ? repeats : 1),
+    0,
+  );
+  return (
+    <details className="other-transfers">
+      <summary>
+        <b>
+          Over the links: <Bytes count={bytes} />
+        </b>
+        , in {plural(table.rows.length, "step")}
+      </summary>
+      <DataTable {...table} />
+    </details>
+  );
+}
+
 export function HostTransfers({ table }: { table: Table<Step> }) {
   if (table.rows.length === 0) return null;
   const bytes = table.rows.reduce((sum, { hostBytes, repeats }) => sum + hostBytes * repeats, 0);
   return (
-    <details className="host-transfers">
+    <details className="other-transfers">
       <summary>
         Apart from these: {plural(table.rows.length, "host transfer")}, <Bytes count={bytes} />
       </summary>

@@ -2,6 +2,7 @@ import { type PointerEvent, useEffect, useMemo, useState } from "react";
 import type { Subject } from "../document/types";
 import { clamp, largestBy } from "../lib/collections";
 import { formatCount, plural } from "../lib/format";
+import { describeIpus } from "../lib/machine";
 import { type Step, useCompiled, useResults, useStep } from "../state/results";
 import { STEP_KINDS } from "../state/steps";
 import { selectStep, useSubject, useView } from "../state/view";
@@ -85,7 +86,8 @@ function Summary({ steps }: { steps: Step[] }) {
 }
 
 export function StepBar() {
-  const steps = useCompiled()?.steps ?? [];
+  const { steps = [], profile } = useCompiled() ?? {};
+  const hasIpus = profile !== undefined && profile.target.ipus > 1;
   const step = useStep();
   const [playing, setPlaying] = useState(false);
   const last = steps.length - 1;
@@ -142,7 +144,8 @@ export function StepBar() {
           <>
             <b>
               Step {formatCount(step.index + 1)} of {formatCount(steps.length)},{" "}
-              {STEP_KINDS[step.kind].label.toLowerCase()}:
+              {STEP_KINDS[step.kind].label.toLowerCase()}
+              {hasIpus && step.ipus.length > 0 && ` on ${describeIpus(step.ipus)}`}:
             </b>{" "}
             {step.sentence}
           </>
@@ -152,7 +155,13 @@ export function StepBar() {
       </span>
       <span className="legend step-kinds">
         <i data-kind="compute" /> <Term of="compute" /> <i data-kind="exchange" />{" "}
-        <Term of="exchange" /> <i data-kind="hostRead" /> <Term of="host" />
+        <Term of="exchange" />{" "}
+        {hasIpus && (
+          <>
+            <i data-kind="link" /> <Term of="link" />{" "}
+          </>
+        )}
+        <i data-kind="hostRead" /> <Term of="host" />
       </span>
     </footer>
   );

@@ -12,11 +12,13 @@ import {
   formatShare,
   plural,
 } from "../lib/format";
+import { tileLabel } from "../lib/machine";
 import { useDocument } from "../state/document";
 import { showExchange, showFullestTile, showLongestStep, showOverflow } from "../state/evidence";
 import { type Finding, formatError, verdictOn, worstOutput } from "../state/findings";
 import { reasonToWait } from "../state/loop";
 import { useComparison, usePinned } from "../state/pinned";
+import { describeExcess } from "../state/remedy";
 import {
   type Compiled,
   type Finished,
@@ -70,24 +72,26 @@ const LOWER_BOUND = "Unsupported ops count for their results alone, so the true 
 
 function Memory({ profile: { fits, memory, target, lowerBound } }: { profile: Profile }) {
   const [used, limit] = [formatBytes(memory.maxTileBytes), formatBytes(target.bytesPerTile)];
+  const fullest = tileLabel(target, memory.fullestTile);
+  const spread = target.ipus > 1 ? ` on ${target.ipus} IPUs` : "";
   const margin = `${exactBytes(Math.abs(memory.marginBytes))} ${fits ? "to spare" : "over"}.`;
   const caveat = memory.certain
-    ? "The weights alone exceed the chip, under any mapping."
+    ? `${describeExcess(target)}, under any mapping.`
     : "This is for Tilescope’s mapping, not Poplar’s. Code and stack are estimated, and gaps between addresses are left out.";
   return (
     <Verdict
       tone={fits ? (lowerBound ? "warn" : "good") : "bad"}
       headline={
-        fits ? (lowerBound ? "May fit" : "Fits") : `Does not fit: tile ${memory.fullestTile}`
+        fits ? `${lowerBound ? "May fit" : "Fits"}${spread}` : `Does not fit: tile ${fullest}`
       }
       detail={
         lowerBound
           ? `a lower bound: ${used} of ${limit}`
           : fits
-            ? `fullest tile ${memory.fullestTile}: ${used} of ${limit}`
+            ? `${spread ? "" : "fullest "}tile ${fullest}: ${used} of ${limit}`
             : `needs ${used} of ${limit}, ${memory.verdict === "unbalanced" ? "unbalanced" : "the total is too large"}`
       }
-      hint={`${exactBytes(memory.maxTileBytes)} of ${exactBytes(target.bytesPerTile)}: ${margin} ${caveat}${lowerBound ? ` ${LOWER_BOUND}` : ""}`}
+      hint={`The fullest tile needs ${exactBytes(memory.maxTileBytes)} of ${exactBytes(target.bytesPerTile)}: ${margin} ${caveat}${lowerBound ? ` ${LOWER_BOUND}` : ""}`}
       change={useChange("maxTileBytes", inBytes)}
       onPress={showFullestTile}
     />
@@ -102,23 +106,27 @@ function Cycles({ profile: { cycles, target, lowerBound } }: { profile: Profile 
     <Verdict
       headline={`${formatCycles(cycles.total)}${lowerBound ? " or more" : ""}`}
       detail={`≈ ${formatSeconds(cycles.total / target.clockHz)}, ${formatShare(cycles.compute, cycles.total)} of it compute`}
-      hint={`Estimated cycles of the modelled chip: ${parts.join(", ")}.`}
+      hint={`Estimated cycles of ${target.ipus > 1 ? "the longest chain of steps through the IPUs" : "the modelled chip"}: ${parts.join(", ")}.`}
       change={useChange("cycles", (change) => signedShare(change) || "more")}
       onPress={showLongestStep}
     />
   );
 }
 
-function Exchange({ bytes, steps }: { bytes: number; steps: number }) {
+function Exchange({ profile, steps }: { profile: Profile; steps: number }) {
+  const { exchangeBytes: bytes, linkBytes } = profile;
+  const linked = linkBytes > 0 ? ` The links between IPUs carry ${exactBytes(linkBytes)}.` : "";
   return (
     <Verdict
       headline={`${formatBytes(bytes)} exchanged`}
       detail={
-        bytes > 0
-          ? `between tiles, in ${plural(steps, "step")}`
-          : "every operand is already on its tile"
+        linkBytes > 0
+          ? `${formatBytes(linkBytes)} over links between IPUs`
+          : bytes > 0
+            ? `between tiles, in ${plural(steps, "step")}`
+            : "every operand is already on its tile"
       }
-      hint={`An exchange moves data from one tile’s memory to another’s. ${exactBytes(bytes)} in one run, host transfers aside.`}
+      hint={`An exchange moves data from one tile’s memory to another’s. ${exactBytes(bytes)} in one run, host transfers aside.${linked}`}
       change={useChange("exchangeBytes", inBytes)}
       onPress={showExchange}
     />
@@ -222,7 +230,7 @@ export function VerdictBar() {
             <Memory profile={compiled.profile} />
             <Cycles profile={compiled.profile} />
             <Exchange
-              bytes={compiled.profile.exchangeBytes}
+              profile={compiled.profile}
               steps={compiled.steps.filter((step) => step.exchangeBytes > 0).length}
             />
             {finished?.precision ? (

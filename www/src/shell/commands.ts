@@ -6,6 +6,7 @@ import { EXAMPLES } from "../document/examples";
 import { setFloat16 } from "../document/float16";
 import { namesOf } from "../document/queries";
 import { KEEPING_COMMANDS } from "../keeping/commands";
+import { tileCount, tileLabel } from "../lib/machine";
 import { currentGraph, currentWholeGraph, edit, history } from "../state/document";
 import { showFullestTile, showLargestExchange } from "../state/evidence";
 import { run } from "../state/loop";
@@ -94,8 +95,13 @@ function numbered(typed: string): Command[] {
   if (digits === undefined || !compiled) return [];
   const number = Number(digits.replaceAll(",", ""));
   const found: Command[] = [];
-  if (noun !== "step" && number < compiled.profile.target.tiles) {
-    found.push({ label: `Tile ${number}`, note: "tile", perform: () => selectTile(number) });
+  const { target } = compiled.profile;
+  if (noun !== "step" && number < tileCount(target)) {
+    found.push({
+      label: `Tile ${tileLabel(target, number)}`,
+      note: "tile",
+      perform: () => selectTile(number),
+    });
   }
   if (noun !== "tile" && compiled.steps[number - 1]) {
     found.push({ label: `Step ${number}`, note: "step", perform: () => selectStep(number - 1) });

@@ -6,6 +6,7 @@ import { allSources, bodyNamed } from "../document/bodies";
 import * as edits from "../document/edits";
 import { beforeCast, setKept } from "../document/float16";
 import { forwardTensorsOf } from "../document/gradients";
+import { placeNewOp } from "../document/placing";
 import {
   consumersOf,
   downstreamOf,
@@ -37,16 +38,26 @@ function selectedTensor() {
   return subject && shownTensor(currentWholeGraph(), subject);
 }
 
-/** Whether the gradients or the float16 switch made it, so that it cannot be changed by itself. */
+/** Whether a switch or the automatic split made it, so that it cannot be changed by itself. */
 export const isDerived = (subject: Subject) =>
   !has(currentGraph(), subject) && has(currentWholeGraph(), subject);
 
-export const isCast = (subject: Subject) =>
+/** Whether it is a cast or a copy that the compile added, which is not drawn. */
+export const isInserted = (subject: Subject) =>
   isDerived(subject) && !has(currentDrawnGraph(), subject);
+
+export function isSplitCopy(subject: Subject) {
+  const find = subject.kind === "op" ? findOp : producerOf;
+  return isInserted(subject) && find(currentWholeGraph(), subject.name)?.op === "ipu_copy";
+}
 
 function refusedAsDerived(subject: Subject): boolean {
   if (!isDerived(subject)) return false;
-  const details = ["It follows from the forward graph. Change that, or turn its switch off."];
+  const details = [
+    isSplitCopy(subject)
+      ? "The automatic split adds it. To edit the copies, press Keep this split in an op’s inspector."
+      : "It follows from the forward graph. Change that, or turn its switch off.",
+  ];
   showAlert({ title: `${subject.name} is derived`, details });
   return true;
 }
@@ -83,7 +94,10 @@ export function addSource(kind: SourceEntry["kind"]) {
 export function addOp(schema: OpSchema, operand = selectedTensor()) {
   const within = shownSubgraph();
   const read = tensorsOf(bodyNamed(currentGraph(), within)).find((name) => name === operand);
-  const added = editGraph((graph) => adding.addOp(graph, schema, read, within));
+  const added = editGraph((before) => {
+    const graph = adding.addOp(before, schema, read, within);
+    return placeNewOp(graph, bodyNamed(graph, within).ops.at(-1) as OpEntry);
+  });
   return selectNew("op", added && bodyNamed(added, within).ops.at(-1));
 }
 

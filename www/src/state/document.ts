@@ -1,8 +1,8 @@
 import { temporal } from "zundo";
 import { create, useStore } from "zustand";
 import { withoutScript } from "../document/edits";
-import { withCasts } from "../document/float16";
 import { withDerived } from "../document/gradients";
+import { withInserted } from "../document/inserted";
 import {
   type Derived,
   EMPTY_DOCUMENT,
@@ -27,22 +27,22 @@ export const useGraph = () => useDocument((state) => state.graph);
 export const currentGraph = () => useDocument.getState().graph;
 
 /** What the switches added when the graph was last sound. It bridges edits that break it. */
-const useDerived = create<{ derived?: Derived; casts: OpEntry[] }>(() => ({ casts: [] }));
+const useDerived = create<{ derived?: Derived; inserted: OpEntry[] }>(() => ({ inserted: [] }));
 
 export function setDerived(derived: Derived | undefined) {
   if (derived) useDerived.setState({ derived });
 }
 
-export function setCasts(casts: OpEntry[]) {
-  useDerived.setState((state) => ({ casts: reuse(state.casts, casts) }));
+export function setInserted(inserted: OpEntry[]) {
+  useDerived.setState((state) => ({ inserted: reuse(state.inserted, inserted) }));
 }
 
 /** Another document may have gradients of a tensor with the same name. */
-export const forgetDerived = () => useDerived.setState({ derived: undefined, casts: [] });
+export const forgetDerived = () => useDerived.setState({ derived: undefined, inserted: [] });
 
 // One object for each state, so that what is worked out from it can be memoised.
 const joinGradients = rememberLast(withDerived);
-const joinCasts = rememberLast(withCasts);
+const joinInserted = rememberLast(withInserted);
 
 /** The document with the ops and tensors of its gradients. It is for reading, never for edits. */
 export const useDrawnGraph = () =>
@@ -52,13 +52,14 @@ export const useDrawnGraph = () =>
   );
 export const currentDrawnGraph = () => joinGradients(currentGraph(), useDerived.getState().derived);
 
-/** The same with the casts of the float16 switch, which can be selected but are not drawn. */
+/** The same with the casts and copies that a compile adds, which can be selected but are not drawn. */
 export const useWholeGraph = () =>
-  joinCasts(
+  joinInserted(
     useDrawnGraph(),
-    useDerived((state) => state.casts),
+    useDerived((state) => state.inserted),
   );
-export const currentWholeGraph = () => joinCasts(currentDrawnGraph(), useDerived.getState().casts);
+export const currentWholeGraph = () =>
+  joinInserted(currentDrawnGraph(), useDerived.getState().inserted);
 
 /** Makes one undo step. */
 export function edit(change: (graph: GraphDocument) => GraphDocument): GraphDocument {

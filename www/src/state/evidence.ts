@@ -10,7 +10,7 @@ const compiled = () => useResults.getState().compiled;
 export function showFullestTile() {
   const tile = compiled()?.profile.memory.fullestTile;
   const selection = { tile, tiles: undefined, step: undefined };
-  openReport("memory", { ...selection, latest: "tile", topic: "memory" });
+  openReport("memory", { ...selection, latest: "tile", topic: "memory", byIpu: false });
 }
 
 /** The whole run's trace. With no step selected it describes the longest. */

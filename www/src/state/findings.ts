@@ -6,6 +6,8 @@ import type { Origin, Precision } from "./results";
 
 export type Row = Precision["tensors"][number];
 
+export const UNCALIBRATED = "No published figure stands behind this estimate.";
+
 /** A smaller error is written as a plain ratio. */
 export const LEAST_PERCENTAGE = 1e-5;
 

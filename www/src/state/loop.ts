@@ -7,7 +7,7 @@ import { EMPTY_DOCUMENT, type GraphDocument, STRUCTURE } from "../document/types
 import { engine, restartEngine, whenEngineCrashes } from "../engine/client";
 import { asProblem, CANCELLED } from "../engine/failure";
 import { formatBytes } from "../lib/format";
-import { currentGraph, setCasts, setDerived, useDocument } from "./document";
+import { currentGraph, setDerived, setInserted, useDocument } from "./document";
 import { type Compiled, hasValues, isTooLarge, type Results, useResults } from "./results";
 import { openReport, useView } from "./view";
 import { currentTensor, tensorsToWatch } from "./watching";
@@ -151,7 +151,7 @@ async function rebuild({ pause = false, mustRun = false, isNew = false }) {
     performance.mark("compile-start", { detail: mine });
     // The worker now holds this program and no other, so it is kept even if it is overtaken.
     const compiled = { ...(await engine("compile", mine)), graph };
-    setCasts(compiled.casts);
+    setInserted(compiled.inserted);
     update({ compiled, outOfDate: false });
     if (!isLatest()) return;
     if (mustRun || isTooLarge(compiled) || !reasonToWait(compiled)) await execute(compiled);

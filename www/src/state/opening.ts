@@ -67,6 +67,7 @@ export function showDocument(graph: GraphDocument) {
     ...(tile !== undefined && { latest: "tile" }),
     step,
     ...(step !== undefined && { latest: "step", topic: "step" }),
+    byIpu: undefined,
     colouring: undefined,
     inside: undefined,
     opened: useView.getState().opened + 1,

@@ -2,6 +2,7 @@ import type { Problem, Validation } from "tilescope";
 import { create } from "zustand";
 import type { GraphDocument } from "../document/types";
 import type { Reply } from "../engine/client";
+import { tileCount, tileLabel } from "../lib/machine";
 import { useDocument } from "./document";
 import { useShownTensorName, useView } from "./view";
 
@@ -61,10 +62,20 @@ export function useShownTensor() {
   return useResults(({ compiled }) => compiled?.tensors.find((tensor) => tensor.name === name));
 }
 
-/** The selected tile, if the chip has it. */
+/** Of all IPUs. */
+export const useTileCount = () =>
+  useResults(({ compiled }) => (compiled ? tileCount(compiled.profile.target) : 0));
+
+/** Gives a tile's number with its IPU, where there are several. */
+export function useTileLabel() {
+  const target = useResults(({ compiled }) => compiled?.profile.target);
+  return (tile: number) => tileLabel(target, tile);
+}
+
+/** The selected tile, if the machine has it. */
 export function useTile() {
   const tile = useView((view) => view.tile);
-  const tiles = useResults(({ compiled }) => compiled?.profile.target.tiles ?? 0);
+  const tiles = useTileCount();
   return tile !== undefined && tile < tiles ? tile : undefined;
 }
 

@@ -10,6 +10,7 @@ export const STEP_KINDS: Record<Step["kind"], { label: string; meaning: string }
     label: "Exchange",
     meaning: "Tiles wait for each other, then swap the data that they need next.",
   },
+  link: { label: "Link", meaning: "IPUs wait for each other, then send data over their links." },
   control: { label: "Control", meaning: "Every tile enters or leaves a loop, a call or a branch." },
   compute: {
     label: "Compute",

@@ -1,6 +1,6 @@
 import { useMemo } from "react";
 import { create } from "zustand";
-import { useCompiled, useTile } from "./results";
+import { useTile, useTileCount } from "./results";
 import { useView } from "./view";
 
 /** With more tiles than this, a mapping that has not been drawn is taken to be too fine to label. */
@@ -24,7 +24,7 @@ export const useOwnersNear = (tensor: string | undefined, tilesUsed = 0) =>
 export function useSelectedTiles(): number[] {
   const tile = useTile();
   const tiles = useView((view) => view.tiles);
-  const count = useCompiled()?.profile.target.tiles ?? 0;
+  const count = useTileCount();
   return useMemo(() => {
     if (tile === undefined) return [];
     return tiles?.includes(tile) ? tiles.filter((one) => one < count) : [tile];

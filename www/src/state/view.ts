@@ -64,6 +64,8 @@ export interface View extends Selection {
   mode: TensorMode;
   /** Whether the tensor view shows the histogram of its values or errors. */
   histogram?: boolean;
+  /** Whether Memory lists the IPUs in place of the tiles. */
+  byIpu?: boolean;
   /** Undefined follows the selection. */
   colouring?: ChipColouring;
   /** What the chip shows until the user picks a colouring. */

@@ -1,4 +1,5 @@
 import { formatCount, formatList, formatValue } from "../lib/format";
+import { useTileLabel } from "../state/results";
 import type { ElementFacts } from "../state/useElement";
 import { valueMark } from "./marks";
 import type { Measure } from "./settings";
@@ -44,6 +45,7 @@ function detailsOf(element: ElementFacts, measure: Measure): string[] {
 
 /** An element's index, value and tile, and under them how its value came about. */
 export function ElementReadout({ element, measure }: { element: ElementFacts; measure: Measure }) {
+  const label = useTileLabel();
   const { tensor, index, value, limit, tile } = element;
   const mark = typeof value === "number" && valueMark(value, limit);
   const details = detailsOf(element, measure).join(", ");
@@ -55,7 +57,7 @@ export function ElementReadout({ element, measure }: { element: ElementFacts; me
           {formatList(index)}
         </b>
         {typeof value === "number" && ` = ${written(value)}`}
-        {mark && mark !== "nan" && ` (${mark})`}, tile {tile}
+        {mark && mark !== "nan" && ` (${mark})`}, tile {label(tile)}
       </span>
       {details && (
         <span className="muted" title={details}>

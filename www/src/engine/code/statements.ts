@@ -7,9 +7,6 @@ import { braces, camelCase, literal, propertiesOf, property, quote } from "../..
 import type { Values } from "./values";
 import type { Writer } from "./writer";
 
-/** Keys of a file's op that the page passes through. */
-type LabelledOp = OpEntry & { scope?: string; ipu?: number; tile_set?: string };
-
 /** The other functions of `ops` return their first result alone. */
 const RETURNS_ALL = ["split_random_seed", "split", "topk", "lstm", "gru", "rnn", "batch_norm"];
 
@@ -24,7 +21,7 @@ export function hasFunctions(graph: GraphDocument): boolean {
 }
 
 /** In the order that the engine adds them, which decides the program. Faulty ones come last. */
-function inOrder({ format, version, tensors, ops }: GraphDocument): LabelledOp[] {
+function inOrder({ format, version, tensors, ops }: GraphDocument): OpEntry[] {
   const bare = tensors.map(({ name, dtype, shape }) => ({ name, kind: "variable", dtype, shape }));
   const made = validate({ format, version, tensors: bare, ops, outputs: [] }).tensors;
   const places = new Map(made.map(({ producer }, at) => [producer, at]));
@@ -99,7 +96,7 @@ class Body {
     ];
   }
 
-  addOp(op: LabelledOp, schema: OpSchema) {
+  addOp(op: OpEntry, schema: OpSchema) {
     const { writer } = this;
     // A scope only makes names. One that the op's name has lost cannot be said in code.
     const isInScope = op.name.startsWith(`${op.scope}/`) && op.name !== `${op.scope}/`;

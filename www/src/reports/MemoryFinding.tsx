@@ -1,0 +1,65 @@
+import { setIpus } from "../document/placing";
+import { exactBytes, formatShare } from "../lib/format";
+import { tileCount, tileLabel } from "../lib/machine";
+import { edit } from "../state/document";
+import { remedyFor } from "../state/remedy";
+import type { Compiled } from "../state/results";
+import { openReport, select } from "../state/view";
+import { Bytes } from "../ui/data";
+import { TextLink } from "./Report";
+
+function showMapping(name: string) {
+  select({ kind: "tensor", name });
+  openReport("tensor", { mode: "mapping", histogram: false });
+}
+
+/** Whether the graph fits, and what to try if it does not. */
+export function MemoryFinding({ compiled }: { compiled: Compiled }) {
+  const { memory, target } = compiled.profile;
+  const limit = target.bytesPerTile;
+  const fullest = tileLabel(target, memory.fullestTile);
+  const needs = (
+    <>
+      <Bytes count={memory.maxTileBytes} /> of <Bytes count={limit} />
+    </>
+  );
+  if (memory.verdict === "fits") {
+    return (
+      <>
+        <b>Tile {fullest} is the fullest:</b> {needs} ({formatShare(memory.maxTileBytes, limit)})
+      </>
+    );
+  }
+  const { tensor, advice, ipus } = remedyFor(compiled);
+  const remedy =
+    tensor === undefined ? (
+      <>
+        {advice}{" "}
+        {ipus !== undefined && (
+          <TextLink onPress={() => edit((graph) => setIpus(graph, ipus))}>Try {ipus} IPUs</TextLink>
+        )}
+      </>
+    ) : (
+      <TextLink onPress={() => showMapping(tensor)}>Change the mapping of {tensor}</TextLink>
+    );
+  if (memory.verdict === "tooLarge") {
+    return (
+      <>
+        <b>Too large{tensor !== undefined && " as mapped"}:</b> the tiles need{" "}
+        <Bytes count={memory.totalBytes} /> in all and have{" "}
+        <Bytes count={limit * tileCount(target)} />. {remedy}
+        {tensor !== undefined && ", or use more tiles."}
+      </>
+    );
+  }
+  const [largest] = memory.largest;
+  return (
+    <>
+      <b>Unbalanced:</b> tile {fullest} needs {needs}, but the total fits.{" "}
+      {largest &&
+        largest.bytes > limit &&
+        `By itself ${largest.name} is ${exactBytes(largest.bytes - limit)} over. `}
+      {remedy}
+    </>
+  );
+}
