@@ -67,6 +67,29 @@ test("the trace's ticks name true cycles, however the host's transfers are short
   }
 });
 
+test("steps that overlap in time overlap on the trace, and only waits for the host are shortened", () => {
+  const step = (kind, start, cycles) => ({ kind, start, cycles, repeats: 1 });
+  const steps = [
+    step("hostWrite", 0, 10_000),
+    step("hostWrite", 10_000, 10_000),
+    step("compute", 10_000, 400),
+    step("link", 20_000, 100),
+    step("compute", 20_100, 500),
+    step("compute", 20_100, 300),
+  ];
+  const time = new TimeAxis(steps, true);
+  const [, write, first, link, long, short] = steps.map((_, index) => time.spanOf(index));
+  expect([first[0], link[0], long[0]]).toEqual([write[0], write[1], short[0]]);
+  expect([first, link, long, short].map(([begin, end]) => end - begin)).toEqual([
+    400, 100, 500, 300,
+  ]);
+  expect(time.breaks).toEqual([
+    [0, write[0]],
+    [first[1], write[1]],
+  ]);
+  expect(time.length).toBe(long[1]);
+});
+
 test("ticks are round: binary for bytes, and under the middle of an item", () => {
   expect(ticksOf({ kind: "bytes", domain: [0, 7168] }, 4).map(({ text }) => text)).toEqual([
     "0 B",

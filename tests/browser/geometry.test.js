@@ -175,6 +175,51 @@ test.each([
   },
 );
 
+test("each IPU has a block of its own, in which every tile is found, shown and reached by keys", () => {
+  const below = seeded(6);
+  for (let trial = 0; trial < 200; trial++) {
+    const exchange = below(2) ? "mesh" : "allToAll";
+    const shape = { tiles: 4 + below(below(2) ? 60 : 1469), ipus: 2 + below(15), exchange };
+    const size = { width: 300 + below(900), height: 130 + below(500) };
+    const whole = new ChipGrid(shape, size);
+    const tile = below(whole.tiles);
+    const ipu = Math.floor(tile / shape.tiles);
+    const block = whole.blockOf(ipu);
+    expect(
+      Math.min(size.width - block.x - block.width, size.height - block.y - block.height),
+    ).toBeGreaterThan(0);
+    expect(whole.headingAt({ x: block.x + 1, y: block.y - 5 })).toBe(ipu);
+    expect(whole.visibleTiles).toHaveLength(whole.tiles);
+
+    const near = new ChipGrid(
+      shape,
+      size,
+      whole.holding(whole.centreOf(0), whole.middle, 1 + below(40)),
+    );
+    const grid = new ChipGrid(shape, size, near.revealing(tile));
+    const { x, y, width, height } = grid.box(tile);
+    expect(Math.min(x, y, size.width - x - width, size.height - y - height)).toBeGreaterThan(0);
+    expect(grid.tileAt({ x: x + width / 2, y: y + height / 2 })).toBe(tile);
+    for (const [there, back] of [
+      ["ArrowRight", "ArrowLeft"],
+      ["ArrowDown", "ArrowUp"],
+    ]) {
+      const next = grid.moved(tile, there);
+      expect(next === tile ? tile : grid.moved(next, back)).toBe(tile);
+    }
+  }
+});
+
+test.each([
+  [{ tiles: 60, meshColumns: 10 }, 10, 6],
+  [{ tiles: 1472, meshColumns: 0 }, 39, 38],
+])("a mesh of %o is drawn in its own columns, with square tiles", (mesh, columns, rows) => {
+  const grid = new ChipGrid({ ...mesh, exchange: "mesh", ipus: 2 }, { width: 570, height: 190 });
+  expect(grid).toMatchObject({ columns, rows });
+  expect(grid.box(columns).x).toBe(grid.box(0).x);
+  expect(grid.box(0).width).toBeCloseTo(grid.box(0).height);
+});
+
 test("the chip shows any tile that it is asked to, and zooms until tiles have numbers", () => {
   const below = seeded(4);
   for (let trial = 0; trial < 500; trial++) {

@@ -29,9 +29,10 @@ test("every example opens on its view, with the figures that the API gives", asy
     const file = JSON.parse(readExample(name));
     const { title, gradients, compare, report = "tensor" } = file.ui;
     const whole = gradients ? withGradients(load(file), gradients).toJSON() : file;
-    const { fits, cycles, memory } = compile(whole, file.session).profile();
+    const { fits, cycles, memory, target } = compile(whole, file.session).profile();
     await ui.openExample(title);
-    const verdict = `${fits ? "Fits fullest" : "Does not fit:"} tile ${memory.fullestTile}`;
+    const fitting = target.ipus > 1 ? `Fits on ${target.ipus} IPUs` : "Fits fullest";
+    const verdict = `${fits ? fitting : "Does not fit:"} tile ${memory.fullestTile}`;
     await textOf(ui.verdict).toMatch(new RegExp(`^${verdict}.*≈ ${grouped(cycles.total)} cycles`));
     await textOf(ui.problems).toMatch(/^Problems 0/);
     await textOf(openTab(ui)).toMatch(new RegExp(`^${report}$`, "i"));

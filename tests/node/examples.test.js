@@ -145,6 +145,26 @@ describe("the caption tells the truth", () => {
     expect([...outermost]).toEqual(["attention", "feed_forward"]);
   });
 
+  test("four-ipus", () => {
+    const { session, steps } = opened("four-ipus");
+    const { fits, ipus, target } = session.profile();
+    expect([fits, ipus.length, (target.tiles * target.bytesPerTile) / 2 ** 20]).toEqual([true, 4, 39]);
+    const crossing = steps.filter(({ kind }) => kind === "link").map(({ reads }) => reads.length);
+    expect(crossing).toEqual([1, 1, 1]);
+    const alone = opened("four-ipus", (file) => Object.assign(file.session, { ipus: 1 }));
+    expect(alone.session.profile().fits).toBe(false);
+  });
+
+  test("pipeline", () => {
+    const { steps } = opened("pipeline");
+    const of = (name) => steps.filter(({ op }) => op === name);
+    const overlap = (some, others) =>
+      some.some((a) => others.some((b) => a.start < b.start + b.cycles && b.start < a.start + a.cycles));
+    const arrival = steps.filter(({ isOnIoTiles, writes }) => isOnIoTiles && writes.includes("b"));
+    expect(overlap(arrival, of("first_a"))).toBe(true);
+    expect(overlap(of("first_b"), of("second_a"))).toBe(true);
+  });
+
   test("scaled-add-memory", () => {
     const { session, steps } = opened("scaled-add-memory");
     const sums = steps.filter(({ kind }) => kind === "compute").map(({ index }) => index);

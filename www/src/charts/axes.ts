@@ -106,9 +106,11 @@ export function ticksOf(axis: Axis, count: number): Tick[] {
 
 export const smallFont = (theme: Theme, weight = 400) => `${weight} 11px ${theme.font}`;
 
-/** A custom property of the style sheet, such as `--compute`. */
+/** A custom property of the style sheet, such as `--compute`. A kept layer is off the page. */
 export const cssColour = ({ canvas }: CanvasRenderingContext2D, property: string) =>
-  getComputedStyle(canvas).getPropertyValue(property);
+  getComputedStyle(canvas.isConnected ? canvas : document.documentElement).getPropertyValue(
+    property,
+  );
 
 function paintY(context: CanvasRenderingContext2D, theme: Theme, frame: Frame, axis: Axis) {
   const grid = cssColour(context, "--line");

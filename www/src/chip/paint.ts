@@ -148,12 +148,14 @@ function clipToTiles(context: Context, { room, size, camera }: ChipGrid, outset:
 
 /** Tiles with no room for a gap or a mark. A few that are over the limit still get theirs. */
 function paintTiny(context: Context, theme: Theme, scene: ChipScene) {
-  const { grid, scale, overLimit, lit } = scene;
+  const { grid, figures, scale, overLimit, lit } = scene;
   const blank = parseColour(theme.line.trim());
   paintSpecks(context, grid, (tile) => {
-    if (overLimit.has(tile)) return [ALARM_COLOUR, 1];
+    if (overLimit.has(tile)) return { colour: ALARM_COLOUR, opacity: 1, rank: Number.MAX_VALUE };
     const colour = scale.colourOf(tile);
-    return [colour ?? blank, colour && lit?.has(tile) !== false ? 1 : DIMMED];
+    if (!colour) return { colour: blank, opacity: DIMMED, rank: -1 };
+    if (lit?.has(tile) === false) return { colour, opacity: DIMMED, rank: 0 };
+    return { colour, opacity: 1, rank: Math.abs(figures.amounts[tile] ?? 0) };
   });
   paintArrows(context, theme, scene);
   for (const tile of overLimit.size <= MOST_CIRCLED ? overLimit : []) {

@@ -1,6 +1,7 @@
 // What the chip view draws of whole IPUs: their names, their I/O tiles, and tiles too small for shapes.
 
 import { cssColour } from "../charts/axes";
+import { clamp } from "../lib/collections";
 import { tilesOfIpu } from "../lib/machine";
 import type { Colour } from "../lib/palettes";
 import { snapped, type Theme } from "../ui/canvas";
@@ -82,21 +83,33 @@ export function paintHeadings(context: Context, theme: Theme, grid: ChipGrid) {
   }
 }
 
-/** Each block as an image with a pixel for each tile, which is far quicker than a shape for each. */
-export function paintSpecks(
-  context: Context,
-  grid: ChipGrid,
-  lookOf: (tile: number) => [colour: Colour, opacity: number],
-) {
+export interface Speck {
+  colour: Colour;
+  opacity: number;
+  /** Of the tiles that share a pixel, the one of highest rank is shown. */
+  rank: number;
+}
+
+/** Each block as an image, which is far quicker than a shape for each tile. */
+export function paintSpecks(context: Context, grid: ChipGrid, speckOf: (tile: number) => Speck) {
   const { columns, rows, shape } = grid;
-  const pen = new OffscreenCanvas(columns, rows).getContext("2d");
+  const pixels = (length: number, cells: number) =>
+    clamp(Math.floor(length * devicePixelRatio), 1, cells);
+  const size = grid.blockOf(0);
+  const [across, down] = [pixels(size.width, columns), pixels(size.height, rows)];
+  const pen = new OffscreenCanvas(across, down).getContext("2d");
   if (!pen) return;
-  const image = pen.createImageData(columns, rows);
   for (const ipu of ipusIn(grid)) {
+    const image = pen.createImageData(across, down);
+    const ranks = new Float64Array(across * down).fill(Number.NEGATIVE_INFINITY);
     for (let own = 0; own < shape.tiles; own++) {
-      const [colour, opacity] = lookOf(ipu * shape.tiles + own);
-      image.data.set(colour, 4 * own);
-      image.data[4 * own + 3] = 255 * opacity;
+      const { colour, opacity, rank } = speckOf(ipu * shape.tiles + own);
+      const row = Math.floor((Math.floor(own / columns) * down) / rows);
+      const at = row * across + Math.floor(((own % columns) * across) / columns);
+      if (rank <= (ranks[at] ?? 0)) continue;
+      ranks[at] = rank;
+      image.data.set(colour, 4 * at);
+      image.data[4 * at + 3] = 255 * opacity;
     }
     pen.putImageData(image, 0, 0);
     const { x, y, width, height } = snapped(grid.blockOf(ipu));

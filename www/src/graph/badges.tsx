@@ -37,7 +37,7 @@ export function useBadges(folds: Folds): ReadonlyMap<string, Badge> {
     const badges = nodes.map(({ id, ops, locations }) => {
       const ipus = [...new Set(locations.map(({ ipu }) => ipu))].sort((a, b) => a - b);
       const onIo = locations.every(({ isIo }) => isIo) ? " I/O" : "";
-      const text = `${ops.every(isCopy) ? "to " : ""}${describeIpus(ipus)}${onIo}`;
+      const text = `${ops.every(({ op }) => op === "ipu_copy") ? "to " : ""}${describeIpus(ipus)}${onIo}`;
       const colour = ipus.length === 1 ? entryOf(NEAR_OWNERS, ipus[0] ?? 0) : undefined;
       return [id, { text, colour }] as const;
     });

@@ -121,9 +121,9 @@ export function TensorSection({ name }: { name: string }) {
             <>
               <Bytes count={elementCount(known.shape) * bytesPerElement(known.dtype)} />
               {answer && ` on ${plural(answer.tilesUsed, "tile")}`}
-              {ipus.length > 0 && ` of ${describeIpus(ipus)}`}
             </>
           ),
+          On: ipus.length > 0 && describeIpus(ipus),
           Memory:
             answer?.writtenAt !== undefined &&
             !answer.live &&

@@ -175,7 +175,7 @@ function Body({ compiled }: { compiled: Compiled }) {
 
   const { matrix } = answer;
   const host = hostTable(steps, step?.index);
-  const links = linkTable(steps, answer.scope, step?.index);
+  const links = linkTable(steps, step?.index);
   const tools = (
     <>
       {wordsFor(answer.scope) !== wordsFor(scope) && (
@@ -244,7 +244,7 @@ function Body({ compiled }: { compiled: Compiled }) {
           ) : (
             <DataTable {...moves.table} />
           )}
-          <LinkTransfers table={links} scope={answer.scope} />
+          <LinkTransfers table={links} bytes={profile.linkBytes} />
           <HostTransfers table={host} />
         </div>
       </div>

@@ -26,7 +26,10 @@ export function MemoryFinding({ compiled }: { compiled: Compiled }) {
   if (memory.verdict === "fits") {
     return (
       <>
-        <b>Tile {fullest} is the fullest:</b> {needs} ({formatShare(memory.maxTileBytes, limit)})
+        <b>Tile {fullest} is the fullest:</b>{" "}
+        <span className="amount">
+          {needs} ({formatShare(memory.maxTileBytes, limit)})
+        </span>
       </>
     );
   }

@@ -7,7 +7,7 @@ import { ipuColumns } from "../charts/tileColumns";
 import { useZoom } from "../charts/zoom";
 import type { Subject } from "../document/types";
 import { formatShare, sentenceCase } from "../lib/format";
-import { type Machine, tileCount, tileLabel } from "../lib/machine";
+import { ipuOf, type Machine, tileCount, tileLabel } from "../lib/machine";
 import { type Compiled, useStep } from "../state/results";
 import { type Inspect, useAnswer, useInspect } from "../state/useAnswer";
 import { useSelectedTiles } from "../state/useTiles";
@@ -114,7 +114,13 @@ function ledgerOf(held: Held, focus: Subject | undefined): Table<Entry> {
   };
 }
 
-function Fullest(props: { memory: Memory; tiles: number[]; shown: number; limit: number }) {
+function Fullest(props: {
+  memory: Memory;
+  machine: Machine;
+  tiles: number[];
+  shown: number;
+  limit: number;
+}) {
   return (
     <div className="fullest">
       <p className="report-caption">Fullest tiles</p>
@@ -131,7 +137,11 @@ function Fullest(props: { memory: Memory; tiles: number[]; shown: number; limit:
                 onPointerEnter={() => hoverTile(tile, "report")}
                 onPointerLeave={() => hoverTile(undefined, "report")}
               >
-                <span>Tile {tile}</span> <Bytes count={bytes} />
+                <span>Tile {tile}</span>{" "}
+                {props.machine.ipus > 1 && (
+                  <span className="muted">IPU {ipuOf(props.machine, tile)}</span>
+                )}{" "}
+                <Bytes count={bytes} />
               </button>
             </li>
           );
@@ -218,7 +228,11 @@ function ByTile({ compiled }: { compiled: Compiled }) {
         />
       </Figure>
       <div className="memory-detail">
-        <Fullest {...{ memory, limit }} tiles={ranked.slice(0, FULLEST_LISTED)} shown={tile} />
+        <Fullest
+          {...{ memory, machine, limit }}
+          tiles={ranked.slice(0, FULLEST_LISTED)}
+          shown={tile}
+        />
         {held && ledger && (
           <div className="report-list">
             <p className="report-caption">

@@ -40,22 +40,30 @@ function Finding({ longest, compiled }: { longest?: Step; compiled: Compiled }) 
   );
   if (!longest)
     return <b>The chip computes nothing: {formatCycles(total)}, all of them the host’s.</b>;
+  const link = (
+    <span className="amount">
+      <TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,
+    </span>
+  );
+  if (linking > 0) {
+    return (
+      <>
+        <b>
+          Links take <Cycles count={linking} />,
+        </b>{" "}
+        {formatShare(linking, total)} of the run. Longest on a chip: {link}{" "}
+        <Cycles count={durationOf(longest)} />.
+      </>
+    );
+  }
   return (
     <>
       <b>
         The longest step on the chip is{" "}
         {longest.kind === "exchange" ? "an exchange" : `a ${longest.kind} step`}:
       </b>{" "}
-      <span className="amount">
-        <TextLink onPress={() => selectStep(longest.index)}>step {longest.index + 1}</TextLink>,
-      </span>{" "}
-      <Cycles count={durationOf(longest)} />, {formatShare(durationOf(longest), total)} of the run.
-      {linking > 0 && (
-        <>
-          {" "}
-          Links take <Cycles count={linking} />.
-        </>
-      )}
+      {link} <Cycles count={durationOf(longest)} />, {formatShare(durationOf(longest), total)} of
+      the run.
     </>
   );
 }

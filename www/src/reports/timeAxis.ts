@@ -45,6 +45,8 @@ export class TimeAxis {
   readonly #stretches: Stretch[];
   /** Of each cycle at which a step begins or ends. */
   readonly #positions = new Map([[0, 0]]);
+  /** Where the axis is cut short. */
+  readonly breaks: Span[] = [];
   readonly length: number = 0;
   /** Whether the host's transfers take long enough for shortening to help. */
   readonly hostDominates: boolean;
@@ -61,6 +63,7 @@ export class TimeAxis {
         ? onChip * Math.min(HOST_ROOM.each, HOST_ROOM.all / waits.length)
         : Number.POSITIVE_INFINITY;
     for (const { start, cycles, isIdle } of this.#stretches) {
+      if (isIdle && cycles > longest) this.breaks.push([this.length, this.length + longest]);
       this.length += isIdle ? Math.min(cycles, longest) : cycles;
       this.#positions.set(start + cycles, this.length);
     }
@@ -72,11 +75,6 @@ export class TimeAxis {
   spanOf(first: number, last = first): Span {
     const [from, to] = [this.#steps[first], this.#steps[last]];
     return [this.#positionOf(from?.start), this.#positionOf(to && endOf(to))];
-  }
-
-  isShortened(index: number) {
-    const [[begin, end], step] = [this.spanOf(index), this.#steps[index]];
-    return step !== undefined && end - begin < durationOf(step) - 0.5;
   }
 
   /** The step at a position, or else the nearest, of those that are given. */

@@ -149,6 +149,9 @@ export function paintTiles(context: Context, theme: Theme, frame: Frame, scene: 
     fill(context, { ...frame, y: edge(row), height: 1 }, theme.surface);
   }
   paintIpuEdges(context, theme, frame, machine, "y");
+  for (const { x, width } of scene.time.breaks.map((span) => boxOf(frame, span))) {
+    if (width > 8) zigzag(context, theme, { ...frame, x: x + width / 2, width: 0 });
+  }
 }
 
 const apart = (box: Box) => (box.width > 8 ? { ...box, width: box.width - 1 } : box);
@@ -174,19 +177,13 @@ function labelOf({ lanes }: TraceScene, step: Step) {
 }
 
 function paintSteps(context: Context, theme: Theme, frame: Frame, scene: TraceScene, lane: Lane) {
-  const { focus, time } = scene;
+  const { focus } = scene;
   const colours = coloursOf(context);
-  const band = boxOf(frame, [0, 0], lane.tiles);
-  const top = Math.max(band.y, frame.y);
   fill(context, laneBox(scene, lane, frame), colours.waiting);
   for (const { step, x, width } of slicesOf(scene, frame, lane)) {
     const box = apart(laneBox(scene, lane, { ...frame, x, width }));
     fill(context, box, colours[colourNameOf(step)]);
     labelBox(context, frame, box, labelOf(scene, step), isHost(step) ? theme.text : "#000");
-    const height = Math.min(band.y + band.height, frame.y + frame.height) - top;
-    if (time.isShortened(step.index) && width > 8 && height > 0) {
-      zigzag(context, theme, { x: x + width / 2, y: top, width: 0, height });
-    }
   }
   // Every step, not only those drawn, so that a thin one that is wanted still shows.
   for (const step of focus ? lane.steps.filter((one) => touches(one, focus)) : []) {

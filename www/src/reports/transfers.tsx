@@ -189,13 +189,9 @@ export const hostTable = (steps: Step[], selected?: number): Table<Step> => ({
   isSelected: ({ index }) => index === selected,
 });
 
-/** The steps of a scope that cross between IPUs. */
-export const linkTable = (steps: Step[], scope: Scope, selected?: number): Table<Step> => ({
+export const linkTable = (steps: Step[], selected?: number): Table<Step> => ({
   label: "Link transfers",
-  rows: steps.filter(
-    ({ index, op, linkBytes }) =>
-      linkBytes > 0 && index === (scope.step ?? index) && op === (scope.op ?? op),
-  ),
+  rows: steps.filter(({ linkBytes }) => linkBytes > 0),
   columns: [
     STEP_NUMBER,
     { heading: "Tensor", value: ({ reads, name }) => reads.join(", ") || name },
@@ -207,19 +203,16 @@ export const linkTable = (steps: Step[], scope: Scope, selected?: number): Table
   isSelected: ({ index }) => index === selected,
 });
 
-export function LinkTransfers({ table, scope }: { table: Table<Step>; scope: Scope }) {
+/** Those of the whole run, whatever the scope, as the host's are. */
+export function LinkTransfers({ table, bytes }: { table: Table<Step>; bytes: number }) {
   if (table.rows.length === 0) return null;
-  const bytes = table.rows.reduce(
-    (sum, { linkBytes, repeats }) => sum + linkBytes * (scope.step === undefined ? repeats : 1),
-    0,
-  );
   return (
     <details className="other-transfers">
       <summary>
         <b>
           Over the links: <Bytes count={bytes} />
         </b>
-        , in {plural(table.rows.length, "step")}
+        , in {plural(table.rows.length, "step")} of the run
       </summary>
       <DataTable {...table} />
     </details>
