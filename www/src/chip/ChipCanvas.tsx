@@ -38,7 +38,7 @@ function Readout({ target, tiles, figures, overLimit, shareOf }: Props & { tiles
   return (
     <>
       <b>{several ? plural(tiles.length, "tile") : `Tile ${tileLabel(target, tile)}`}</b>,{" "}
-      {formatAmount(amount, figures)}
+      <span className="amount">{formatAmount(amount, figures)}</span>
       {several
         ? " in all"
         : overLimit.has(tile)

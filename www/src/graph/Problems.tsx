@@ -1,4 +1,5 @@
 import { copyingFor } from "../state/placing";
+import { focusPart } from "./cursor";
 import "./problems.css";
 import { useState } from "react";
 import { Button } from "react-aria-components";
@@ -68,7 +69,13 @@ export function Problems() {
                 <p className="problem">{body}</p>
               )}
               {copying && (
-                <Button className="button small mend" onPress={copying.perform}>
+                <Button
+                  className="button small mend"
+                  onPress={() => {
+                    copying.perform();
+                    focusPart(subject);
+                  }}
+                >
                   {copying.label}
                 </Button>
               )}

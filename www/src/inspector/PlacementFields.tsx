@@ -1,4 +1,3 @@
-import { Button } from "react-aria-components";
 import { isCopy, type Location, labelOf, MOST_IPUS, resultLocation } from "../document/placement";
 import { setLocation } from "../document/placing";
 import type { OpEntry } from "../document/types";
@@ -6,7 +5,7 @@ import { useWholeGraph } from "../state/document";
 import { useAutomaticSplit, useEditPlacement } from "../state/placing";
 import { Facts } from "../ui/data";
 import { SelectField } from "../ui/fields";
-import { Group } from "./parts";
+import { Group, PassingButton } from "./parts";
 
 const IPUS = Array.from({ length: MOST_IPUS }, (_, ipu) => String(ipu));
 
@@ -62,9 +61,7 @@ export function PlacementFields({ op, isEditable }: { op: OpEntry; isEditable: b
             The automatic split chose this. A change writes the whole split into the graph.
           </p>
           <div className="row">
-            <Button className="button small" onPress={() => editPlacement()}>
-              Keep this split
-            </Button>
+            <PassingButton onPress={() => editPlacement()}>Keep this split</PassingButton>
           </div>
         </>
       )}

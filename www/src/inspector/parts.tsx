@@ -65,6 +65,19 @@ export const Action = ({ onPress, children }: { onPress: () => void; children: R
   </button>
 );
 
+/** A button that is gone once it has done its work, and so hands the focus to a field nearby. */
+export const PassingButton = (props: { onPress: () => void; children: ReactNode }) => (
+  <Button
+    className="button small mend"
+    onPress={({ target }) => {
+      target.closest("fieldset, section")?.querySelector("select")?.focus({ preventScroll: true });
+      props.onPress();
+    }}
+  >
+    {props.children}
+  </Button>
+);
+
 export function Link({ to, children }: { to: Subject; children?: ReactNode }) {
   function follow() {
     hoverSubject(undefined);
@@ -142,11 +155,7 @@ export function ProblemsOf({ subject }: { subject: Subject }) {
           <Icon name="warning" />
           <span>
             {problem.message}
-            {copying && (
-              <Button className="button small mend" onPress={copying.perform}>
-                {copying.label}
-              </Button>
-            )}
+            {copying && <PassingButton onPress={copying.perform}>{copying.label}</PassingButton>}
           </span>
         </p>
       );

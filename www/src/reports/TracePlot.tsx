@@ -162,7 +162,7 @@ export function TracePlot({ compiled, time, cycles, tileZoom, step, fallback = 0
         apart: true,
         zoom: tileZoom,
       }}
-      margins={{ top: lanes.length * pitch + 5 }}
+      margins={{ top: lanes.length * pitch + (lanes.length > 3 ? 11 : 5) }}
       paint={(context, theme, frame) => paintTiles(context, theme, frame, scene)}
       annotate={(context, theme, frame) => paintMargins(context, theme, frame, scene)}
       items={spotItems(scene)}

@@ -9,8 +9,11 @@ import type { Theme } from "../ui/canvas";
 /** Names the IPUs while more than one is in view. Nearer than that, tiles have their usual ticks. */
 export function ipuTicks({ tiles, ipus }: Machine, { view }: Zoom): Axis["ticks"] {
   if (ipus === 1 || view[1] - view[0] < 1.5 * tiles) return undefined;
-  return () =>
-    Array.from({ length: ipus }, (_, ipu) => ({ at: (ipu + 0.5) * tiles, text: `IPU ${ipu}` }));
+  return (_, count) => {
+    const every = 2 ** Math.max(Math.ceil(Math.log2((view[1] - view[0]) / tiles / count / 2)), 0);
+    const named = Array.from({ length: Math.ceil(ipus / every) }, (_, at) => at * every);
+    return named.map((ipu) => ({ at: (ipu + 0.5) * tiles, text: `IPU ${ipu}` }));
+  };
 }
 
 export function paintIpuEdges(
