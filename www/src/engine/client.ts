@@ -1,8 +1,10 @@
 import { wrap } from "comlink";
-import { asProblem, carryProblemsAcross, EngineFailure } from "./failure";
+import { asProblem, CANCELLED, carryProblemsAcross, EngineFailure } from "./failure";
 import type { EngineApi } from "./worker";
 
 export type Reply<Method extends keyof EngineApi> = Awaited<ReturnType<EngineApi[Method]>>;
+
+type Reason = Pick<EngineFailure, "code" | "message">;
 
 carryProblemsAcross();
 
@@ -13,13 +15,13 @@ class Connection {
   readonly #waiting = new Set<(reason: Error) => void>();
   readonly started: Promise<Reply<"start">>;
 
-  constructor() {
+  /** `onFailure` is called if the worker breaks, or cannot start. */
+  constructor(onFailure: (reason: Reason) => void) {
     this.#worker.addEventListener("error", ({ message }) =>
-      restartEngine({ code: "internal", message: message || "its script could not be loaded" }),
+      onFailure({ code: "internal", message: message || "its script could not be loaded" }),
     );
     this.started = this.send("start", []);
-    // The next call tries afresh.
-    this.started.catch((error) => connection === this && restartEngine(error));
+    this.started.catch(onFailure);
   }
 
   send<T>(method: keyof EngineApi, parameters: unknown[]): Promise<T> {
@@ -31,9 +33,9 @@ class Connection {
     return promise;
   }
 
-  end(reason: Error) {
+  end(reason: Reason) {
     this.#worker.terminate();
-    for (const reject of this.#waiting) reject(reason);
+    for (const reject of this.#waiting) reject(new EngineFailure({ ...reason, place: {} }));
   }
 }
 
@@ -45,9 +47,9 @@ export function whenEngineCrashes(listener: typeof onCrash) {
 }
 
 /** Ends the worker, and its session with it. The next call starts another. */
-export function restartEngine(reason: Pick<EngineFailure, "code" | "message">) {
+export function restartEngine(reason: Reason) {
   if (!connection) return;
-  connection.end(new EngineFailure({ ...reason, place: {} }));
+  connection.end(reason);
   connection = undefined;
   if (reason.code === "internal") onCrash(reason.message);
 }
@@ -57,8 +59,10 @@ export async function engine<Method extends keyof EngineApi>(
   method: Method,
   ...parameters: Parameters<EngineApi[Method]>
 ): Promise<Reply<Method>> {
-  connection ??= new Connection();
-  const used = connection;
+  // After a failure the next call tries afresh.
+  const used: Connection =
+    connection ?? new Connection((reason) => used === connection && restartEngine(reason));
+  connection = used;
   try {
     await used.started;
     return await used.send<Reply<Method>>(method, parameters);
@@ -67,4 +71,23 @@ export async function engine<Method extends keyof EngineApi>(
     if (problem.code === "internal" && used === connection) restartEngine(problem);
     throw error;
   }
+}
+
+/** A second worker, for long work that must not hold up the live session. `end` cancels it. */
+export function spareEngine() {
+  const spare: Connection = new Connection((reason) => spare.end(reason));
+  let hasEnded = false;
+  async function send<Method extends keyof EngineApi>(
+    method: Method,
+    ...parameters: Parameters<EngineApi[Method]>
+  ) {
+    await spare.started;
+    if (hasEnded) throw new EngineFailure({ ...CANCELLED, place: {} });
+    return spare.send<Reply<Method>>(method, parameters);
+  }
+  function end() {
+    hasEnded = true;
+    spare.end(CANCELLED);
+  }
+  return { send, end };
 }

@@ -13,6 +13,7 @@ import {
 import { adopt, canBeMended, type ParsedFile } from "../document/adopt";
 import { setOptions } from "../document/edits";
 import { withDerived } from "../document/gradients";
+import type { OpenOptions } from "../document/imported";
 import { withLikelyInputs } from "../document/inputs";
 import type { Derived, GraphDocument } from "../document/types";
 import { weightFilesOf } from "../document/weights";
@@ -20,6 +21,7 @@ import { archiveOf } from "./archives";
 import { completeFile, derive, validateFilled } from "./data";
 import { asProblem, EngineFailure } from "./failure";
 import { foldGradients, restoreRecipes, sameOps, unpackFiles } from "./saved";
+import { bytesIn } from "./values";
 import { externalDataOf, fileOf, setApart } from "./weights";
 
 export interface Opened {
@@ -27,6 +29,11 @@ export interface Opened {
   /** Faults that can be mended in the editor. */
   problems: Problem[];
   notices: string[];
+}
+
+export function loadOptionsOf({ files = {}, ...options }: OpenOptions): LoadOptions {
+  const externalData = Object.entries(files).map(([name, file]) => [name, bytesIn(file)]);
+  return { ...options, externalData: Object.fromEntries(externalData) };
 }
 
 function parseJson(bytes: Uint8Array): ParsedFile | undefined {

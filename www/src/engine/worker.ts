@@ -4,19 +4,20 @@ import { expose, type Remote, releaseProxy } from "comlink";
 import {
   describeModel,
   init,
-  type LoadOptions,
   opSchemas,
   type Query,
   type SessionOptions,
   targets,
 } from "tilescope";
+import type { OpenOptions } from "../document/imported";
 import type { GraphDocument } from "../document/types";
 import { compareApi } from "./compareApi";
 import { compiledAs, makeCurrent, overtaken } from "./current";
 import { carryProblemsAcross } from "./failure";
-import { checkGraph, openFile } from "./files";
+import { checkGraph, loadOptionsOf, openFile } from "./files";
 import { graphApi } from "./graphApi";
 import { keepingApi } from "./keepingApi";
+import { machineApi, targetFields } from "./machineApi";
 import {
   castsOf,
   compileProgram,
@@ -27,10 +28,8 @@ import {
   type RunRequest,
   runProgram,
 } from "./running";
+import { sweepApi } from "./sweepApi";
 import { bytesIn } from "./values";
-
-/** As `load` takes them, but with external data as files, which cross threads uncopied. */
-export type OpenOptions = Omit<LoadOptions, "externalData"> & { files?: Record<string, Blob> };
 
 const running = new Lane();
 /** A document crosses to the worker once, to be checked, and waits here for its compile. */
@@ -40,22 +39,18 @@ const api = {
   ...graphApi,
   ...keepingApi,
   ...compareApi,
+  ...machineApi,
+  ...sweepApi,
 
   async start() {
     await init();
-    return { schemas: opSchemas(), targets: targets() };
+    return { schemas: opSchemas(), targets: targets(), targetFields: targetFields() };
   },
 
   describe: (model: Blob) => describeModel(bytesIn(model)),
 
-  open(model: Blob, { files = {}, ...options }: OpenOptions, machine?: SessionOptions) {
-    const externalData = Object.entries(files).map(([name, file]) => [name, bytesIn(file)]);
-    return openFile(
-      bytesIn(model),
-      { ...options, externalData: Object.fromEntries(externalData) },
-      machine,
-    );
-  },
+  open: (model: Blob, options: OpenOptions, machine?: SessionOptions) =>
+    openFile(bytesIn(model), loadOptionsOf(options), machine),
 
   cancel: running.cancel,
 

@@ -3,6 +3,7 @@ import { setKept, waysToKeep } from "../document/float16";
 import type { OpEntry } from "../document/types";
 import { own } from "../lib/collections";
 import { formatCycles, formatShare, plural } from "../lib/format";
+import { PlanSection, usePlan } from "../plans/PlanSection";
 import { isDerived, isInserted } from "../state/actions";
 import { edit, useGraph } from "../state/document";
 import { UNCALIBRATED } from "../state/findings";
@@ -30,7 +31,7 @@ function Figures({ name }: { name: string }) {
   const profile = useCompiled()?.profile;
   const cost = useInspect({ kind: "ops" }).answer?.find((op) => op.name === name);
   if (!profile || !cost) return null;
-  const { plan, fusedInto, calibrated } = profile.ops.find((op) => op.name === name) ?? {};
+  const { fusedInto, calibrated } = profile.ops.find((op) => op.name === name) ?? {};
   const [begin = 0, end = 0] = cost.steps ?? [];
   return (
     <Group title="What it costs">
@@ -53,9 +54,18 @@ function Figures({ name }: { name: string }) {
           Exchanges: <Bytes count={cost.exchangeBytes} />,
           Temporaries: <Bytes count={cost.temporaryBytes} />,
           "Fullest tile": <Bytes count={cost.fullestTileBytes} />,
-          Plan: plan ? describePlan(plan) : undefined,
         }}
       />
+    </Group>
+  );
+}
+
+function Plan({ op }: { op: OpEntry }) {
+  const { pin, plan } = usePlan(op);
+  if (!pin && !plan) return null;
+  return (
+    <Group title="Plan">
+      <PlanSection {...{ op, pin, plan }} />
     </Group>
   );
 }
@@ -135,12 +145,8 @@ export function OpSection({ op }: { op: OpEntry }) {
           }}
         />
       </Group>
+      <Plan op={op} />
       <Figures name={op.name} />
     </Section>
   );
-}
-
-function describePlan(plan: object) {
-  const cuts = Object.entries(plan).filter(([, parts]) => parts > 1);
-  return cuts.map(([axis, parts]) => `${axis}\u00a0÷\u00a0${parts}`).join(", ") || "no split";
 }

@@ -4,6 +4,7 @@ const KINDS = [
   ["Graph or model", ".json, .onnx", "opens in place of this graph"],
   ["Script", ".js, .mjs", "opens, and waits for you to run it"],
   ["Data", ".npy, .csv", "becomes an input’s values"],
+  ["Target", ".json", "becomes the machine"],
   ["Profile", ".json", "is pinned, to compare with"],
 ];
 

@@ -9,6 +9,7 @@ import { formatBytes } from "../lib/format";
 import { showAlert, useAlert } from "../state/alerts";
 import { addressee, loadInputFile, withInputFiles } from "../state/dataFiles";
 import { currentGraph, edit } from "../state/document";
+import { openTarget } from "../state/machine";
 import {
   baseName,
   openModel,
@@ -29,10 +30,22 @@ const LARGEST_SCRIPT_BYTES = 2 ** 21;
 /** Far more than the profile of the largest chip takes. */
 const LARGEST_PROFILE_BYTES = 2 ** 24;
 
-const isProfile = async (file: File) =>
-  /\.json$/i.test(file.name) &&
-  file.size <= LARGEST_PROFILE_BYTES &&
-  /"format"\s*:\s*"tilescope-profile"/.test(await file.text());
+/** JSON files that add to a graph, by the format that they declare. */
+type Extras = Map<File, "profile" | "target">;
+
+async function extrasAmong(files: File[]): Promise<Extras> {
+  const extras: Extras = new Map();
+  for (const file of files) {
+    if (!/\.json$/i.test(file.name) || file.size > LARGEST_PROFILE_BYTES) continue;
+    const text = await file.text();
+    const declares = (format: string) =>
+      new RegExp(`"format"\\s*:\\s*"tilescope-${format}"`).test(text);
+    // A graph file may have a target file within it.
+    if (declares("profile")) extras.set(file, "profile");
+    else if (declares("target") && !declares("graph")) extras.set(file, "target");
+  }
+  return extras;
+}
 
 /** The script is only shown. The other files are there for it to read. */
 async function openScript(file: File, others: File[]) {
@@ -73,11 +86,12 @@ async function attachWeights(file: File) {
 }
 
 /** Files that add to the graph on show. It stops at one that leaves a message, which the next would clear. */
-async function addFiles(files: File[], profile?: File) {
+async function addFiles(files: File[], extras: Extras) {
   for (const file of files) {
     const { alert } = useAlert.getState();
     try {
-      if (file === profile) await pinProfile(file.name, await bytesOf(file));
+      if (extras.get(file) === "profile") await pinProfile(file.name, await bytesOf(file));
+      else if (extras.has(file)) await openTarget(file);
       else if (DATA.test(file.name)) await loadInputFile(file);
       else if (isWeightFileName(file.name)) await attachWeights(file);
     } catch (error) {
@@ -87,7 +101,7 @@ async function addFiles(files: File[], profile?: File) {
   }
 }
 
-function openWithCompanions(model: File, others: File[], profile?: File) {
+function openWithCompanions(model: File, others: File[], extras: Extras) {
   let unused = others;
   return openModel({
     name: model.name,
@@ -107,7 +121,7 @@ function openWithCompanions(model: File, others: File[], profile?: File) {
       unused = completed.others;
       return completed.graph;
     },
-    onShown: () => void addFiles(unused, profile),
+    onShown: () => void addFiles(unused, extras),
   });
 }
 
@@ -134,17 +148,15 @@ export async function openFiles(chosen: File[]): Promise<void> {
       reading = script;
       return await openScript(script, without(script));
     }
-    const areProfiles = await Promise.all(files.map(isProfile));
-    const profile = files.find((_, at) => areProfiles[at]);
-    const models = files.filter(
-      ({ name }, at) =>
-        !areProfiles[at] &&
-        !DATA.test(name) &&
-        !isWeightFileName(name) &&
-        !(EXPECTED.test(name) && files.length > 1),
-    );
+    const extras = await extrasAmong(files);
+    const models = files
+      .filter((file) => !extras.has(file))
+      .filter(
+        ({ name }) =>
+          !DATA.test(name) && !isWeightFileName(name) && !(EXPECTED.test(name) && files.length > 1),
+      );
     const model = models.find(({ name }) => MODEL.test(name)) ?? models[0];
-    await (model ? openWithCompanions(model, without(model), profile) : addFiles(files, profile));
+    await (model ? openWithCompanions(model, without(model), extras) : addFiles(files, extras));
   } catch (error) {
     reportUnopened(reading.name, error);
   }

@@ -1,8 +1,8 @@
 import { type SubmitEvent, useState } from "react";
 import { Button, Dialog, Heading, Modal, ModalOverlay } from "react-aria-components";
 import type { HostTensorLike } from "tilescope";
+import type { OpenOptions } from "../document/imported";
 import { asProblem } from "../engine/failure";
-import type { OpenOptions } from "../engine/worker";
 import { formatList } from "../lib/format";
 import { fieldText, parseIntegers, parseSizes } from "../lib/parse";
 import { cancel } from "../state/loop";
@@ -100,7 +100,11 @@ function ImportForm({ questions }: { questions: Questions }) {
     if (isReading) return;
     setReading(true);
     try {
-      await openWith(questions.file, optionsFrom(new FormData(event.currentTarget), questions));
+      await openWith(
+        questions.file,
+        optionsFrom(new FormData(event.currentTarget), questions),
+        questions.inputs,
+      );
       close();
     } catch (refusal) {
       setError(asProblem(refusal).message);

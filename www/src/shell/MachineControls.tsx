@@ -1,15 +1,16 @@
 import { Button, DialogTrigger, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
 import type { SessionOptions } from "tilescope";
 import { setOptions } from "../document/edits";
-import { formatCount, plural, sentenceCase } from "../lib/format";
+import { formatCount, plural } from "../lib/format";
 import { integerBetween, optional } from "../lib/parse";
 import { edit, useDocument } from "../state/document";
-import { DEFAULT_TARGET, useResults, useTarget } from "../state/results";
+import { useTarget } from "../state/results";
 import { IconButton } from "../ui/buttons";
 import { SelectField, TextField } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { Float16Controls } from "./Float16Controls";
 import { IpusField } from "./IpusField";
+import { TargetField } from "./TargetField";
 
 const MOST_TILES = 65536;
 const TILE_PRESETS = [1, 4, 16, 64, 256];
@@ -73,18 +74,12 @@ function Numerics({ session }: { session: SessionOptions }) {
 
 export function MachineControls() {
   const session = useDocument(({ graph }) => graph.session) ?? {};
-  const targets = useResults((results) => results.targets);
-  const { name, tiles: whole } = useTarget();
-  const { target = DEFAULT_TARGET, tiles = whole } = session;
+  const { tiles: whole } = useTarget();
+  const { tiles = whole } = session;
 
   return (
     <div className="toolbar machine">
-      <SelectField
-        label="Target"
-        value={typeof target === "string" ? target : `${name} (custom)`}
-        options={targets.map((known) => [known.name, sentenceCase(known.name)] as const)}
-        onChange={(to) => set({ target: to as SessionOptions["target"] })}
-      />
+      <TargetField />
       <span className="tiles-field">
         <TextField
           label="Tiles"

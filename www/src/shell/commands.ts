@@ -50,6 +50,15 @@ const actions = (): Command[] => [
     label: currentGraph().ui.float16 ? "Go back to float32" : "Convert to float16",
     perform: () => edit((graph) => setFloat16(graph, !graph.ui.float16)),
   },
+  { label: "Edit the machine", perform: () => showDialog("machine") },
+  ...(currentGraph().session?.plans
+    ? [
+        {
+          label: "Unpin all plans",
+          perform: () => edit((graph) => setOptions(graph, { plans: undefined })),
+        },
+      ]
+    : []),
   { label: "Undo", note: `${MOD} Z`, perform: () => history.undo() },
   { label: "Redo", note: `${MOD} Shift Z`, perform: () => history.redo() },
   { label: "New graph", perform: newGraph },

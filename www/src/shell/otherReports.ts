@@ -8,6 +8,7 @@ import { MemoryReport } from "../reports/MemoryReport";
 import { OpsReport } from "../reports/OpsReport";
 import { StreamsReport } from "../reports/StreamsReport";
 import { TraceReport } from "../reports/TraceReport";
+import { SweepReport } from "../sweep/SweepReport";
 
 export const OTHER_REPORTS = {
   memory: MemoryReport,
@@ -18,4 +19,5 @@ export const OTHER_REPORTS = {
   precision: PrecisionReport,
   streams: StreamsReport,
   compare: CompareReport,
+  sweep: SweepReport,
 };

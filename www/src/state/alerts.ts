@@ -12,3 +12,9 @@ export interface Alert {
 export const useAlert = create<{ alert?: Alert }>(() => ({}));
 
 export const showAlert = (alert: Alert | undefined) => useAlert.setState({ alert });
+
+export const reportUnfetched = () =>
+  showAlert({
+    title: "Part of the page did not load",
+    details: ["Check the connection, then reload the page."],
+  });

@@ -3,10 +3,10 @@
 import type { SessionOptions } from "tilescope";
 import { create } from "zustand";
 import type { Example } from "../document/examples";
+import { type OpenOptions, rememberImport } from "../document/imported";
 import type { GraphDocument, PageData } from "../document/types";
 import { engine, type Reply } from "../engine/client";
 import { asProblem, isCancellation } from "../engine/failure";
-import type { OpenOptions } from "../engine/worker";
 import { own } from "../lib/collections";
 import { download, fileName } from "../lib/download";
 import { showAlert } from "./alerts";
@@ -92,11 +92,11 @@ export async function whileOpening<T>(name: string, work: () => Promise<T>): Pro
   }
 }
 
-/** Throws if the engine refuses the file. */
-export const openWith = (file: ModelFile, options: OpenOptions) =>
-  whileOpening(file.name, () => readAndShow(file, options));
+/** Throws if the engine refuses the file. `inputs` are those whose shapes it leaves open. */
+export const openWith = (file: ModelFile, options: OpenOptions, inputs: Questions["inputs"] = []) =>
+  whileOpening(file.name, () => readAndShow(file, options, inputs));
 
-async function readAndShow(file: ModelFile, options: OpenOptions) {
+async function readAndShow(file: ModelFile, options: OpenOptions, inputs: Questions["inputs"]) {
   const opened = await engine("open", file.contents, options, file.options);
   const { problems, notices } = opened;
   const read = (await file.complete?.(opened.graph)) ?? opened.graph;
@@ -104,6 +104,7 @@ async function readAndShow(file: ModelFile, options: OpenOptions) {
     ...read,
     ui: { ...read.ui, ...file.ui, title: read.ui.title ?? stem(file.name) },
   };
+  if (inputs.length > 0) rememberImport(graph, { contents: file.contents, options, inputs });
   const show = () => {
     showDocument(graph);
     file.onShown?.();

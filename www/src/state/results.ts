@@ -40,6 +40,7 @@ export interface Results extends Reply<"start"> {
 export const useResults = create<Results>(() => ({
   schemas: [],
   targets: [],
+  targetFields: [],
   problems: [],
   outOfDate: false,
   restarts: 0,

@@ -1,14 +1,17 @@
+import { setOptions } from "../document/edits";
 import { engine, type Reply } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { fetchFile } from "../lib/bytes";
 import { isRecord } from "../lib/collections";
 import { deselectOnEdit } from "./actions";
-import { history, useDocument } from "./document";
+import { currentGraph, history, useDocument } from "./document";
 import { openLink } from "./links";
 import { followEdits } from "./loop";
-import { openModel, reportUnopened } from "./opening";
+import { openModel, reportUnopened, showDocument } from "./opening";
+import { offerToUnpin } from "./pins";
 import { useResults } from "./results";
 import { isVisiting, keepChanges, openLastWork, recallAll, visit } from "./saving";
+import { keepSweepChoices } from "./sweeping";
 
 function parseOptions(text: string | null) {
   try {
@@ -31,6 +34,16 @@ async function openServedModel(name: string, options: string | null) {
     });
   } catch (error) {
     reportUnopened(name, error);
+  }
+}
+
+/** Without a model, the machine flags of `tilescope serve` go to the graph on show. */
+async function applyServedOptions(text: string) {
+  try {
+    showDocument(await engine("accept", setOptions(currentGraph(), parseOptions(text))));
+    visit();
+  } catch (error) {
+    reportUnopened("the address", error);
   }
 }
 
@@ -58,16 +71,20 @@ export async function start() {
     useResults.setState({ loadFailure: asProblem(error).message });
     return;
   }
+  keepSweepChoices();
   await openLastWork(await kept);
   history.clear();
   const query = new URLSearchParams(location.search);
   const served = query.get("model");
-  if (served !== null) await openServedModel(served, query.get("session"));
+  const options = query.get("session");
+  if (served !== null) await openServedModel(served, options);
+  else if (options !== null) await applyServedOptions(options);
   await followLink();
   addEventListener("hashchange", followLink);
   keepChanges();
   forgetAddressOnEdit();
   deselectOnEdit();
+  offerToUnpin();
   followEdits();
   useResults.setState(catalogue);
 }

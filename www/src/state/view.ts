@@ -27,6 +27,7 @@ export const REPORTS = {
   ops: "Ops",
   precision: "Precision",
   compare: "Compare",
+  sweep: "Sweep",
   streams: "Streams",
 } as const;
 export type ReportName = keyof typeof REPORTS;

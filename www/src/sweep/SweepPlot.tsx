@@ -1,0 +1,179 @@
+import type { SweepRow } from "tilescope";
+import { type Axis, FARTHEST_LIMIT } from "../charts/axes";
+import { Swatch } from "../charts/Legend";
+import { note } from "../charts/marks";
+import { Plot } from "../charts/Plot";
+import { dot, halo, pixelOf, pointItems, polyline } from "../charts/points";
+import { largest } from "../lib/collections";
+import { formatBytes } from "../lib/format";
+import { ALARM, AMOUNT_RAMP, alongRamp, toCss } from "../lib/palettes";
+import { cross } from "../ui/canvas";
+import { RampLegend } from "../ui/data";
+import { FIGURES, type SweepFigure, verdictOf } from "./figures";
+import { applyRow, type Swept } from "./running";
+import { describeValues, formatSetting, type Setting } from "./settings";
+
+/** Okabe and Ito's colours, but for those that are faint on white or close to the alarm's. */
+const LINE_COLOURS = ["#2f86c9", "#e69f00", "#009e73", "#9a6fd0", "#d55e00", "#56b4e9"];
+
+const colourOf = (line: number, lines: number) =>
+  lines > LINE_COLOURS.length
+    ? toCss(alongRamp(AMOUNT_RAMP, line / (lines - 1)))
+    : (LINE_COLOURS[line] as string);
+
+const limitOf = ({ maxTileBytes = 0, marginBytes = 0 }: SweepRow) => maxTileBytes + marginBytes;
+
+/** Numbers go where they belong, on a log scale if that spaces them more evenly. Words go in a row. */
+function axisOf(setting: Setting, values: Swept["vary"][string]) {
+  const numbers = values.filter((value) => typeof value === "number").sort((a, b) => a - b);
+  const isScaled = numbers.length > 1;
+  const placeOf = (value: unknown) => (isScaled ? Number(value) : values.indexOf(value as string));
+  const [low = 0, high = 0] = isScaled ? [numbers[0], numbers.at(-1)] : [0, values.length - 1];
+  const widest = (places: number[]) =>
+    largest(places.slice(1).map((place, at) => place - (places[at] as number)));
+  const isLog =
+    low > 0 &&
+    widest(numbers.map(Math.log)) / Math.log(high / low) < widest(numbers) / (high - low);
+  const [margin, ratio] = [isScaled ? (high - low) / 25 : 0.5, (high / low) ** (1 / 25)];
+  const axis: Axis = {
+    label: setting.title,
+    kind: isLog ? "log" : "linear",
+    domain: isLog ? [low / ratio, high * ratio] : [low - margin, high + margin],
+    ticks: () =>
+      (isScaled ? numbers : values).map((value) => ({
+        at: placeOf(value),
+        text: formatSetting(setting, value),
+      })),
+  };
+  return { axis, placeOf };
+}
+
+interface SweepPlotProps {
+  swept: Swept;
+  figure: SweepFigure;
+  /** The row whose settings the document has. */
+  current?: SweepRow;
+}
+
+export function SweepPlot({ swept: { varied, vary, rows }, figure, current }: SweepPlotProps) {
+  const [along, across] = varied as [Setting, Setting?];
+  const { axis, placeOf } = axisOf(along, vary[along.name] ?? []);
+  const lines = (across && vary[across.name]) ?? [undefined];
+  const points = rows
+    .filter(({ error }) => !error)
+    .map((row) => ({
+      row,
+      line: lines.findIndex((value) => value === (across && row.values[across.name])),
+      x: placeOf(row.values[along.name]),
+      y: figure.of(row) ?? 0,
+    }))
+    .sort((a, b) => a.line - b.line || a.x - b.x);
+  const byLine = Map.groupBy(points, ({ line }) => line);
+
+  const highest = largest(points.map(({ y }) => y));
+  const limits =
+    figure === FIGURES.maxTileBytes ? [...new Set(points.map(({ row }) => limitOf(row)))] : [];
+  const near = limits.filter((limit) => limit <= FARTHEST_LIMIT * highest);
+  const top = 1.12 * (largest([highest, ...near]) || 1);
+  const selected = points.findIndex(({ row }) => row === current);
+
+  return (
+    <Plot
+      name={`${figure.title} against ${along.title}`}
+      x={axis}
+      y={{
+        label: figure.title.replace("Estimated", "≈"),
+        kind: figure.kind,
+        domain: [0, top],
+        format: figure.kind === "linear" ? figure.format : undefined,
+      }}
+      items={pointItems(points)}
+      selected={selected < 0 ? undefined : selected}
+      describe={(index) => {
+        const { row, y = 0 } = points[index] ?? {};
+        return (
+          row && `${describeValues(varied, row.values)}: ${figure.format(y)}, ${verdictOf(row)}`
+        );
+      }}
+      onSelect={(index) => points[index] && void applyRow(points[index].row)}
+      paint={(context, theme, frame) => {
+        const [limit] = limits;
+        if (limit !== undefined && limits.length === 1) {
+          const y = frame.yScale(limit);
+          const isInView = near.length > 0;
+          polyline(
+            context,
+            [frame.x, frame.x + frame.width].map((x) => ({ x, y })),
+            ALARM,
+            [5, 4],
+          );
+          const text = `${isInView ? "" : "↑ "}limit ${formatBytes(limit)}`;
+          note(
+            context,
+            theme,
+            frame,
+            text,
+            { x: Infinity, y: Math.max(y - 8, frame.y + 6) },
+            theme.muted,
+          );
+        }
+        for (const [line, members] of byLine) {
+          if (limits.length > 1) {
+            const bounds = members.map(({ x, row }) => pixelOf({ x, y: limitOf(row) }, frame));
+            polyline(context, bounds, ALARM, [5, 4]);
+          }
+          const pixels = members.map((point) => pixelOf(point, frame));
+          // Nothing lies between two words, but a line still shows which points belong together.
+          polyline(
+            context,
+            pixels,
+            colourOf(line, lines.length),
+            typeof along.current === "number" ? [] : [2, 4],
+          );
+        }
+        for (const point of points) {
+          const at = pixelOf(point, frame);
+          if (point.row.fits)
+            dot(context, at, points.length > 200 ? 2 : 3.5, colourOf(point.line, lines.length));
+          else {
+            dot(context, at, 5, theme.surface);
+            cross(context, { x: at.x - 7, y: at.y - 7, width: 14, height: 14 }, ALARM);
+          }
+        }
+        if (points[selected]) halo(context, pixelOf(points[selected], frame), theme.text);
+      }}
+    />
+  );
+}
+
+export function SweepLegend({ swept: { varied, vary, rows }, figure, current }: SweepPlotProps) {
+  const [, across] = varied;
+  const texts = across
+    ? (vary[across.name] ?? []).map((value) => formatSetting(across, value))
+    : [];
+  return (
+    <>
+      {across && <span className="legend">{across.title}</span>}
+      {texts.length > LINE_COLOURS.length ? (
+        <RampLegend ramp={AMOUNT_RAMP} low={texts[0] ?? ""} high={texts.at(-1) ?? ""} />
+      ) : (
+        texts.map((text, line) => (
+          <Swatch key={text} line colour={colourOf(line, texts.length)}>
+            {text}
+          </Swatch>
+        ))
+      )}
+      {figure === FIGURES.maxTileBytes && (
+        <Swatch line colour={ALARM}>
+          limit
+        </Swatch>
+      )}
+      {rows.some(({ fits }) => fits === false) && (
+        <span className="legend">
+          <b className="misfit">×</b> does not fit
+        </span>
+      )}
+      {current && <span className="legend">○ in use</span>}
+    </>
+  );
+}
