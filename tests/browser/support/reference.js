@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { generateTensor, load, Session } from "tilescope";
 import { onTestFinished } from "vitest";
 import { fromRoot } from "../../../scripts/lib/process.mjs";
+import { textOf } from "./playground.js";
 
 export const readExample = (name) => readFileSync(fromRoot("examples", name));
 
@@ -38,3 +39,9 @@ export const grouped = (count) => count.toLocaleString("en-US");
 
 /** The number in a figure such as "1,024 B". */
 export const figure = (text) => Number(text.replace(/[^\d.]/g, ""));
+
+/** Waits until the page's verdict has this session's cycles. */
+export async function expectVerdict(ui, session) {
+  await textOf(ui.verdict).toContain(`≈ ${grouped(session.profile().cycles.total)} cycles`);
+  await ui.settled();
+}

@@ -1,6 +1,7 @@
 // Plots of single points.
 
-import type { Frame } from "./axes";
+import { formatBytes, formatCompact } from "../lib/format";
+import type { Axis, Frame } from "./axes";
 import { type Items, moveAlong } from "./Plot";
 
 export interface DataPoint {
@@ -35,6 +36,22 @@ export const pointItems = (points: readonly DataPoint[]): Items<number> => ({
     return { x: x - CURSOR_RADIUS, y: y - CURSOR_RADIUS, width: side, height: side };
   },
 });
+
+/** A log axis around some positive values, with ticks at powers of two for bytes, or else 1, 2, 5. */
+export function logAxis(
+  label: string,
+  values: number[],
+  kind: Axis["kind"],
+  format = kind === "bytes" ? formatBytes : formatCompact,
+): Axis {
+  const domain = [Math.min(...values) / 1.3, Math.max(...values) * 1.3] as const;
+  const round = (n: number) =>
+    kind === "bytes" ? 2 ** n : Number(`${[1, 2, 5][n % 3]}e${Math.floor(n / 3) - 12}`);
+  const ticks = Array.from({ length: 96 }, (_, n) => round(n))
+    .filter((at) => at >= domain[0] && at <= domain[1])
+    .map((at) => ({ at, text: format(at) }));
+  return { label, kind: "log", domain, ticks: () => ticks };
+}
 
 export function dot(context: Context, { x, y }: DataPoint, radius: number, colour: string) {
   context.beginPath();

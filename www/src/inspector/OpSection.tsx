@@ -124,6 +124,7 @@ export function OpSection({ op }: { op: OpEntry }) {
       <StreamFields op={op} />
       <KeepField op={op} />
       <PlacementFields op={op} isEditable={!derived} />
+      <Plan op={op} />
       <Group title="Result">
         <Facts
           of={{
@@ -145,7 +146,6 @@ export function OpSection({ op }: { op: OpEntry }) {
           }}
         />
       </Group>
-      <Plan op={op} />
       <Figures name={op.name} />
     </Section>
   );

@@ -4,6 +4,9 @@ import type { TargetField } from "../engine/machineApi";
 import { sentenceCase } from "../lib/format";
 import { appliesTo, CHOICES, type Draft, type Faults, textOf } from "./draft";
 
+/** The schema tells of fields that are left out, and a form leaves none out. */
+const NAME_HELP = "What the top bar and profiles call it.";
+
 interface Shared {
   /** The built-in that the form started from. */
   base: Target;
@@ -50,7 +53,7 @@ function Field({ field, base, target, draft, faults, ...on }: Shared & { field: 
         />
       )}
       <p id={`${id}-note`} className={fault ? "field-error" : "field-help"} aria-live="polite">
-        {fault ?? help}
+        {fault ?? (key === "name" ? NAME_HELP : help)}
         {!fault && differs && (
           <span className="usual">
             {" "}

@@ -1,35 +1,14 @@
 import { useState } from "react";
-import { type Axis, cssColour, FARTHEST_LIMIT } from "../charts/axes";
+import { cssColour, FARTHEST_LIMIT } from "../charts/axes";
 import { ReadoutSlot } from "../charts/Figure";
 import { Swatch } from "../charts/Legend";
 import { note } from "../charts/marks";
 import { Plot } from "../charts/Plot";
-import { dot, halo, pixelOf, pointItems, polyline } from "../charts/points";
-import { formatBytes, formatCompact, formatCycles } from "../lib/format";
+import { dot, halo, logAxis, pixelOf, pointItems, polyline } from "../charts/points";
+import { formatBytes, formatCycles } from "../lib/format";
 import { ALARM } from "../lib/palettes";
 import type { PlansProps } from "./PlanTable";
 import { describePlan, type Weighed } from "./words";
-
-/** Plans differ by factors, so both axes are logarithmic. `round` gives the nth tick. */
-function logAxis(
-  label: string,
-  values: number[],
-  round: (n: number) => number,
-  format: (value: number) => string,
-): Axis {
-  const [low, high] = [Math.max(Math.min(...values), 1) / 1.3, Math.max(...values, 1) * 1.3];
-  const ticks = Array.from({ length: 64 }, (_, n) => round(n)).filter(
-    (at) => at >= low && at <= high,
-  );
-  return {
-    label,
-    kind: "log",
-    domain: [low, high],
-    ticks: () => ticks.map((at) => ({ at, text: format(at) })),
-  };
-}
-
-const oneTwoFive = (n: number) => ([1, 2, 5][n % 3] as number) * 10 ** Math.floor(n / 3);
 
 export function PlanPlot({
   report,
@@ -58,17 +37,11 @@ export function PlanPlot({
       <ReadoutSlot value={slot}>
         <Plot
           name="Cycles of each plan against its temporaries"
-          x={logAxis(
-            "Temporaries on a tile",
-            showsBound ? [...sizes, boundBytes] : sizes,
-            (n) => 2 ** n,
-            formatBytes,
-          )}
+          x={logAxis("Temporaries on a tile", showsBound ? [...sizes, boundBytes] : sizes, "bytes")}
           y={logAxis(
             "≈ cycles",
             points.map(({ y }) => y),
-            oneTwoFive,
-            formatCompact,
+            "count",
           )}
           margins={{ left: 56 }}
           items={pointItems(points)}

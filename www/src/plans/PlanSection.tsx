@@ -30,7 +30,7 @@ export function PlanSection({ op, pin, plan }: { op: OpEntry } & ReturnType<type
     <>
       <Facts
         of={{
-          Split: describePlan(plan ?? pin ?? {}),
+          Split: describePlan({ ...plan, ...pin }),
           "Chosen by": pin ? "your pin" : "the planner",
         }}
       />

@@ -47,9 +47,10 @@ function Effect({ op, compiled }: { op: string; compiled: Compiled }) {
         );
       })}
       <p>
-        <span className="muted">{before === compiled ? "As compiled" : `Against ${against}`}</span>
+        <span className="muted">Verdict</span>
         <b data-fits={compiled.profile.fits}>{compiled.profile.fits ? "Fits" : "Does not fit"}</b>
       </p>
+      {before !== compiled && <p className="muted">Changes are against {against}.</p>}
     </div>
   );
 }
@@ -61,6 +62,7 @@ function PinFields({ op, report }: { op: OpEntry; report: PlanReport }) {
     pinPlan(op.name, { ...pinOf(currentGraph(), op.name), ...fields });
   return (
     <fieldset className="toolbar pin-fields" aria-label="Your own plan">
+      <b>Your own</b>
       {fieldsOf(report).map(
         (field) =>
           field !== "held" && (

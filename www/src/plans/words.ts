@@ -14,7 +14,6 @@ const FIELDS: Record<string, [title: string, help: string]> = {
   columns: ["Columns", "The parts that the columns, or the output channels, are cut into"],
   inner: ["Inner", "The parts of the summed axis. More than 1 makes partial sums to exchange"],
   serial: ["Passes", "Passes of a loop over the columns, which trade cycles for memory"],
-  serialRows: ["Row passes", "Passes of a loop over the rows, which trade cycles for memory"],
   held: ["Held", "The operand that sits in the matrix unit, while the other streams through"],
 };
 

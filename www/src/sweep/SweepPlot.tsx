@@ -3,7 +3,7 @@ import { type Axis, FARTHEST_LIMIT } from "../charts/axes";
 import { Swatch } from "../charts/Legend";
 import { note } from "../charts/marks";
 import { Plot } from "../charts/Plot";
-import { dot, halo, pixelOf, pointItems, polyline } from "../charts/points";
+import { dot, halo, logAxis, pixelOf, pointItems, polyline } from "../charts/points";
 import { largest } from "../lib/collections";
 import { formatBytes } from "../lib/format";
 import { ALARM, AMOUNT_RAMP, alongRamp, toCss } from "../lib/palettes";
@@ -48,6 +48,18 @@ function axisOf(setting: Setting, values: Swept["vary"][string]) {
   return { axis, placeOf };
 }
 
+/** Beyond this ratio, a linear scale would flatten the smaller figures into one line. */
+const WIDEST_LINEAR_RATIO = 20;
+
+function figureAxis({ title, kind, format: formatFigure }: SweepFigure, values: number[]): Axis {
+  const label = title.replace("Estimated", "≈");
+  const format = kind === "linear" ? formatFigure : undefined;
+  const [least, most] = [Math.min(...values), largest(values)];
+  if (least > 0 && most > WIDEST_LINEAR_RATIO * least)
+    return logAxis(`${label}, log scale`, values, kind, format);
+  return { label, kind, format, domain: [0, 1.12 * (most || 1)] };
+}
+
 interface SweepPlotProps {
   swept: Swept;
   figure: SweepFigure;
@@ -74,19 +86,13 @@ export function SweepPlot({ swept: { varied, vary, rows }, figure, current }: Sw
   const limits =
     figure === FIGURES.maxTileBytes ? [...new Set(points.map(({ row }) => limitOf(row)))] : [];
   const near = limits.filter((limit) => limit <= FARTHEST_LIMIT * highest);
-  const top = 1.12 * (largest([highest, ...near]) || 1);
   const selected = points.findIndex(({ row }) => row === current);
 
   return (
     <Plot
       name={`${figure.title} against ${along.title}`}
       x={axis}
-      y={{
-        label: figure.title.replace("Estimated", "≈"),
-        kind: figure.kind,
-        domain: [0, top],
-        format: figure.kind === "linear" ? figure.format : undefined,
-      }}
+      y={figureAxis(figure, [...points.map(({ y }) => y), ...near])}
       items={pointItems(points)}
       selected={selected < 0 ? undefined : selected}
       describe={(index) => {
@@ -131,6 +137,9 @@ export function SweepPlot({ swept: { varied, vary, rows }, figure, current }: Sw
             typeof along.current === "number" ? [] : [2, 4],
           );
         }
+      }}
+      // Points on an edge of the frame are drawn whole.
+      annotate={(context, theme, frame) => {
         for (const point of points) {
           const at = pixelOf(point, frame);
           if (point.row.fits)
