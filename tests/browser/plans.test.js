@@ -29,8 +29,8 @@ test("the weighed plans are listed, and one is pinned, compared, shared and unpi
   await ui.press("Compare plans…");
   const dialog = ui.page.getByRole("dialog", { name: "Plans for dense" });
   const rows = await ui.rows("Plans");
-  expect(rows.map((cells) => cells.slice(-4, -1).map(figure))).toEqual(
-    plans.map(({ tiles, cycles, exchangeCycles }) => [tiles, cycles, exchangeCycles]),
+  expect(rows.map((cells) => [cells[1], cells[2], cells.at(-1)].map(figure))).toEqual(
+    plans.map(({ tiles, cycles, exchangeCycles }) => [cycles, exchangeCycles, tiles]),
   );
   const inUse = textOf(dialog.locator("tr[aria-current]"));
   await inUse.toMatch(new RegExp(`^Chosen .* ${grouped(chosen.cycles)} `));

@@ -111,15 +111,17 @@ export function MachineDialog({ onClose }: { onClose: () => void }) {
       >
         <div className="dialog-head toolbar">
           <Heading slot="title">A machine of your own</Heading>
-          <SelectField
-            label="Start from"
-            value={base.name}
-            options={builtIn.map(({ name }) => [name, sentenceCase(name)] as const)}
-            onChange={(name) => fill({ ...baseOf(name), name: draft.name }, baseOf(name))}
-          />
-          <Button className="button" onPress={() => fill({ ...base, name: draft.name }, base)}>
-            Reset
-          </Button>
+          <div className="row">
+            <SelectField
+              label="Start from"
+              value={base.name}
+              options={builtIn.map(({ name }) => [name, sentenceCase(name)] as const)}
+              onChange={(name) => fill({ ...baseOf(name), name: draft.name }, baseOf(name))}
+            />
+            <Button className="button" onPress={() => fill({ ...base, name: draft.name }, base)}>
+              Reset
+            </Button>
+          </div>
         </div>
         <div className="dialog-body">
           <TargetFields

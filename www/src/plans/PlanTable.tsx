@@ -41,12 +41,6 @@ export function PlanTable({ report, plans, onPin, onHover }: PlansProps) {
         </>
       ),
     },
-    ...fieldsOf(report).map((field): Column<Weighed> => {
-      const { title, help } = wordsFor(field);
-      const unit = typeof chosen.plan[field] === "number" ? "count" : undefined;
-      return { heading: title, help, unit, value: ({ plan }) => plan[field] };
-    }),
-    { heading: "Tiles", unit: "count", value: ({ tiles }) => tiles },
     {
       heading: "Cycles",
       unit: "count",
@@ -66,6 +60,12 @@ export function PlanTable({ report, plans, onPin, onHover }: PlansProps) {
       value: ({ temporaryBytes }) => temporaryBytes,
       show: ({ temporaryBytes }) => <Temporaries bytes={temporaryBytes} bound={boundBytes} />,
     },
+    ...fieldsOf(report).map((field): Column<Weighed> => {
+      const { title, help } = wordsFor(field);
+      const unit = typeof chosen.plan[field] === "number" ? "count" : undefined;
+      return { heading: title, help, unit, value: ({ plan }) => plan[field] };
+    }),
+    { heading: "Tiles", unit: "count", value: ({ tiles }) => tiles },
   ];
   return (
     <DataTable

@@ -23,6 +23,7 @@ const MOST_PARTS = 65536;
 
 /** What the compiled program takes, against the last one in which the op had no pin. */
 function Effect({ op, compiled }: { op: string; compiled: Compiled }) {
+  const isStale = useResults(({ problems }) => problems.length > 0);
   const [before, setBefore] = useState(compiled);
   if (before !== compiled && !pinOf(compiled.graph, op)) setBefore(compiled);
   const figures: [string, (compiled: Compiled) => number, (value: number) => string][] = [
@@ -35,6 +36,8 @@ function Effect({ op, compiled }: { op: string; compiled: Compiled }) {
     ["Fullest tile", ({ profile }) => profile.memory.maxTileBytes, formatBytes],
   ];
   const against = pinOf(before.graph, op) ? "the earlier pin" : "the planner’s choice";
+  const change = before !== compiled && `Changes are against ${against}.`;
+  const remark = isStale ? "These are of the last plan that compiled." : change;
   return (
     <div className="plan-effect" role="status" aria-label="Effect">
       {figures.map(([title, read, format]) => {
@@ -50,7 +53,7 @@ function Effect({ op, compiled }: { op: string; compiled: Compiled }) {
         <span className="muted">Verdict</span>
         <b data-fits={compiled.profile.fits}>{compiled.profile.fits ? "Fits" : "Does not fit"}</b>
       </p>
-      {before !== compiled && <p className="muted">Changes are against {against}.</p>}
+      {remark && <p className="muted">{remark}</p>}
     </div>
   );
 }

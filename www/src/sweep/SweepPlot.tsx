@@ -23,6 +23,12 @@ const colourOf = (line: number, lines: number) =>
 
 const limitOf = ({ maxTileBytes = 0, marginBytes = 0 }: SweepRow) => maxTileBytes + marginBytes;
 
+/** The tiles' sizes, if the figure is held against them. */
+const limitsOf = (rows: SweepRow[], figure: SweepFigure) =>
+  figure === FIGURES.maxTileBytes
+    ? [...new Set(rows.filter(({ error }) => !error).map(limitOf))]
+    : [];
+
 /** Numbers go where they belong, on a log scale if that spaces them more evenly. Words go in a row. */
 function axisOf(setting: Setting, values: Swept["vary"][string]) {
   const numbers = values.filter((value) => typeof value === "number").sort((a, b) => a - b);
@@ -83,8 +89,7 @@ export function SweepPlot({ swept: { varied, vary, rows }, figure, current }: Sw
   const byLine = Map.groupBy(points, ({ line }) => line);
 
   const highest = largest(points.map(({ y }) => y));
-  const limits =
-    figure === FIGURES.maxTileBytes ? [...new Set(points.map(({ row }) => limitOf(row)))] : [];
+  const limits = limitsOf(rows, figure);
   const near = limits.filter((limit) => limit <= FARTHEST_LIMIT * highest);
   const selected = points.findIndex(({ row }) => row === current);
 
@@ -172,7 +177,7 @@ export function SweepLegend({ swept: { varied, vary, rows }, figure, current }: 
           </Swatch>
         ))
       )}
-      {figure === FIGURES.maxTileBytes && (
+      {limitsOf(rows, figure).length > 1 && (
         <Swatch line colour={ALARM}>
           limit
         </Swatch>
