@@ -5,7 +5,7 @@ import { writeFileSync } from "node:fs";
 import { init, targets } from "tilescope";
 import { printTable } from "../bench/table.mjs";
 import { byFamily, errors, readCases } from "./fidelity/cases.mjs";
-import { crossValidate, fit, GUESSES, linearise } from "./fidelity/fit.mjs";
+import { crossValidate, fitConstants, GUESSES, linearise } from "./fidelity/fit.mjs";
 import { plot } from "./fidelity/plot.mjs";
 import { fromRoot, main, ScriptError } from "./lib/process.mjs";
 import { hasSharedData, SHARED_DATA } from "./lib/shared-data.mjs";
@@ -16,7 +16,7 @@ await main(async () => {
   if (!hasSharedData) throw new ScriptError(`${SHARED_DATA}/ipu-figures.json is missing.`);
   await init();
   const cases = linearise(readCases());
-  const [fitted, { fits, results }] = [fit(cases), crossValidate(cases)];
+  const [fitted, { fits, results }] = [fitConstants(cases), crossValidate(cases)];
   const inUse = targets().find(({ name }) => name === "mk2");
   const inFolds = (name) => fits.map((each) => each[name]);
   printTable(Object.keys(GUESSES), {

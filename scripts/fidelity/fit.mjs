@@ -55,7 +55,7 @@ function bestChanges(rows, least) {
 }
 
 /** Takes what `linearise` gives. */
-export function fit(cases) {
+export function fitConstants(cases) {
   let constants = GUESSES;
   for (let round = 0; round < ROUNDS; round++) {
     const rows = cases.flatMap(({ figure, start, slopes }) => {
@@ -82,7 +82,7 @@ export function crossValidate(cases) {
   // The cases come family by family, so every fold has some of each.
   const foldOf = (index) => index % FOLDS;
   const fits = Array.from({ length: FOLDS }, (_, fold) =>
-    fit(cases.filter((_, index) => foldOf(index) !== fold)),
+    fitConstants(cases.filter((_, index) => foldOf(index) !== fold)),
   );
   const results = cases.map(({ figure }, index) => ({
     figure,
