@@ -1,7 +1,7 @@
 // The examples in the docs run, and give what their `// →` comments say.
 
 import { readFileSync } from "node:fs";
-import { init, validate } from "tilescope";
+import { init, load, Session, validate } from "tilescope";
 import { expect, test } from "vitest";
 import { fromRoot } from "../../scripts/lib/process.mjs";
 import { execute } from "./support/cli.js";
@@ -13,8 +13,8 @@ function examples(page, language) {
   );
 }
 
-test("api.md", async () => {
-  const code = examples("api.md", "js").join("\n");
+test.each(["api.md", "ipus.md", "plans.md"])("%s", async (page) => {
+  const code = examples(page, "js").join("\n");
   const script = `
     import assert from "node:assert/strict";
     let checks = 0;
@@ -29,4 +29,16 @@ test("graph-file.md", async () => {
   await init();
   const problems = examples("graph-file.md", "json").map((text) => validate(text).problems);
   expect(problems).toEqual([[], []]);
+});
+
+test("targets.md", async () => {
+  await init();
+  const [target] = examples("targets.md", "json").map((text) => JSON.parse(text));
+  const session = new Session(load(readFileSync(fromRoot("examples", "matmul.json"))), {
+    target,
+    tiles: target.tiles,
+  });
+  const { $schema, format, version, ...fields } = target;
+  expect(session.profile().target).toMatchObject(fields);
+  session.dispose();
 });
