@@ -205,11 +205,11 @@ test("advice blames only a mapping that was chosen, and traffic is totalled by t
     });
   const ui = await visit();
   const memory = await open(ui, "Memory");
-  await ui.open("chosen", product(12, { kind: "linear" }));
+  await ui.open("chosen", product(16, { kind: "linear" }));
   await textOf((await open(ui, "Memory")).region).toMatch(
     /^Too large as mapped: .* Change the mapping of w/,
   );
-  expect(compile(product(12)).profile().fits).toBe(true);
+  expect(compile(product(16)).profile().fits).toBe(true);
   await ui.open("automatic", product(7));
   await open(ui, "Memory");
   await textOf(memory.region).toContain("The compiler chose every mapping");

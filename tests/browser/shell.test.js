@@ -126,7 +126,7 @@ test("a long run shows its progress and can be cancelled", async () => {
   }));
   const t0 = { name: "t0", kind: "input", dtype: "float32", shape: [1024, 1024] };
   await ui.chooseFiles({
-    "long.json": graphFile({ tensors: [t0], ops, outputs: ["t400"], session: { tiles: 64 } }),
+    "long.json": graphFile({ tensors: [t0], ops, outputs: ["t400"], session: { tiles: 128 } }),
   });
   await textOf(ui.verdict).toMatch(/Running step [\d,]+ of/);
   await ui.press("Cancel");

@@ -46,12 +46,16 @@ export function randomDocument(seed) {
     dtype === "int64"
       ? pick([1, -7, "9007199254740993"])
       : (maybe(pick(ODD_VALUES)) ?? below(99) / 8);
+  const labels = { ipu: maybe(1), tile_set: maybe("io") };
+  const tiles = 4 + below(4);
+  // A mapping numbers tiles through all IPUs, and must stay on its tensor's own.
+  const first = (labels.ipu ?? 0) * tiles;
   const mapping = () =>
     pick([
       undefined,
-      { kind: "linear", offset: 1 },
-      { kind: "tile", tile: below(4) },
-      { kind: "intervals", tiles: [[], [[0, count]]] },
+      { kind: "linear", offset: first + 1 },
+      { kind: "tile", tile: first + below(4) },
+      { kind: "intervals", tiles: [...Array(first + 1).fill([]), [[0, count]]] },
     ]);
 
   const data = [];
@@ -70,8 +74,7 @@ export function randomDocument(seed) {
   });
 
   const made = tensors.map(({ name }) => name);
-  const file = graphFile({ tensors, ops: [], outputs: [], session: { tiles: 4 + below(4) } });
-  const labels = { ipu: maybe(1), tile_set: maybe("io") };
+  const file = graphFile({ tensors, ops: [], outputs: [], session: { tiles } });
   const bare = tensors.map(({ name }) => ({ name, kind: "variable", dtype, shape }));
   for (let tries = 0; tries < 6; tries++) {
     const [a, b] = [pick(made), pick(made)];
@@ -111,7 +114,7 @@ export function randomDocument(seed) {
   const graph = { ...file, outputs: [...new Set([last, pick(made)])], mappings, ui };
   const backward = {
     ...graph,
-    mappings: { ...mappings, [`${last}.grad`]: { kind: "tile", tile: 2 } },
+    mappings: { ...mappings, [`${last}.grad`]: { kind: "tile", tile: first + 2 } },
     ui: { ...ui, gradients: { of: last } },
   };
   return below(2) && checkGraph(backward).problems.length === 0 ? backward : graph;
