@@ -65,3 +65,14 @@ test("wherever ops are put, adding the missing copies gives a graph that compile
     );
   }
 });
+
+test.each([
+  ["float16", { float16: { keep: ["second_a"] } }],
+  ["gradients", { gradients: { of: "yb" } }],
+])("the switches leave a graph that is placed by hand where it is: %s", (_, switches) => {
+  const graph = exampleDocuments().find(isPlacedByHand);
+  const before = [...ipusByOp(compiled(graph).profile)];
+  const after = compiled({ ...graph, ui: { ...graph.ui, ...switches } }).profile;
+  expect([...ipusByOp(after)]).toEqual(expect.arrayContaining(before));
+  expect(after.ops.length).toBeGreaterThan(graph.ops.length);
+});
