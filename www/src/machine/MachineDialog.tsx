@@ -12,7 +12,7 @@ import { currentGraph } from "../state/document";
 import { applyTarget, baseOf, machineOf } from "../state/machine";
 import { useResults } from "../state/results";
 import { SelectField } from "../ui/fields";
-import { Icon } from "../ui/Icon";
+import { Refusal } from "../ui/Refusal";
 import { draftOf, type Faults, readDraft, textOf } from "./draft";
 import { TargetFields } from "./TargetFields";
 
@@ -132,12 +132,7 @@ export function MachineDialog({ onClose }: { onClose: () => void }) {
           />
         </div>
         <div className="dialog-foot">
-          {problem && (
-            <p className="problem boxed" role="alert">
-              <Icon name="warning" />
-              {problem}
-            </p>
-          )}
+          <Refusal message={problem} />
           <FileTrigger acceptedFileTypes={[".json"]} onSelect={(files) => void open(files?.[0])}>
             <Button className="button">Open a file…</Button>
           </FileTrigger>

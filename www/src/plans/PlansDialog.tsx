@@ -12,8 +12,8 @@ import { pinPlan } from "../state/pins";
 import { type Compiled, useCompiled, useResults } from "../state/results";
 import { useInspect } from "../state/useAnswer";
 import { SelectField, TextField } from "../ui/fields";
-import { Icon } from "../ui/Icon";
 import { Placeholder } from "../ui/Pane";
+import { Refusal } from "../ui/Refusal";
 import { PlanPlot } from "./PlanPlot";
 import { fieldsOf, PlanTable } from "./PlanTable";
 import { type PlanReport, type Weighed, wordsFor } from "./words";
@@ -140,12 +140,7 @@ export function PlansDialog({ op, onClose }: { op: OpEntry; onClose: () => void 
         )}
       </div>
       <div className="dialog-foot">
-        {problem && (
-          <p className="problem boxed" role="alert">
-            <Icon name="warning" />
-            {problem.message}
-          </p>
-        )}
+        <Refusal message={problem?.message} />
         {report && <PinFields op={op} report={report} />}
         <div className="row end">
           <Button

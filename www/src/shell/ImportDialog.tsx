@@ -8,6 +8,7 @@ import { fieldText, parseIntegers, parseSizes } from "../lib/parse";
 import { cancel } from "../state/loop";
 import { openWith, type Questions, useQuestions } from "../state/opening";
 import { useResults } from "../state/results";
+import { Refusal } from "../ui/Refusal";
 
 const close = () => useQuestions.setState({ questions: undefined });
 
@@ -131,11 +132,7 @@ function ImportForm({ questions }: { questions: Questions }) {
           Without its weights a model still gives memory, mappings and cycles, but cannot run.
         </p>
       )}
-      {error && (
-        <p className="problem boxed" role="alert">
-          {error}
-        </p>
-      )}
+      <Refusal message={error} />
       <div className="row end">
         <Button className="button" onPress={abandon}>
           Cancel
