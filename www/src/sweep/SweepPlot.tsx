@@ -1,7 +1,6 @@
 import type { SweepRow } from "tilescope";
 import { type Axis, FARTHEST_LIMIT } from "../charts/axes";
 import { Swatch } from "../charts/Legend";
-import { note } from "../charts/marks";
 import { Plot } from "../charts/Plot";
 import { dot, halo, logAxis, pixelOf, pointItems, polyline } from "../charts/points";
 import { largest } from "../lib/collections";
@@ -28,6 +27,12 @@ const limitsOf = (rows: SweepRow[], figure: SweepFigure) =>
   figure === FIGURES.maxTileBytes
     ? [...new Set(rows.filter(({ error }) => !error).map(limitOf))]
     : [];
+
+/** Those that the axis reaches up to. */
+function nearLimits(rows: SweepRow[], figure: SweepFigure) {
+  const highest = largest(rows.map((row) => figure.of(row) ?? 0));
+  return limitsOf(rows, figure).filter((limit) => limit <= FARTHEST_LIMIT * highest);
+}
 
 /** Numbers go where they belong, on a log scale if that spaces them more evenly. Words go in a row. */
 function axisOf(setting: Setting, values: Swept["vary"][string]) {
@@ -88,9 +93,8 @@ export function SweepPlot({ swept: { varied, vary, rows }, figure, current }: Sw
     .sort((a, b) => a.line - b.line || a.x - b.x);
   const byLine = Map.groupBy(points, ({ line }) => line);
 
-  const highest = largest(points.map(({ y }) => y));
   const limits = limitsOf(rows, figure);
-  const near = limits.filter((limit) => limit <= FARTHEST_LIMIT * highest);
+  const near = nearLimits(rows, figure);
   const selected = points.findIndex(({ row }) => row === current);
 
   return (
@@ -107,26 +111,11 @@ export function SweepPlot({ swept: { varied, vary, rows }, figure, current }: Sw
         );
       }}
       onSelect={(index) => points[index] && void applyRow(points[index].row)}
-      paint={(context, theme, frame) => {
+      paint={(context, _, frame) => {
         const [limit] = limits;
         if (limit !== undefined && limits.length === 1) {
-          const y = frame.yScale(limit);
-          const isInView = near.length > 0;
-          polyline(
-            context,
-            [frame.x, frame.x + frame.width].map((x) => ({ x, y })),
-            ALARM,
-            [5, 4],
-          );
-          const text = `${isInView ? "" : "↑ "}limit ${formatBytes(limit)}`;
-          note(
-            context,
-            theme,
-            frame,
-            text,
-            { x: Infinity, y: Math.max(y - 8, frame.y + 6) },
-            theme.muted,
-          );
+          const ends = [frame.x, frame.x + frame.width].map((x) => ({ x, y: frame.yScale(limit) }));
+          polyline(context, ends, ALARM, [5, 4]);
         }
         for (const [line, members] of byLine) {
           if (limits.length > 1) {
@@ -162,6 +151,8 @@ export function SweepPlot({ swept: { varied, vary, rows }, figure, current }: Sw
 
 export function SweepLegend({ swept: { varied, vary, rows }, figure, current }: SweepPlotProps) {
   const [, across] = varied;
+  const [limit, ...others] = limitsOf(rows, figure);
+  const isFar = nearLimits(rows, figure).length === 0;
   const texts = across
     ? (vary[across.name] ?? []).map((value) => formatSetting(across, value))
     : [];
@@ -177,9 +168,10 @@ export function SweepLegend({ swept: { varied, vary, rows }, figure, current }: 
           </Swatch>
         ))
       )}
-      {limitsOf(rows, figure).length > 1 && (
+      {limit !== undefined && (
         <Swatch line colour={ALARM}>
-          limit
+          limit{others.length === 0 && ` ${formatBytes(limit)}`}
+          {isFar && ", off the scale"}
         </Swatch>
       )}
       {rows.some(({ fits }) => fits === false) && (
