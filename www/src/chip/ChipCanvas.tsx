@@ -102,7 +102,7 @@ export function ChipCanvas(props: Props) {
   ).filter((one) => one < grid.tiles);
   const order =
     target.exchange === "mesh"
-      ? `A floor plan of the ${grid.columns} × ${grid.rows} mesh`
+      ? `A floor plan of the ${grid.columns}\u00a0×\u00a0${grid.rows} mesh`
       : "Tiles in order, not a floor plan";
   const caption = isZoomed ? "Alt-drag or arrow keys pan" : order;
   return (

@@ -23,6 +23,8 @@ type Context = CanvasRenderingContext2D;
 /** Rings find a few small tiles among many. Around hundreds they would be noise. */
 const MOST_CIRCLED = 24;
 const CROSSED_CELL = 11;
+/** In a smaller cell, a cross would only wash the colour out. */
+const SMALLEST_CROSSED = 5;
 const DIMMED = 0.3;
 
 const hasRoomForAmount = ({ width, height }: Box) => width >= 76 && height >= 20;
@@ -122,7 +124,7 @@ function markOverLimit(context: Context, theme: Theme, cell: Box, isLost: boolea
     paintTile(context, theme, box, ALARM_COLOUR);
     encircle(context, box, ALARM);
   }
-  cross(context, box, "#fff");
+  if (Math.min(box.width, box.height) >= SMALLEST_CROSSED) cross(context, box, "#fff");
 }
 
 /** A badge after a roomy cell's number. A bare cross there would read as "times". */

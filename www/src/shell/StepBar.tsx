@@ -30,7 +30,10 @@ function Track({ steps, current }: { steps: Step[]; current?: Step }) {
     const runs = Map.groupBy(steps, ({ index }) => index - (index % stride));
     return Array.from(runs, ([first, run]) => ({
       first,
-      longest: largestBy(run, ({ cycles, repeats }) => cycles * repeats) as Step,
+      // Links are few and short, and mark where one stage ends.
+      shown:
+        run.find(({ kind }) => kind === "link") ??
+        (largestBy(run, ({ cycles, repeats }) => cycles * repeats) as Step),
       related: subject !== undefined && run.some((step) => concerns(step, subject)),
     }));
   }, [steps, stride, subject]);
@@ -60,7 +63,7 @@ function Track({ steps, current }: { steps: Step[]; current?: Step }) {
         if (by) moveStep(by);
       }}
     >
-      {marks.map(({ first, longest: { kind, name }, related }) => (
+      {marks.map(({ first, shown: { kind, name }, related }) => (
         <i
           key={first}
           data-kind={kind}
