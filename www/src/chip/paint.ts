@@ -124,7 +124,7 @@ function markOverLimit(context: Context, theme: Theme, cell: Box, isLost: boolea
     paintTile(context, theme, box, ALARM_COLOUR);
     encircle(context, box, ALARM);
   }
-  if (Math.min(box.width, box.height) >= SMALLEST_CROSSED) cross(context, box, "#fff");
+  cross(context, box, "#fff");
 }
 
 /** A badge after a roomy cell's number. A bare cross there would read as "times". */
@@ -189,10 +189,11 @@ function paintCells(context: Context, theme: Theme, scene: ChipScene) {
   context.globalAlpha = 1;
   paintArrows(context, theme, scene);
 
+  const areLost = !grid.labelsCells && overLimit.size <= MOST_CIRCLED;
+  const hasRoomForCross = Math.min(grid.box(0).width, grid.box(0).height) >= SMALLEST_CROSSED;
   for (const { tile, over, colour, box, dim } of cells) {
     if (over && grid.labelsCells && hasRoomForAmount(box)) crossBesideLabel(context, box, tile);
-    else if (over)
-      markOverLimit(context, theme, box, !grid.labelsCells && overLimit.size <= MOST_CIRCLED);
+    else if (over && (areLost || hasRoomForCross)) markOverLimit(context, theme, box, areLost);
     if (!grid.labelsCells || (over && !hasRoomForAmount(box))) continue;
     const [amount, ground] = [figures.amounts[tile], dim ? undefined : colour];
     paintLabel(context, theme, box, [String(tile), amount ? scale.write(amount) : ""], {
