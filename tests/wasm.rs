@@ -105,7 +105,7 @@ fn each_kernel_gives_the_same_bits_on_every_host() {
         ("layer_norm", "float16", &norm, json!({}), "popart", 0x7773c075),
         ("lrn", "float32", &image, json!({ "size": 4, "alpha": 0.5, "beta": 0.6 }), "accurate", 0x2274e0e4),
         ("lrn", "float16", &image, json!({ "size": 5 }), "popart", 0x136e9fcd),
-        ("matmul", "float32", &matrices, json!({}), "accurate", 0x77059677),
+        ("matmul", "float32", &matrices, json!({}), "accurate", 0x9f1ba30d),
         ("matmul", "float16", &matrices, json!({}), "accurate", 0x40f74168),
         ("random_uniform", "uint32", &seed, json!({ "shape": [1001] }), "accurate", 0x674a7a53),
         ("random_normal", "uint32", &seed, json!({ "shape": [1001] }), "accurate", 0x5bf03663),

@@ -8,20 +8,14 @@ import { ensureRust, ensureWasmBindgen, WASM_TARGET, wasmEnv } from "./rust.mjs"
 
 const stdout = process.stderr;
 
-// Most of the engine runs once for each op, where inlining and unrolling only add bytes. These take
-// a fifth off the download; what a kernel's inner loop calls is marked #[inline(always)] instead.
-const LLVM_OPTIONS = ["-inline-threshold=45", "-inlinehint-threshold=160", "-unroll-runtime=false"];
-
 export async function buildEngine() {
   await ensureRust();
   await ensureWasmBindgen();
   announce("Building the engine");
-  const crate = ["--release", "--lib", "--crate-type", "cdylib", "--target", WASM_TARGET];
-  const options = LLVM_OPTIONS.flatMap((option) => ["-C", `llvm-args=${option}`]);
-  await run("cargo", ["rustc", ...crate, "--", ...options], { env: wasmEnv });
+  await run("cargo", ["build", "--release", "--lib", "--target", WASM_TARGET], { env: wasmEnv });
   const metadata = JSON.parse(capture("cargo", ["metadata", "--no-deps", "--format-version=1"]));
   const module = path.join(metadata.target_directory, WASM_TARGET, "release", "tilescope.wasm");
-  // Only a profiler needs the functions' names, which are a twelfth of the download.
+  // Only a profiler needs the functions' names, which are a fourteenth of the download.
   const names = process.env.TILESCOPE_NAMES ? [] : ["--remove-name-section"];
   await run("wasm-bindgen", ["--target", "web", "--out-dir", "pkg", ...names, module], { stdout });
   // `wasm-pack build` leaves this file, and `npm pack` would then omit the whole engine.

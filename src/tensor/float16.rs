@@ -29,13 +29,11 @@ const SMALLEST_NORMAL: i32 = (127 - 14) << 23;
 /// Halfway between 65504 and the next power of two: the least value that rounds out of range.
 const OVERFLOW_THRESHOLD: f32 = 65520.0;
 
-#[inline(always)]
 fn select(mask: i32x4, yes: i32x4, no: i32x4) -> i32x4 {
     (mask & yes) | (!mask & no)
 }
 
 /// Widens four halves that sit in the upper 16 bits of their lanes.
-#[inline(always)]
 fn widen_lanes(bits: i32x4) -> f32x4 {
     let sign = bits & i32x4::splat(i32::MIN);
     let magnitude: i32x4 = (bits ^ sign) >> 3;
@@ -48,7 +46,6 @@ fn widen_lanes(bits: i32x4) -> f32x4 {
 }
 
 /// Rounds four floats to halves, sign-extended. Lanes out of range are flagged in `beyond`.
-#[inline(always)]
 fn narrow_lanes(values: f32x4, beyond: &mut i32x4) -> i32x4 {
     let bits: i32x4 = cast(values);
     let magnitude = bits & i32x4::splat(i32::MAX);

@@ -11,13 +11,13 @@ use super::number::convert;
 const EXP_RANGE: f32 = 80.0;
 
 /// Horner's rule, from the highest coefficient down.
-#[inline(always)]
+#[inline]
 fn polynomial<const N: usize>(x: f32x4, coefficients: [f32; N]) -> f32x4 {
     coefficients[1..].iter().fold(f32x4::splat(coefficients[0]), |sum, &coefficient| sum * x + coefficient)
 }
 
 /// The logarithm of positive, normal numbers.
-#[inline(always)]
+#[inline]
 pub fn ln(x: f32x4) -> f32x4 {
     // x = m × 2^e with m between √½ and √2, and ln m = 2 atanh((m − 1) / (m + 1)).
     let exponent: i32x4 = (cast::<_, i32x4>(x) - i32x4::splat(FRAC_1_SQRT_2.to_bits() as i32)) >> 23;
@@ -28,7 +28,7 @@ pub fn ln(x: f32x4) -> f32x4 {
 }
 
 /// The exponential of arguments within [`EXP_RANGE`].
-#[inline(always)]
+#[inline]
 fn exp(x: f32x4) -> f32x4 {
     // Adding 1.5 × 2^23 leaves the nearest integer in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
@@ -43,14 +43,13 @@ fn exp(x: f32x4) -> f32x4 {
 }
 
 /// Sine and cosine of angles within ±π/4.
-#[inline(always)]
+#[inline]
 pub fn sin_cos(angle: f32x4) -> (f32x4, f32x4) {
     let square = angle * angle;
     let sine = angle * polynomial(square, [1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0]);
     (sine, polynomial(square, [1.0 / 40_320.0, -1.0 / 720.0, 1.0 / 24.0, -0.5, 1.0]))
 }
 
-#[inline(always)]
 fn power_lanes(bases: [f32; 4], exponent: f32) -> [f32; 4] {
     let lanes = f32x4::from(bases);
     let logarithm = ln(lanes) * exponent;
@@ -66,7 +65,6 @@ fn power_lanes(bases: [f32; 4], exponent: f32) -> [f32; 4] {
     powers
 }
 
-#[inline(always)]
 fn exponential_lanes(arguments: [f32; 4]) -> [f32; 4] {
     let lanes = f32x4::from(arguments);
     // Masked scores are common, and vanish whatever their size.
@@ -81,7 +79,6 @@ fn exponential_lanes(arguments: [f32; 4]) -> [f32; 4] {
 }
 
 /// Both polynomials are least-squares fits at Chebyshev points.
-#[inline(always)]
 fn erf_lanes(arguments: [f32; 4]) -> [f32; 4] {
     // erf(x) / x − 1 in terms of x², up to 1.
     const NEAR: [f32; 7] = [7.8824974e-5, -8.018855e-4, 5.189312e-3, -0.026854329, 0.11283597, -0.37612626, 0.12837917];

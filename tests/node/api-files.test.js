@@ -63,13 +63,13 @@ describe("a round trip", () => {
 
   test("keeps names, labels, order, mappings and sources", () => {
     const ir = build(() => {
-      const w = variable([1, 2], { name: "w", mapping: { kind: "linear", offset: 1 } });
-      const first = () => output(ops.mul(w, constant(2))).setMapping({ kind: "tile", tile: 3 });
+      const w = variable([1, 2], { name: "w", mapping: { kind: "linear", offset: 7 } });
+      const first = () => output(ops.mul(w, constant(2))).setMapping({ kind: "tile", tile: 7 });
       const second = () => ops.scaledAdd_(w, input([2]), { b: 0.5, name: "update" });
       ipu(1, () => ioTiles(() => nameScope("s", () => inSequence(() => [first(), second()]))));
     });
     const file = ir.toJSON();
-    expect(file.mappings).toEqual({ "s/mul_out": { kind: "tile", tile: 3 } });
+    expect(file.mappings).toEqual({ "s/mul_out": { kind: "tile", tile: 7 } });
     expect(file.ops[1]).toEqual({
       op: "scaled_add_",
       name: "s/update",

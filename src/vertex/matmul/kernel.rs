@@ -160,14 +160,10 @@ fn pack_panels<T: Number>(memory: &[u8], first: Row, rows: &mut Runs, buffer: &m
     }
 }
 
-#[inline(always)]
-fn lanes<T: Number>(values: &[T; PANEL]) -> [T::Lanes; 2] {
-    let halves = values.as_chunks::<4>().0;
-    [halves[0].into(), halves[1].into()]
-}
-
 #[inline(never)]
 fn accumulate<T: Number>(left: &Left<'_, T>, mut panel: &[[T; PANEL]], totals: &mut [[T; PANEL]; ROWS]) {
+    let lanes =
+        |values: &[T; PANEL]| -> [T::Lanes; 2] { std::array::from_fn(|half| values.as_chunks::<4>().0[half].into()) };
     let mut sums = [lanes(&totals[0]), lanes(&totals[1]), lanes(&totals[2]), lanes(&totals[3])];
     for run in left.runs {
         let weights;
