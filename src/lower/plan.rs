@@ -154,9 +154,10 @@ impl Problem {
         let (sum_bytes, results) = (sums * self.partials.bytes(), sums.div_ceil(plan.inner));
 
         // Neighbours differ in the held operand, so with an even split each pair needs the same of the other.
+        // The topology is left out, so that it changes no plan and no bit.
         let (streamed_bytes, sharers) =
             if plan.held == Held::Lhs { (rhs_bytes, plan.rows) } else { (lhs_bytes, plan.columns) };
-        let saved_bytes = if target.has_shared_buses() && sharers % 2 == 0 { streamed_bytes / 2 } else { 0 };
+        let saved_bytes = if target.tiles_per_bus == 2 && sharers % 2 == 0 { streamed_bytes / 2 } else { 0 };
         let exchange = |bytes: u64| target.sync_cycles + target.exchange_cycles(bytes);
         let mut exchanging = exchange(operand_bytes - saved_bytes);
         let mut computing =

@@ -80,7 +80,7 @@ pub struct Profile {
 #[serde(rename_all = "camelCase")]
 pub enum Verdict {
     Fits,
-    /// The total fits the chip, but some tile is over its memory.
+    /// Each IPU's total fits it, but some tile is over its memory.
     Unbalanced,
     TooLarge,
 }
@@ -187,17 +187,17 @@ impl MemoryProfile {
         let Compiled { program: crate::tile::Program { target, .. }, memory, .. } = inspector.compiled;
         let max_tile_bytes = memory.peak.iter().copied().max().unwrap_or(0);
         let fullest = memory.peak.iter().position(|&bytes| bytes == max_tile_bytes).unwrap_or(0);
-        let (total_bytes, chip_bytes) =
-            (memory.peak.iter().sum(), target.bytes_per_tile * u64::from(target.all_tiles()));
+        let (total_bytes, chip_bytes) = (memory.peak.iter().sum(), target.bytes_per_tile * u64::from(target.tiles));
+        let has_room = memory.peak.chunks(target.tiles as usize).all(|ipu| ipu.iter().sum::<u64>() <= chip_bytes);
         let mut largest = inspector.variables_on(fullest as u32, memory.peak_step[fullest], None);
         largest.truncate(LARGEST_LISTED);
         Self {
             verdict: match max_tile_bytes <= target.bytes_per_tile {
                 true => Verdict::Fits,
-                false if total_bytes <= chip_bytes => Verdict::Unbalanced,
+                false if has_room => Verdict::Unbalanced,
                 false => Verdict::TooLarge,
             },
-            certain: memory.always_live.iter().sum::<u64>() > chip_bytes,
+            certain: memory.always_live.iter().sum::<u64>() > chip_bytes * u64::from(target.ipus),
             margin_bytes: target.bytes_per_tile as i64 - max_tile_bytes as i64,
             max_tile_bytes,
             total_bytes,

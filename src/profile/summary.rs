@@ -1,11 +1,11 @@
 //! A profile's findings in words.
 
 use super::words::{grouped, plural};
-use super::{MemoryProfile, OpProfile, UnsupportedOp, Verdict, unsupported};
+use super::{MemoryProfile, OpProfile, UnsupportedOp, VariableUse, Verdict, unsupported};
 use crate::compile::Compiled;
 use crate::graph::Ir;
 use crate::tensor::DType;
-use crate::tile::Program;
+use crate::tile::{Category, Program};
 
 const LARGEST_NAMED: usize = 3;
 
@@ -32,10 +32,8 @@ fn located(op: &OpProfile) -> String {
 fn fit(program: &Program, memory: &MemoryProfile, ops: &[OpProfile], if_it_fits: &str) -> String {
     let (tile, bytes, capacity) =
         (memory.fullest_tile, grouped(memory.max_tile_bytes), grouped(program.target.bytes_per_tile));
-    let (tile, chip) = match program.target.ipus {
-        1 => (tile.to_string(), "the chip"),
-        _ => (format!("{tile} (on IPU {})", tile / program.target.tiles), "the machine"),
-    };
+    let is_single = program.target.ipus == 1;
+    let tile = if is_single { tile.to_string() } else { format!("{tile} (on IPU {})", tile / program.target.tiles) };
     if memory.verdict == Verdict::Fits {
         return format!("{if_it_fits}: the fullest tile, tile {tile}, needs {bytes} of its {capacity} bytes.");
     }
@@ -50,11 +48,20 @@ fn fit(program: &Program, memory: &MemoryProfile, ops: &[OpProfile], if_it_fits:
     if !largest.is_empty() {
         text += &format!(". Its largest variables: {}", largest.join(", "));
     }
-    text + &match memory.verdict {
-        _ if memory.certain => format!(". The weights alone exceed {chip}, so no mapping can fit."),
-        Verdict::Unbalanced => format!(". T{} as a whole has room, so another mapping may fit.", &chip[1..]),
-        _ => format!(". With this mapping the total exceeds {chip} too."),
+    text += match (memory.verdict, is_single) {
+        (_, true) if memory.certain => ". The weights alone exceed the chip, so no mapping can fit.",
+        (_, false) if memory.certain => ". The weights alone exceed all IPUs together, so no mapping can fit.",
+        (Verdict::Unbalanced, true) => ". The chip as a whole has room, so another mapping may fit.",
+        (Verdict::Unbalanced, false) => ". That IPU as a whole has room, so another mapping may fit.",
+        (_, true) => ". With this mapping the total exceeds the chip too.",
+        (_, false) => ". With this placement the total of one IPU exceeds that IPU too.",
+    };
+    let is_planned = program.steps.get(memory.peak_step).and_then(|step| ops[step.op?].plan).is_some();
+    let is_passing = |first: &VariableUse| matches!(first.category, Category::Temporary | Category::Message);
+    if is_planned && !memory.certain && memory.largest.first().is_some_and(is_passing) {
+        text += " A lower availableMemoryProportion may shrink that op's temporaries.";
     }
+    text
 }
 
 pub(super) fn notices(ir: &Ir, Compiled { program, plans, .. }: &Compiled) -> Vec<String> {

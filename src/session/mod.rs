@@ -48,7 +48,8 @@ impl Session {
         let defaults = ir.session.as_ref().map(Options::from_json).transpose()?;
         let options = options.or(defaults.unwrap_or_default());
         let target = placing::suit(options.target()?, &ir.graph, options.gives_ipus())?;
-        let (ir, compiled) = placing::place(ir, schedule, target, options.settings()?)?;
+        let may_save_memory = options.available_memory_proportion.is_none();
+        let (ir, compiled) = placing::place(ir, schedule, target, options.settings()?, may_save_memory)?;
         // Every Rust test thereby runs the verifier on every program that it compiles.
         if cfg!(debug_assertions) {
             compiled.verify()?;

@@ -4,7 +4,9 @@ use crate::compile::{Compiled, Schedule, compile, compile_in_order, tile_set};
 use crate::error::{Result, ensure, refusal};
 use crate::graph::{Graph, GraphId, Ir, TileSet};
 use crate::lower::Settings;
-use crate::tile::{Category, Mapping, Target};
+use crate::ops::programs::IPU_COPY;
+use crate::tensor::shape::elements;
+use crate::tile::{Category, Mapping, Target, Topology};
 use crate::transform::{OpCost, Row, place_on_ipus};
 use crate::words::plural;
 
@@ -12,6 +14,15 @@ use crate::words::plural;
 const USUAL_IO_TILES: u32 = 32;
 /// No mapping fills all tiles evenly, so a stage is planned for this share of an IPU's memory.
 const STAGE_FILL: f64 = 0.75;
+
+/// One attempt at the automatic split.
+struct Split {
+    graph: Graph,
+    compiled: Compiled,
+    available_memory_proportion: f64,
+    /// The bytes on the fullest tile.
+    fullest: u64,
+}
 
 /// Gives the target the IPUs and I/O tiles that the graph names, unless the user has chosen.
 pub(super) fn suit(mut target: Target, graph: &Graph, are_ipus_given: bool) -> Result<Target> {
@@ -34,32 +45,51 @@ pub(super) fn suit(mut target: Target, graph: &Graph, are_ipus_given: bool) -> R
 }
 
 /// Compiles a graph where its labels say, or in stages if it names no IPU. Gives the graph as it was compiled.
-pub(super) fn place(ir: &Ir, schedule: Schedule, target: Target, settings: Settings) -> Result<(Ir, Compiled)> {
-    let is_labelled =
-        ir.graph.locations().any(|location| location.ipu > 0) || ir.graph.nodes().any(|(_, node)| node.is_relocation);
+///
+/// `may_save_memory` lets a split that does not fit have leaner plans than `settings` ask for.
+pub(super) fn place(
+    ir: &Ir,
+    schedule: Schedule,
+    target: Target,
+    settings: Settings,
+    may_save_memory: bool,
+) -> Result<(Ir, Compiled)> {
+    let is_labelled = ir.graph.locations().any(|location| location.ipu > 0)
+        || ir.graph.nodes().any(|(_, node)| std::ptr::eq(node.schema, &IPU_COPY));
     if is_labelled {
         check_mappings(&ir.graph, &target)?;
     }
-    let whole = compile_in_order(&ir.graph, schedule, target.clone(), settings.clone())?;
     if is_labelled || target.ipus == 1 {
-        return Ok((ir.clone(), whole));
+        return Ok((ir.clone(), compile_in_order(&ir.graph, schedule, target, settings)?));
     }
-    let row = Row::new(&ir.graph, &costs(&ir.graph, &whole));
-    drop(whole);
-    let staged = |ipus: &[u32]| -> Result<(Graph, Compiled)> {
+    // The cuts decide the order of sums, which the topology must not change.
+    let direct = Target { exchange: Topology::AllToAll, ..target.clone() };
+    let row = Row::new(&ir.graph, &costs(&ir.graph, &compile_in_order(&ir.graph, schedule, direct, settings.clone())?));
+    let staged = |ipus: &[u32], available_memory_proportion: f64| -> Result<Split> {
         let graph = place_on_ipus(&ir.graph, ipus.to_vec())?;
-        compile(&graph, target.clone(), settings.clone()).map(|compiled| (graph, compiled))
+        let compiled = compile(&graph, target.clone(), Settings { available_memory_proportion, ..settings.clone() })?;
+        let fullest = compiled.memory.peak.iter().copied().max().unwrap_or(0);
+        Ok(Split { graph, compiled, available_memory_proportion, fullest })
     };
-    let fullest = |compiled: &Compiled| compiled.memory.peak.iter().copied().max().unwrap_or(0);
-    let room = STAGE_FILL * target.bytes_per_tile as f64 * f64::from(target.tiles);
-    let [balanced, leanest] = [room as u64, 0].map(|room| row.split(&ir.graph, target.ipus, room));
-    let mut best = staged(&balanced)?;
-    if fullest(&best.1) > target.bytes_per_tile && leanest != balanced {
-        best = std::cmp::min_by_key(best, staged(&leanest)?, |(_, compiled)| fullest(compiled));
+    let (room, proportion) = (STAGE_FILL * target.bytes_per_tile as f64, settings.available_memory_proportion);
+    let [balanced, leanest] =
+        [room as u64 * u64::from(target.tiles), 0].map(|room| row.split(&ir.graph, target.ipus, room));
+    let mut best = staged(&balanced, proportion)?;
+    if best.fullest > target.bytes_per_tile && leanest != balanced {
+        best = std::cmp::min_by_key(best, staged(&leanest, proportion)?, |split| split.fullest);
     }
-    let (graph, compiled) = best;
-    let notices = [ir.notices.clone(), vec![notice(&graph, &target)]].concat();
-    Ok((Ir { graph, notices, session: None, ui: None }, compiled))
+    let mut notices = ir.notices.clone();
+    let weights = best.compiled.memory.always_live.iter().copied().max().unwrap_or(0);
+    if best.fullest > target.bytes_per_tile && may_save_memory && weights < target.bytes_per_tile {
+        // The planner does not know what the weights leave, of which half goes to temporaries.
+        let lower = (50.0 * (1.0 - weights as f64 / target.bytes_per_tile as f64)).floor() / 100.0;
+        best = Some(staged(&leanest, lower)?).filter(|split| split.fullest <= target.bytes_per_tile).unwrap_or(best);
+    }
+    notices.push(notice(&best.graph, &target));
+    if best.available_memory_proportion != proportion {
+        notices.push(format!("To make it fit, availableMemoryProportion is {}.", best.available_memory_proportion));
+    }
+    Ok((Ir { graph: best.graph, notices, session: None, ui: None }, best.compiled))
 }
 
 fn notice(graph: &Graph, target: &Target) -> String {
@@ -101,6 +131,9 @@ fn check_mappings(graph: &Graph, target: &Target) -> Result<()> {
     for (_, tensor) in graph.tensors() {
         let (Some(mapping), Some(location)) = (&tensor.mapping, tensor.location) else { continue };
         let check = |mapping: &Mapping| {
+            let (blocks, tiles) =
+                (if let Mapping::Grid { splits } = mapping { elements(splits) } else { 1 }, target.tiles);
+            ensure!(blocks <= tiles.into(), InvalidMapping, "the grid needs {blocks} tiles, but an IPU has {tiles}");
             let layout = mapping.layout(&tensor.spec, target, tile_set(target, location))?;
             let (ipu, first) = (location.ipu, location.ipu * target.tiles);
             let stray = layout.shares().map(|(tile, _)| tile).find(|tile| tile / target.tiles != ipu);

@@ -32,8 +32,9 @@ pub struct Row {
     candidates: Vec<usize>,
 }
 
-/// The order of creation, but an op that only prepares a weight comes just before the first to need it.
-fn in_a_row(graph: &Graph) -> Vec<NodeId> {
+/// The order of creation, but an op that only prepares a weight comes just before the first to need it,
+/// and a view that only names a result comes just after that.
+fn in_a_row(graph: &Graph, costs: &[OpCost]) -> Vec<NodeId> {
     let (nodes, aliases) = (&graph.subgraph(GraphId::MAIN).nodes, Aliases::of(graph));
     let mut prepares = vec![false; graph.nodes().len()];
     for &id in nodes {
@@ -50,6 +51,14 @@ fn in_a_row(graph: &Graph) -> Vec<NodeId> {
     for &id in nodes.iter().rev().filter(|id| prepares[id.index()]) {
         let readers = graph.node(id).outputs.iter().flat_map(|&output| &graph.tensor(output).consumers);
         due[id.index()] = readers.map(|reader| due[reader.index()]).min().unwrap_or(id.index());
+    }
+    let mut is_idle = vec![false; prepares.len()];
+    for &id in nodes.iter().rev() {
+        let mut readers = graph.node(id).outputs.iter().flat_map(|&output| &graph.tensor(output).consumers);
+        is_idle[id.index()] = costs[id.index()].cycles == 0 && readers.all(|reader| is_idle[reader.index()]);
+    }
+    for &id in nodes.iter().filter(|id| is_idle[id.index()]) {
+        due[id.index()] = graph.predecessors(id).map(|earlier| due[earlier.index()]).max().unwrap_or(due[id.index()]);
     }
     let mut row = nodes.clone();
     row.sort_by_cached_key(|id| due[id.index()]);
@@ -90,7 +99,7 @@ fn running(values: impl Iterator<Item = f64>) -> Vec<f64> {
 impl Row {
     /// `costs` is by op.
     pub fn new(graph: &Graph, costs: &[OpCost]) -> Self {
-        let ops = in_a_row(graph);
+        let ops = in_a_row(graph, costs);
         let (count, mut position) = (ops.len(), vec![0; costs.len()]);
         ops.iter().enumerate().for_each(|(at, id)| position[id.index()] = at);
         let (mut weights, mut crossing, mut live) = (vec![0.0; count], Vec::new(), Vec::new());
@@ -124,13 +133,15 @@ impl Row {
         let count = self.ops.len();
         let bans =
             covering(count + 1, unbroken(graph, &self.ops).into_iter().map(|at| (at.start + 1..at.end + 1, 1.0)));
-        let allowed: Vec<usize> = (1..count).filter(|&cut| bans[cut] == 0.0).collect();
+        // A stage of views alone would be a copy for nothing.
+        let divides_work = |cut: usize| self.cycles[cut] > 0.0 && self.cycles[cut] < self.cycles[count];
+        let allowed: Vec<usize> = (1..count).filter(|&cut| bans[cut] == 0.0 && divides_work(cut)).collect();
         let stretch = |cut: usize| {
             let share = |totals: &[f64]| totals[cut] / totals[count].max(1.0);
             let progress = (share(&self.weights) + share(&self.cycles)) / 2.0;
-            if allowed.len() <= MAX_CANDIDATES { cut } else { (progress * MAX_CANDIDATES as f64) as usize }
+            if allowed.len() <= MAX_CANDIDATES { self.cycles[cut] } else { (progress * MAX_CANDIDATES as f64).floor() }
         };
-        let narrowest = |cuts: &[usize]| cuts.iter().copied().min_by_key(|&cut| self.crossing[cut] as u64);
+        let narrowest = |cuts: &[usize]| cuts.iter().rev().copied().min_by_key(|&cut| self.crossing[cut] as u64);
         let cuts = allowed.chunk_by(|&a, &b| stretch(a) == stretch(b)).filter_map(narrowest);
         [0].into_iter().chain(cuts).chain([count]).collect()
     }

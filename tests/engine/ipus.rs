@@ -3,7 +3,7 @@
 use rand::RngExt;
 use serde_json::{Value, json};
 use tilescope::graph::{Handle, Location, OpCall, StreamKind, TensorKind, TileSet};
-use tilescope::profile::{Profile, StepKind};
+use tilescope::profile::{Profile, StepKind, Verdict};
 use tilescope::session::{RunOptions, Session};
 use tilescope::tensor::{DType, Spec};
 use tilescope::transform::with_gradients;
@@ -246,4 +246,60 @@ fn any_op_gives_on_another_ipu_what_it_gives_on_the_first_and_stays_there() {
         assert!(found.iter().all(|(name, tensor)| tensor.bytes() == expected[name].bytes()), "seed {seed}");
         assert_eq!((session.profile().link_bytes, session.profile().ipus[0].cycles), (0, 0), "seed {seed}");
     }
+}
+
+#[test]
+fn the_gradient_of_a_weight_stays_where_the_weight_is() {
+    for location in [on(1), IO] {
+        let mut model = Model::default();
+        let w = model.stored("w", TensorKind::Variable, &array(&[2], &[3.0, -1.0]));
+        let square = model.op_at(location, "mul", &[w, w], json!({}));
+        let name = model.output(square);
+        model.ir = with_gradients(&model.ir, &name, None).unwrap();
+        model.inputs.insert(format!("{name}.grad"), tensor(DType::Float32, &array(&[2], &[1.0, 1.0])));
+        assert_eq!(model.run(on_tiles(4))["w.grad"], array(&[2], &[6.0, -2.0]));
+    }
+}
+
+#[test]
+fn views_of_results_make_no_stage_and_cross_no_link() {
+    let mut model = Model::default();
+    let x = model.declare("x", DType::Float32, &[64, 64]);
+    let first = model.op("matmul", &[x, x], json!({}));
+    let second = model.op("matmul", &[first, first], json!({}));
+    for product in [second, first] {
+        let turned = model.op("transpose", &[product], json!({}));
+        model.output(turned);
+    }
+    let session = model.session(json!({ "tiles": 4, "ipus": 4 }));
+    assert_eq!(Vec::from_iter(session.profile().ipus.iter().map(|ipu| ipu.ops)), [2, 3, 0, 0]);
+    assert!(session.profile().notices[0].contains("only 2 of the 4 IPUs"));
+}
+
+#[test]
+fn io_tiles_alone_leave_the_split_automatic() {
+    let mut model = blocks(2, [4, 16], true);
+    let result = model.ir.graph.handle(model.ir.graph.outputs()[0]);
+    let sent = model.op("io_tile_copy", &[result], json!({}));
+    let name = model.output(sent);
+    assert_eq!(tiles_of(&model.session(json!({ "tiles": 4, "ipus": 2 })), &name), [7]);
+}
+
+#[test]
+fn a_split_takes_leaner_plans_if_only_they_fit_and_the_user_has_not_chosen() {
+    let model = blocks(4, [512, 512], false);
+    let profile = |proportion: Option<f64>| {
+        model.session(json!({ "tiles": 56, "ipus": 2, "availableMemoryProportion": proportion })).profile().clone()
+    };
+    let (free, chosen) = (profile(None), profile(Some(0.6)));
+    assert!(free.fits && free.notices[1].contains("availableMemoryProportion"), "{}", free.summary);
+    assert!(!chosen.fits && chosen.notices.len() == 1, "{}", chosen.summary);
+}
+
+#[test]
+fn room_on_another_ipu_does_not_make_a_full_one_unbalanced() {
+    let mut model = Model::default();
+    let x = model.declare("x", DType::Float32, &[1 << 20]);
+    model.op_at(on(3), "relu", &[x], json!({}));
+    assert_eq!(model.session(json!({ "tiles": 4 })).profile().memory.verdict, Verdict::TooLarge);
 }

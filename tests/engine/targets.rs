@@ -1,11 +1,13 @@
 //! Machines of the user's own: each figure has its effect, and none changes a result.
 
+use rand::RngExt;
 use serde_json::{Value, json};
 use tilescope::Code;
 use tilescope::tensor::DType;
 use tilescope::tile::{Cycles, Target};
 
 use crate::harness::*;
+use crate::values::seeds;
 
 fn mesh(changes: Value) -> Value {
     let mut target = json!({ "exchange": "mesh", "meshColumns": 8, "tiles": 64, "hopCycles": 10 });
@@ -68,12 +70,28 @@ fn layer() -> Model {
 
 #[test]
 fn a_mesh_changes_cycles_and_no_bit() {
-    let model = layer();
-    let [mut direct, mut hopping] = [json!({ "tiles": 64 }), mesh(json!({}))].map(|options| model.session(options));
-    assert_eq!(direct.program().split(", about").count(), hopping.program().split(", about").count());
-    assert!(hopping.profile().cycles.exchange > direct.profile().cycles.exchange);
-    assert_eq!(hopping.profile().exchange_bytes, direct.profile().exchange_bytes);
-    assert_eq!(arrays(hopping.run(&model.inputs).unwrap()), arrays(direct.run(&model.inputs).unwrap()));
+    for seed in seeds(40) {
+        let (mut model, rng) = (Model::default(), &mut rng(seed));
+        let mut t = model.input("x", DType::Float32, &uniform(rng, &[32, 32], -1.0, 1.0));
+        for layer in 0..3 {
+            let shape = [model.ir.graph.tensor(t.id).spec.shape[1] as usize, rng.random_range(8..80)];
+            let w = model.input(&format!("w{layer}"), DType::Float32, &uniform(rng, &shape, -1.0, 1.0));
+            let product = model.op("matmul", &[t, w], json!({}));
+            t = model.op("softmax", &[product], json!({ "axis": layer % 2 }));
+        }
+        model.output(t);
+        let (ipus, columns) = (rng.random_range(1..4), rng.random_range(1..=64));
+        let [mut direct, mut hopping] = ["allToAll", "mesh"].map(|kind| {
+            model.session(mesh(json!({ "exchange": kind, "ipus": ipus, "meshColumns": columns, "hopCycles": 500 })))
+        });
+        assert!(hopping.profile().cycles.exchange > direct.profile().cycles.exchange);
+        assert_eq!(hopping.profile().memory.bytes_by_tile, direct.profile().memory.bytes_by_tile, "seed {seed}");
+        assert_eq!(
+            arrays(hopping.run(&model.inputs).unwrap()),
+            arrays(direct.run(&model.inputs).unwrap()),
+            "seed {seed}"
+        );
+    }
 }
 
 #[test]

@@ -148,7 +148,11 @@ describe("the caption tells the truth", () => {
   test("four-ipus", () => {
     const { session, steps } = opened("four-ipus");
     const { fits, ipus, target } = session.profile();
-    expect([fits, ipus.length, (target.tiles * target.bytesPerTile) / 2 ** 20]).toEqual([true, 4, 39]);
+    expect([fits, ipus.length, (target.tiles * target.bytesPerTile) / 2 ** 20]).toEqual([
+      true,
+      4,
+      39,
+    ]);
     const crossing = steps.filter(({ kind }) => kind === "link").map(({ reads }) => reads.length);
     expect(crossing).toEqual([1, 1, 1]);
     const alone = opened("four-ipus", (file) => Object.assign(file.session, { ipus: 1 }));
@@ -159,7 +163,9 @@ describe("the caption tells the truth", () => {
     const { steps } = opened("pipeline");
     const of = (name) => steps.filter(({ op }) => op === name);
     const overlap = (some, others) =>
-      some.some((a) => others.some((b) => a.start < b.start + b.cycles && b.start < a.start + a.cycles));
+      some.some((a) =>
+        others.some((b) => a.start < b.start + b.cycles && b.start < a.start + a.cycles),
+      );
     const arrival = steps.filter(({ isOnIoTiles, writes }) => isOnIoTiles && writes.includes("b"));
     expect(overlap(arrival, of("first_a"))).toBe(true);
     expect(overlap(of("first_b"), of("second_a"))).toBe(true);

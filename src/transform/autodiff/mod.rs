@@ -99,8 +99,13 @@ pub fn with_gradients(ir: &Ir, of: &str, wrt: Option<&[String]>) -> Result<Ir> {
             Some(&gradient) => {
                 // A reshape to the same shape is free, and gives the gradient its name.
                 let call = OpCall::new(&ops::RESHAPE, &[gradient], json!({ "shape": tensor.spec.shape }));
-                let named =
-                    graph.add_op(OpCall { outputs: vec![name_of(source)], scope: Some(name_of(source)), ..call })?;
+                let location = graph.tensor(gradient.id).location.unwrap_or_default();
+                let named = graph.add_op(OpCall {
+                    location,
+                    outputs: vec![name_of(source)],
+                    scope: Some(name_of(source)),
+                    ..call
+                })?;
                 graph.add_output(named[0])?;
             }
             None if wrt.is_some() => {

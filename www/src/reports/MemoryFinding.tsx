@@ -1,6 +1,6 @@
 import { setIpus } from "../document/placing";
 import { exactBytes, formatShare } from "../lib/format";
-import { tileCount, tileLabel } from "../lib/machine";
+import { tileLabel } from "../lib/machine";
 import { edit } from "../state/document";
 import { remedyFor } from "../state/remedy";
 import type { Compiled } from "../state/results";
@@ -15,7 +15,7 @@ function showMapping(name: string) {
 
 /** Whether the graph fits, and what to try if it does not. */
 export function MemoryFinding({ compiled }: { compiled: Compiled }) {
-  const { memory, target } = compiled.profile;
+  const { memory, target, ipus } = compiled.profile;
   const limit = target.bytesPerTile;
   const fullest = tileLabel(target, memory.fullestTile);
   const needs = (
@@ -33,24 +33,28 @@ export function MemoryFinding({ compiled }: { compiled: Compiled }) {
       </>
     );
   }
-  const { tensor, advice, ipus } = remedyFor(compiled);
+  const { tensor, advice, ipus: enough } = remedyFor(compiled);
   const remedy =
     tensor === undefined ? (
       <>
         {advice}{" "}
-        {ipus !== undefined && (
-          <TextLink onPress={() => edit((graph) => setIpus(graph, ipus))}>Try {ipus} IPUs</TextLink>
+        {enough !== undefined && (
+          <TextLink onPress={() => edit((graph) => setIpus(graph, enough))}>
+            Try {enough} IPUs
+          </TextLink>
         )}
       </>
     ) : (
       <TextLink onPress={() => showMapping(tensor)}>Change the mapping of {tensor}</TextLink>
     );
   if (memory.verdict === "tooLarge") {
+    const totals = ipus.map(({ totalBytes }) => totalBytes);
+    const most = Math.max(...totals);
     return (
       <>
-        <b>Too large{tensor !== undefined && " as mapped"}:</b> the tiles need{" "}
-        <Bytes count={memory.totalBytes} /> in all and have{" "}
-        <Bytes count={limit * tileCount(target)} />. {remedy}
+        <b>Too large{tensor !== undefined && " as mapped"}:</b> the tiles{" "}
+        {ipus.length > 1 && `of IPU ${totals.indexOf(most)} `}need <Bytes count={most} /> in all and
+        have <Bytes count={limit * target.tiles} />. {remedy}
         {tensor !== undefined && ", or use more tiles."}
       </>
     );
