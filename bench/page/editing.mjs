@@ -126,6 +126,8 @@ export function measureGrowth() {
       await fill(page, "Tiles", String(17 + (edits % 50)));
       await settle(page, 0);
       if (edits % ROUND_OF_EDITS > 0) continue;
+      // Reports differ in size, so each measurement has the same one open.
+      await reports.first().click();
       await settle(page);
       const { bytes } = await page.evaluate(() => performance.measureUserAgentSpecificMemory());
       const engineBytes = await page

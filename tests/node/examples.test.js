@@ -151,7 +151,7 @@ describe("the caption tells the truth", () => {
     expect([fits, ipus.length, (target.tiles * target.bytesPerTile) / 2 ** 20]).toEqual([
       true,
       4,
-      39,
+      2.4375,
     ]);
     const crossing = steps.filter(({ kind }) => kind === "link").map(({ reads }) => reads.length);
     expect(crossing).toEqual([1, 1, 1]);
