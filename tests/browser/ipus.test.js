@@ -46,7 +46,7 @@ const twoOps = (session) =>
   });
 
 test("a model that does not fit one IPU is given four, fits, and gives the API's outputs", async () => {
-  const wider = readExample("four-ipus.json").replaceAll("288", "1280");
+  const wider = String(readExample("four-ipus.json")).replaceAll("288", "1280");
   const file = { ...JSON.parse(wider), session: { tiles: 64, ipus: 4 } };
   const session = compile(file);
   const profile = session.profile();
