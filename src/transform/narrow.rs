@@ -30,7 +30,8 @@ const ONNX_KINDS: &[(&str, &[&str])] = &[
 
 /// The graph in float16 where it was float32, and what did not fit. Its notices say so too.
 ///
-/// Each of `keep_float32` is the name, the kind or a scope of ops that stay as they are. Names stay, and
+/// Each of `keep_float32` is the name, the kind or a scope of ops that stay as they are, or `op:` and
+/// the exact name of one. Names stay, and
 /// so do the types of inputs and streams. Where the two types meet, a tensor is cast to `<name>.<type>`.
 pub fn to_float16(ir: &Ir, keep_float32: &[String]) -> Result<(Ir, Vec<Misfit>)> {
     let graph = &ir.graph;
@@ -133,6 +134,9 @@ fn forward_of<'a>(graph: &'a Graph, node: &'a Node) -> &'a Node {
 }
 
 fn selects(selector: &str, node: &Node) -> bool {
+    if selector.strip_prefix("op:") == Some(&node.name) {
+        return true;
+    }
     let scope = selector.trim_end_matches('/');
     let is_within = |path: &str| {
         let rest = path.trim_start_matches('/').strip_prefix(scope.trim_start_matches('/'));

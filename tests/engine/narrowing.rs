@@ -251,7 +251,13 @@ fn onnx_names_keep_the_kinds_that_they_become() {
         let result = model.op(op, &[x, x][..count], json!({}));
         model.output(result);
     }
-    for (keep, kept) in [("Max", "maximum_out"), ("ReduceMax", "max_out"), ("max", "max_out"), ("Gemm", "matmul_out")] {
+    for (keep, kept) in [
+        ("Max", "maximum_out"),
+        ("ReduceMax", "max_out"),
+        ("max", "max_out"),
+        ("Gemm", "matmul_out"),
+        ("op:max", "max_out"),
+    ] {
         let half = narrowed(&model, &[keep]).0;
         for name in ["maximum_out", "max_out", "matmul_out"] {
             assert_eq!(dtype_of(&half, name) == DType::Float32, name == kept, "{keep}: {name}");

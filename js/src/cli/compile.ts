@@ -8,7 +8,7 @@ import { sessionOptions } from "./machine.js";
 import { loadShapes, readModel } from "./model.js";
 import { formatPlans } from "./plans.js";
 import { print, printJson, remark, remarkNotices } from "./print.js";
-import { formatCosts, formatProfile } from "./report.js";
+import { formatCosts, formatProfile } from "./profile.js";
 import { allowsOutOfMemory, reportFiles, withSession } from "./session.js";
 
 export function compile(

@@ -59,6 +59,8 @@ function realNumber(expected: string, accepts: (value: number) => boolean) {
 }
 
 export const tolerance = realNumber("a number, 0 or more", (value) => value >= 0);
+const growth = realNumber("a percentage, such as 5%", (value) => value >= 0);
+export const percentage = (text: string) => growth(text.replace(/%$/, ""));
 const proportion = realNumber("a number above 0, at most 1", (value) => value > 0 && value <= 1);
 
 function shape(text: string): number[] {

@@ -6,18 +6,23 @@ import { Command, CommanderError, Option } from "commander";
 import { init } from "../index.js";
 import { check } from "./check.js";
 import { compile } from "./compile.js";
+import { diff } from "./diff.js";
 import { Status, statusOf, toFailure } from "./failure.js";
+import { fit } from "./fit.js";
 import {
   inputFlag,
   jsonFlag,
   modelFlags,
+  percentage,
   reportFlags,
   tolerance,
   varyFlag,
   wholeNumber,
 } from "./flags.js";
+import { precision } from "./precision.js";
 import { printJson, remark } from "./print.js";
 import { clearProgress, enableProgress } from "./progress.js";
+import { report } from "./report.js";
 import { run } from "./run.js";
 import { serve } from "./serve.js";
 import { USUAL_PORT } from "./server.js";
@@ -37,17 +42,17 @@ const program = new Command("tilescope")
   )
   .hook("preAction", () => init());
 
-function addCommand<Argument, Flags>(
+function addCommand<Arguments extends unknown[]>(
   name: string,
   summary: string,
   options: Option[],
-  action: (argument: Argument, flags: Flags) => Status | Promise<Status>,
+  action: (...argumentsAndFlags: Arguments) => Status | Promise<Status>,
 ): Command {
   const command = program.command(name).description(summary);
   for (const option of options) command.addOption(option);
-  return command.action(async (argument, flags) => {
-    if (!flags.json) enableProgress();
-    process.exitCode = await action(argument, flags);
+  return command.action(async (...given) => {
+    if (!command.opts().json) enableProgress();
+    process.exitCode = await action(...(given as Arguments));
     clearProgress();
   });
 }
@@ -92,6 +97,65 @@ addCommand(
   ],
   sweepModel,
 ).argument("<MODEL>", MODEL_HELP);
+
+addCommand(
+  "fit",
+  "search for changes that make a model fit; needs no weights",
+  [
+    new Option("--save <FILE>", "apply a suggestion, and write the result as a graph file"),
+    new Option("--choose <N>", "the suggestion to save (default: 1)").argParser(wholeNumber(1)),
+    inputFlag("an input that decides a shape"),
+    ...modelFlags(),
+    jsonFlag(),
+  ],
+  fit,
+).argument("<MODEL>", MODEL_HELP);
+
+addCommand(
+  "precision",
+  "say where float16 goes wrong, and which ops to keep in float32",
+  [
+    new Option("--tolerance <T>", "the largest error allowed, such as 0.01").argParser(tolerance),
+    new Option("--save <FILE>", "write the graph that meets it"),
+    inputFlag("an input, from a .npy, .npz, .pb or CSV file"),
+    ...modelFlags(),
+    jsonFlag(),
+  ],
+  precision,
+).argument("<MODEL>", MODEL_HELP);
+
+addCommand(
+  "report",
+  "compare float32, float16 and mixed precision in one table",
+  [
+    new Option("--tolerance <T>", "the largest error allowed (default: 0.01)").argParser(tolerance),
+    new Option("--batch <NAME>", "the --dim that is the batch (default: the first named so)"),
+    new Option("--html <FILE>", "write the table and its charts as one page"),
+    inputFlag("an input, from a .npy, .npz, .pb or CSV file"),
+    ...modelFlags(),
+    jsonFlag(),
+  ],
+  report,
+).argument("<MODEL>", MODEL_HELP);
+
+addCommand(
+  "diff",
+  "compare two models or saved profiles, op by op",
+  [
+    new Option("--max-memory-growth <PERCENT>", "fail if the fullest tile grows by more").argParser(
+      percentage,
+    ),
+    new Option("--max-cycles-growth <PERCENT>", "fail if the cycles grow by more").argParser(
+      percentage,
+    ),
+    inputFlag("an input that decides a shape"),
+    ...modelFlags(),
+    jsonFlag(),
+  ],
+  diff,
+)
+  .argument("<A>", `the baseline: a saved profile, ${MODEL_HELP}`)
+  .argument("<B>", "what to compare with it");
 
 addCommand(
   "check",

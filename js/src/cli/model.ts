@@ -19,6 +19,9 @@ import { showProgress } from "./progress.js";
 
 export type Tensors = Map<string, HostTensor>;
 
+/** The graph flags, and mappings that a search lays over those of `--mappings`. */
+export type GraphChoices = GraphFlags & { remapped?: LoadOptions["mappings"] };
+
 export interface Model extends ModelDescription {
   file: string;
   bytes: Uint8Array;
@@ -77,7 +80,7 @@ function loadGiven(model: Model, options: LoadOptions): Ir {
 }
 
 /** Given tensors fix symbolic sizes, and become constants where their values decide a shape. */
-export function loadModel(model: Model, flags: GraphFlags, given: Tensors = new Map()): Ir {
+export function loadModel(model: Model, flags: GraphChoices, given: Tensors = new Map()): Ir {
   const shapes = new Map(flags.shape);
   const constants: Tensors = new Map();
   for (const { name, shape, decidesShape } of model.inputs) {
@@ -98,9 +101,10 @@ export function loadModel(model: Model, flags: GraphFlags, given: Tensors = new 
     dims: Object.fromEntries(flags.dim ?? []),
     constants: Object.fromEntries(constants),
     // The engine checks each mapping.
-    mappings: (flags.mappings === undefined
-      ? {}
-      : readJsonObject(flags.mappings)) as LoadOptions["mappings"],
+    mappings: {
+      ...(flags.mappings === undefined ? {} : readJsonObject(flags.mappings)),
+      ...flags.remapped,
+    } as LoadOptions["mappings"],
     externalData: readExternalData(model),
   };
   const ir = aboutFile(model.file, () => {
@@ -118,7 +122,7 @@ export function loadModel(model: Model, flags: GraphFlags, given: Tensors = new 
 }
 
 /** Leaves external data unread, and so lets it be absent or huge, unless it decides a shape. */
-export function loadShapes(model: Model, flags: GraphFlags, given: Tensors): Ir {
+export function loadShapes(model: Model, flags: GraphChoices, given: Tensors): Ir {
   try {
     return loadModel({ ...model, externalFiles: [] }, flags, given);
   } catch (error) {

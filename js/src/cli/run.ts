@@ -18,7 +18,7 @@ import {
   remark,
   remarkNotices,
 } from "./print.js";
-import { formatProfile } from "./report.js";
+import { formatProfile } from "./profile.js";
 import { allowsOutOfMemory, execute, reportFiles, withSession } from "./session.js";
 
 const VALUES_SHOWN = 6;
@@ -58,7 +58,11 @@ function firstFew(lines: string[], noun: string): string[] {
 }
 
 /** The summary tells of the first origin. */
-function formatPrecision({ summary, notice, origins }: Answer<{ kind: "precision" }>): string {
+export function formatPrecision({
+  summary,
+  notice,
+  origins,
+}: Answer<{ kind: "precision" }>): string {
   const others = firstFew(
     origins.slice(1).map((origin) => origin.summary),
     "more origin",

@@ -1,7 +1,7 @@
 // tilescope sweep: a profile for each combination of some settings, as a table.
 
 import path from "node:path";
-import { type Ir, type SweepRow, type SweepValue, sweep, TilescopeError } from "../index.js";
+import { type SweepRow, type SweepValue, sweep } from "../index.js";
 import { CliError, Status } from "./failure.js";
 import { writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
@@ -10,6 +10,7 @@ import { readTarget, sessionOptions } from "./machine.js";
 import { loadShapes, readModel } from "./model.js";
 import { counted, formatCount, print, printJson, remark, remarkNotices } from "./print.js";
 import { setProgressContext, showProgress } from "./progress.js";
+import { asRefusal } from "./searches.js";
 import { formatSweep, sweepCsv } from "./sweep-table.js";
 
 interface SweepFlags extends ModelFlags {
@@ -21,16 +22,6 @@ function formatOf(file: string): "csv" | "json" {
   const ending = path.extname(file).slice(1).toLowerCase();
   if (ending === "csv" || ending === "json") return ending;
   throw new CliError("invalid_option", `--out must end in .csv or .json, but is "${file}"`);
-}
-
-/** The library refuses one combination with its own error, and goes on. */
-function asRefusal(build: () => Ir): Ir {
-  try {
-    return build();
-  } catch (error) {
-    if (!(error instanceof CliError)) throw error;
-    throw new TilescopeError(error.code, error.message, error.place);
-  }
 }
 
 export function sweepModel(file: string, flags: SweepFlags): Status {

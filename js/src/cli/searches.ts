@@ -1,0 +1,63 @@
+// What the commands that search share: the model under the library's settings, and saving a result.
+
+import path from "node:path";
+import { type Ir, type SearchOptions, save, TilescopeError } from "../index.js";
+import { CliError } from "./failure.js";
+import { writeFiles } from "./files.js";
+import type { ModelFlags } from "./flags.js";
+import { makeUpInputs, readInputs } from "./inputs.js";
+import { sessionOptions } from "./machine.js";
+import { type GraphChoices, loadModel, readModel } from "./model.js";
+import { remark, remarkNotices } from "./print.js";
+import { setProgressContext, showProgress } from "./progress.js";
+
+/** The library tells its own refusals of one trial from a fault, and goes on. */
+export function asRefusal(build: () => Ir): Ir {
+  try {
+    return build();
+  } catch (error) {
+    if (!(error instanceof CliError)) throw error;
+    throw new TilescopeError(error.code, error.message, error.place);
+  }
+}
+
+/** `load` makes the graph from flags. The search does the converting to float16. */
+export function searchOptions(flags: ModelFlags, load: (how: GraphChoices) => Ir): SearchOptions {
+  return {
+    dims: Object.fromEntries(flags.dim ?? []),
+    keepFloat32: flags.keepFloat32,
+    build: ({ dims = {}, mappings }) =>
+      asRefusal(() =>
+        load({ ...flags, dim: new Map(Object.entries(dims)), float16: false, remapped: mappings }),
+      ),
+    onProgress: ({ number }) => {
+      setProgressContext(`trial ${number}`);
+      showProgress("searching");
+    },
+  };
+}
+
+/** A model as it is written, with a value for each input. */
+export function prepareRuns(file: string, flags: ModelFlags) {
+  const session = sessionOptions({ ...flags, float16: true });
+  const model = readModel(file);
+  const given = readInputs(model, flags.input);
+  const ir = loadModel(model, { ...flags, float16: false }, given);
+  const madeUp = makeUpInputs(ir, given);
+  remarkNotices(ir.notices);
+  if (madeUp.tensors.size > 0) remark("note", madeUp.note);
+  const names = new Set(ir.inputs.map(({ name }) => name));
+  const inputs = [...given, ...madeUp.tensors].filter(([name]) => names.has(name));
+  return { model, given, ir, inputs: Object.fromEntries(inputs), session };
+}
+
+/** Writes a graph file, and its larger weights beside it. */
+export function saveGraph(ir: Ir, file: string): void {
+  const { graph, externalData } = save(ir, { external: `${path.parse(file).name}.weights` });
+  const weights = Object.entries(externalData).map(([name, content]) => ({
+    file: path.join(path.dirname(file), name),
+    content,
+  }));
+  writeFiles([{ file, content: `${JSON.stringify(graph)}\n` }, ...weights]);
+  remark("note", `saved as ${[file, ...weights.map((each) => each.file)].join(" and ")}`);
+}
