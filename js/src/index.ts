@@ -58,7 +58,7 @@ export type { PrecisionOptions, PrecisionResult } from "./search/precision.js";
 export { precision } from "./search/precision.js";
 export type { Report, ReportOptions, ReportRow } from "./search/report.js";
 export { report } from "./search/report.js";
-export type { SearchOptions } from "./search/trials.js";
+export type { SearchOptions, Settings } from "./search/trials.js";
 export { createSeeds } from "./seeds.js";
 export { Session } from "./session.js";
 export type { HostStream } from "./streams.js";

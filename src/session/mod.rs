@@ -25,6 +25,7 @@ pub struct Session {
     compiled: Compiled,
     profile: Profile,
     overflow: Overflow,
+    rounding_seed: Option<u32>,
     allow_out_of_memory: bool,
     /// Made at the first run, so that a profile costs no tile memory.
     simulator: Option<Simulator>,
@@ -59,6 +60,7 @@ impl Session {
             graph: ir.graph,
             compiled,
             overflow: options.overflow(),
+            rounding_seed: options.dither_seed(),
             allow_out_of_memory: options.allow_out_of_memory.unwrap_or(false),
             simulator: None,
             state: run::State::Idle,

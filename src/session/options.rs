@@ -30,6 +30,10 @@ pub struct Options {
     pub partials: Option<DType>,
     /// What a float16 overflow gives; by default what `numerics` implies.
     pub overflow: Option<Overflow>,
+    /// Rounds each float16 result up or down by chance, so that it is right on average.
+    pub stochastic_rounding: Option<bool>,
+    /// The seed of those draws; 0 by default.
+    pub rounding_seed: Option<u32>,
     /// The share of a tile that a plan's temporaries may take.
     pub available_memory_proportion: Option<f64>,
     /// Splits to use instead of the planner's, by op name.
@@ -52,6 +56,8 @@ impl Options {
             numerics: self.numerics.or(defaults.numerics),
             partials: self.partials.or(defaults.partials),
             overflow: self.overflow.or(defaults.overflow),
+            stochastic_rounding: self.stochastic_rounding.or(defaults.stochastic_rounding),
+            rounding_seed: self.rounding_seed.or(defaults.rounding_seed),
             available_memory_proportion: self.available_memory_proportion.or(defaults.available_memory_proportion),
             plans: self.plans.or(defaults.plans),
             allow_out_of_memory: self.allow_out_of_memory.or(defaults.allow_out_of_memory),
@@ -87,6 +93,11 @@ impl Options {
             available_memory_proportion: proportion,
             plans: self.plans.clone().unwrap_or_default(),
         })
+    }
+
+    /// The seed, if rounding is stochastic.
+    pub(super) fn dither_seed(&self) -> Option<u32> {
+        (self.stochastic_rounding == Some(true)).then(|| self.rounding_seed.unwrap_or(0))
     }
 
     pub fn overflow(&self) -> Overflow {

@@ -147,6 +147,7 @@ impl Session {
             Some(simulator) => simulator,
             empty => empty.insert(Simulator::new(&self.compiled.program, self.compiled.allocate(), self.overflow)?),
         };
+        simulator.rounding_seed = self.rounding_seed;
         simulator.start();
         let mut probes: HashMap<_, Vec<_>> = HashMap::new();
         for &id in probed.iter().filter(|&&id| self.compiled.has(id)) {

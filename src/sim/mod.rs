@@ -28,7 +28,7 @@ use crate::compile::Allocation;
 use crate::error::{Result, ensure, refusal};
 use crate::tensor::HostTensor;
 use crate::tensor::float16::Overflow;
-use crate::tile::{Action, Context, FirstOverflow, Jump, Program, Step, VariableId, View};
+use crate::tile::{Action, Context, Dither, FirstOverflow, Jump, Program, Step, VariableId, View};
 
 /// The largest allocation in WebAssembly. Native builds keep to the same limit, so that they agree.
 pub const MAX_BYTES: u64 = i32::MAX as u64;
@@ -50,6 +50,11 @@ pub struct Simulator {
     /// The next slice of each stream, by whether it is an output and by its number.
     slices: HashMap<(bool, usize), u64>,
     context: Context,
+    /// Makes vertices round float16 stochastically.
+    pub rounding_seed: Option<u32>,
+    finished_runs: u64,
+    /// By step: the draws of its latest execution.
+    dithers: Vec<Option<Dither>>,
     /// The step and the link of each fused result that has no memory.
     unstored: HashMap<VariableId, (usize, usize)>,
     /// By step, and then by link.
@@ -109,6 +114,9 @@ impl Simulator {
             pauses: vec![false; program.steps.len()],
             slices: HashMap::new(),
             context: Context { overflow, ..Context::default() },
+            rounding_seed: None,
+            finished_runs: 0,
+            dithers: vec![None; program.steps.len()],
             unstored: probe::unstored(program),
             overflows: vec![Vec::new(); program.steps.len()],
             overflows_by_tile: vec![0; program.target.all_tiles() as usize],
@@ -128,6 +136,7 @@ impl Simulator {
     }
 
     pub fn start(&mut self) {
+        self.finished_runs += u64::from(self.position() == self.length());
         self.flow.restart();
         self.pauses.fill(false);
         self.slices.clear();
@@ -183,6 +192,10 @@ impl Simulator {
             cursors.resize(last + 1 - first, Cursor::default());
             let beyond_budget = self.expand(program, first..last + 1)?;
             self.context.iteration = self.flow.iteration();
+            if let Some(run) = self.rounding_seed.map(|seed| Dither::new(seed).at(self.finished_runs)) {
+                let executions = (first..=last).zip(self.flow.position..);
+                executions.for_each(|(step, position)| self.dithers[step] = Some(run.at(position)));
+            }
             let mut host = Slice { start: self.next_slice(program, first), host };
             let group = if last == first { tiles } else { waves::tiles_at_once(&self.written_bytes[first..=last]) };
             for tiles_done in (1..=tiles.div_ceil(group)).map(|groups| tiles.min(groups * group)) {
@@ -248,6 +261,7 @@ impl Simulator {
                 std::mem::swap(&mut self.context.overflows, &mut self.overflows[step]);
                 calls.for_each(&mut next.item, end_tile, |task| {
                     (self.context.tile, self.context.overflows_on_tile) = (task.tile, 0);
+                    self.context.dither = self.dithers[step].map(|dither| dither.at(task.tile.into()));
                     vertex.run(self.memories.tile_mut(task.tile), task, &mut self.context);
                     self.overflows_by_tile[task.tile as usize] += self.context.overflows_on_tile;
                 });

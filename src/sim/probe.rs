@@ -64,6 +64,7 @@ impl Simulator {
             calls.for_each(&mut 0, program.target.all_tiles(), |task| {
                 let (first, bytes) = ((start * variable.dtype.bytes()) as usize, variable.bytes_on(task.tile) as usize);
                 let share = &mut cast_slice_mut(&mut shares)[first..][..bytes];
+                context.dither = self.dithers[step].map(|dither| dither.at(task.tile.into()));
                 vertex.probe(link, self.memories.tile_mut(task.tile), task, &mut context, share);
                 starts[task.tile as usize] = start;
                 start += variable.layout.elements_on(task.tile);

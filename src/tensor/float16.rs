@@ -117,6 +117,18 @@ pub fn round_to_odd(value: f64) -> f32 {
     f32::from_bits(towards_zero | 1)
 }
 
+/// The half above `value` in magnitude if `draw` falls within the share of the way there, and else the
+/// one below. A value beyond the largest half is left as it is.
+pub fn round_by_chance(value: f64, draw: u32) -> f64 {
+    let magnitude = value.abs();
+    if magnitude.is_nan() || magnitude >= f16::MAX.to_f64() {
+        return value;
+    }
+    let binade = f64::from_bits(magnitude.to_bits() >> 52 << 52).max(f16::MIN_POSITIVE.to_f64());
+    let spacing = binade * f16::EPSILON.to_f64();
+    ((magnitude / spacing + f64::from(draw) / (1u64 << 32) as f64).floor() * spacing).copysign(value)
+}
+
 /// The nearest half, rounded once.
 pub fn from_f64(value: f64) -> f16 {
     f16::from_f32(round_to_odd(value))

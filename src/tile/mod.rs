@@ -5,6 +5,7 @@
 
 mod builder;
 mod cost;
+mod dither;
 pub mod expand;
 mod fetch;
 mod geometry;
@@ -29,6 +30,7 @@ mod view;
 
 pub use builder::{Builder, Callee, ComputeSet, Reduced};
 pub use cost::{Classes, Cycles, Traffic};
+pub use dither::Dither;
 pub use fetch::{Halo, Input, Window};
 pub use geometry::{Affine, Block, Dims, for_each_coordinate, merge_axes, permuted};
 pub use layout::{Layout, even_cuts};

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::dither::Dither;
 use super::fetch::Halo;
 use super::geometry::{Affine, Dims};
 use super::program::VariableId;
@@ -73,6 +74,8 @@ pub struct Context {
     /// The pass of the innermost repeat.
     pub iteration: u64,
     pub overflow: Overflow,
+    /// This task's draws, if float16 is rounded stochastically.
+    pub dither: Option<Dither>,
     /// Which of several fused maps is at work.
     pub link: usize,
     /// Those of this step, by link, as far as there were any.

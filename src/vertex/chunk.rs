@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use smallvec::smallvec;
 
-use super::number::{Number, Row};
+use super::number::{Number, Row, dithered};
 use crate::tensor::DType;
 use crate::tensor::float16::Overflows;
 use crate::tile::{Context, Dims, Region};
@@ -143,8 +143,11 @@ impl Patch {
 
     pub fn store<T: Number>(&self, memory: &mut [u8], values: &[T], context: &Context) -> Overflows {
         let flat = self.flattened();
+        let dither = context.dither.filter(|_| self.dtype == DType::Float16);
+        let address = |at| flat.row(at / flat.columns).start + (at % flat.columns) as isize * flat.row(0).stride;
+        let values = dithered(&values[..flat.elements()], dither, |at| address(at) as u64);
         let mut overflows = Overflows::default();
-        for (row, values) in values[..flat.elements()].chunks_exact(flat.columns).enumerate() {
+        for (row, values) in values.chunks_exact(flat.columns).enumerate() {
             let found = T::write(memory, flat.row(row), values, context.overflow);
             overflows.first = if overflows.count == 0 { row * flat.columns + found.first } else { overflows.first };
             overflows.count += found.count;

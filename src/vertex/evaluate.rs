@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::chunk::{CHUNK, Chunk};
 use super::formula::{Binary, Formula, Node, Unary};
 use super::function::{raised, remainder};
-use super::number::{Number, convert};
+use super::number::{Number, convert, dithered};
 use crate::tensor::DType;
 use crate::tile::Context;
 
@@ -146,6 +146,7 @@ fn unary<T: Number>(op: Unary, operand: &[T], result: &mut [T], chunk: &Chunk<'_
         Unary::Power(exponent) => T::powers(operand, exponent, result),
         Unary::RoundToHalf => {
             let halves = &mut [0; CHUNK][..operand.len()];
+            let operand = &dithered(operand, context.dither, |position| chunk.index(position));
             let mut overflows = T::narrow(operand, halves, context.overflow);
             overflows.count *= (chunk.elements() / operand.len()) as u64;
             context.record(overflows, |position| chunk.index(position));

@@ -1,5 +1,6 @@
 //! The four types that arithmetic is done in. Other types are converted a row at a time.
 
+use std::borrow::Cow;
 use std::ops::{Add, Mul, Sub};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -8,6 +9,7 @@ use wide::{f32x4, f64x4, i64x4, u64x4};
 use super::math;
 use crate::tensor::float16::{self, Overflow, Overflows};
 use crate::tensor::{DType, Element};
+use crate::tile::Dither;
 
 /// Equally spaced elements of one type in a tile's memory.
 #[derive(Debug, Clone, Copy)]
@@ -91,6 +93,16 @@ pub(super) use {with_float, with_number};
 #[inline]
 pub fn convert<S: Copy, T>(from: &[S], to: &mut [T], convert: impl Fn(S) -> T) {
     to.iter_mut().zip(from).for_each(|(to, &from)| *to = convert(from));
+}
+
+/// The values rounded stochastically to halves, if there are draws for that, and else as they are.
+#[inline]
+pub fn dithered<T: Number>(values: &[T], dither: Option<Dither>, place: impl Fn(usize) -> u64) -> Cow<'_, [T]> {
+    #[cold]
+    fn round<T: Number>(values: &[T], dither: Dither, place: &dyn Fn(usize) -> u64) -> Vec<T> {
+        values.iter().enumerate().map(|(at, value)| T::from_f64(dither.at(place(at)).round(value.to_f64()))).collect()
+    }
+    dither.map_or(Cow::Borrowed(values), |dither| Cow::Owned(round(values, dither, &place)))
 }
 
 /// Adds up each of the `terms` of the values, in an order that depends on the length alone.

@@ -114,6 +114,8 @@ impl Vertex for Random {
     }
 
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {
+        // A sample depends on its seed and its index alone.
+        context.dither = None;
         match self.formula.dtype.arithmetic() {
             DType::Float32 => self.generate(memory, task, context, f32::from_bits),
             DType::Float64 => self.generate(memory, task, context, |bits| f64::from(f32::from_bits(bits))),

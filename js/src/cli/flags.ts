@@ -8,7 +8,13 @@ type Named<T> = Map<string, T>;
 interface MachineFlags
   extends Pick<
     SessionOptions,
-    "tiles" | "allowOutOfMemory" | "numerics" | "overflow" | "partials"
+    | "tiles"
+    | "allowOutOfMemory"
+    | "numerics"
+    | "overflow"
+    | "partials"
+    | "stochasticRounding"
+    | "roundingSeed"
   > {
   target?: string;
   ipus?: number;
@@ -143,6 +149,10 @@ export const modelFlags = () => [
       "nan",
     ]),
     new Option("--partials <TYPE>", "type of accumulators").choices(["float32", "float16"]),
+    new Option("--stochastic-rounding", "round float16 results up or down by chance"),
+    new Option("--rounding-seed <N>", "the seed of that (default: 0)")
+      .argParser(wholeNumber(0))
+      .implies({ stochasticRounding: true }),
     new Option("--float16", "convert a float32 model to float16; its inputs stay as they are"),
     new Option(
       "--keep-float32 <OPS>",

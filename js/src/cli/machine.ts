@@ -39,6 +39,8 @@ export function sessionOptions(flags: ModelFlags): SessionOptions {
     numerics: flags.numerics,
     overflow: flags.overflow,
     partials: flags.partials,
+    stochasticRounding: flags.stochasticRounding,
+    roundingSeed: flags.roundingSeed,
   };
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }

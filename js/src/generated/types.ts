@@ -512,6 +512,14 @@ partials?: "float16" | "float32",
  */
 overflow?: Overflow,
 /**
+ * Rounds each float16 result up or down by chance, so that it is right on average.
+ */
+stochasticRounding?: boolean,
+/**
+ * The seed of those draws; 0 by default.
+ */
+roundingSeed?: number,
+/**
  * The share of a tile that a plan's temporaries may take.
  */
 availableMemoryProportion?: number,

@@ -8,7 +8,7 @@ use super::{MatMul, Roles};
 use crate::tensor::DType;
 use crate::tile::{Context, Region};
 use crate::vertex::chunk::{Patch, with_scratch};
-use crate::vertex::number::{Number, Row};
+use crate::vertex::number::{Number, Row, dithered};
 
 /// Four rows by eight columns make eight vector accumulators, which all stay in registers.
 const ROWS: usize = 4;
@@ -120,7 +120,9 @@ impl MatMul {
             let runs = &[(pass * self.pass_depth()) as isize];
             accumulate(&Left { runs, run_length: weights.len(), ..*left }, weights, sums);
             let mut halves = [0; ROWS * PANEL];
-            let overflows = T::narrow(sums.as_flattened(), &mut halves, context.overflow);
+            let dither = context.dither.map(|dither| dither.at(index_of(0, 0)).at(pass as u64));
+            let overflows =
+                T::narrow(&dithered(sums.as_flattened(), dither, |at| at as u64), &mut halves, context.overflow);
             context.record(overflows, |at| index_of(at / PANEL, at % PANEL));
             T::widen(&halves, sums.as_flattened_mut());
         }

@@ -178,7 +178,10 @@ export function rename(graph: Graph, subject: Subject, to: string): Graph {
   const { plans } = graph.session ?? {};
   const { float16 } = graph.ui;
   // An entry that is also a kind of op goes on holding the others of that kind.
-  const keep = float16?.keep.includes(subject.name) && [...new Set([...float16.keep, to])];
+  const followed = ["", "op:"].flatMap((mark) =>
+    float16?.keep.includes(mark + subject.name) ? mark + to : [],
+  );
+  const keep = float16 && followed.length > 0 && [...new Set([...float16.keep, ...followed])];
   const renamed = withPageData(swapped, keep ? { float16: { keep } } : {});
   return plans ? setOptions(renamed, { plans: withKeyRenamed(plans, subject.name, to) }) : renamed;
 }
@@ -241,6 +244,9 @@ export function setMapping(graph: Graph, tensor: string, mapping: Mapping | unde
   const mappings = graph.mappings && withEntry(graph.mappings, tensor);
   return withSource({ ...graph, mappings }, tensor, { mapping });
 }
+
+export const setMappings = (graph: Graph, mappings: Record<string, Mapping>) =>
+  Object.entries(mappings).reduce((mapped, entry) => setMapping(mapped, ...entry), graph);
 
 /** Replaces whatever values the tensor had. */
 export function setRecipe(graph: Graph, tensor: string, recipe: Recipe | undefined): Graph {

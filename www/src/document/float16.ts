@@ -10,7 +10,7 @@ export function scopesOf({ scope = "" }: Pick<OpEntry, "scope">): string[] {
 }
 
 /** The entries of `keep` that would hold an op in float32. */
-export const waysToKeep = (op: OpEntry) => [op.name, op.op, ...scopesOf(op)];
+export const waysToKeep = (op: OpEntry) => [op.name, `op:${op.name}`, op.op, ...scopesOf(op)];
 
 /** An entry outlives the op that it names, as an undo may bring that back. The engine refuses it. */
 export function keptInFloat32(graph: GraphDocument): string[] {

@@ -76,8 +76,9 @@ export const isWorthMeasuring = ({ ir, session }: Program) =>
   session.inspect({ kind: "footprint" }).bytes <= LARGEST_MEASURED_BYTES ||
   ir.tensors.some(({ dtype }) => dtype === "float16");
 
-/** Whether a run may leave a variable changed for the next. */
+/** Whether a run may leave a variable, or the draws of its roundings, changed for the next. */
 function remembers({ graph }: Program) {
+  if (graph.session?.stochasticRounding) return true;
   const inPlace = new Set(opSchemas().flatMap(({ name, inPlace }) => (inPlace ? [name] : [])));
   return (
     graph.tensors.some(({ kind }) => kind === "variable") &&

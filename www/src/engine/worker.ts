@@ -28,6 +28,7 @@ import {
   type RunRequest,
   runProgram,
 } from "./running";
+import { searchApi } from "./searchApi";
 import { sweepApi } from "./sweepApi";
 import { bytesIn } from "./values";
 
@@ -41,6 +42,7 @@ const api = {
   ...compareApi,
   ...machineApi,
   ...sweepApi,
+  ...searchApi,
 
   async start() {
     await init();

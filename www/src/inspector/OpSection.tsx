@@ -91,7 +91,7 @@ function KeepField({ op }: { op: OpEntry }) {
       <CheckField
         label="Keep float32"
         help={
-          reasons.some((entry) => entry !== op.name)
+          reasons.some((entry) => entry.replace(/^op:/, "") !== op.name)
             ? `Kept with ${reasons.join(" and ")}.`
             : undefined
         }

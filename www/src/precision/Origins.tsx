@@ -1,5 +1,6 @@
 import { Button } from "react-aria-components";
 import { someOf } from "../charts/DataNote";
+import { showSearch } from "../fix/searching";
 import { computeInFloat32 } from "../state/actions";
 import { useFloat32Label } from "../state/document";
 import { showValues } from "../state/evidence";
@@ -14,9 +15,10 @@ interface ActionsProps {
   /** The element to go to, if one is to blame. */
   index?: number;
   float32From: string[];
+  isOrigin?: boolean;
 }
 
-export function Actions({ tensor, index, float32From }: ActionsProps) {
+export function Actions({ tensor, index, float32From, isOrigin }: ActionsProps) {
   const outOfDate = useResults((results) => results.outOfDate);
   const label = useFloat32Label();
   function goToElement() {
@@ -35,6 +37,11 @@ export function Actions({ tensor, index, float32From }: ActionsProps) {
           onPress={() => computeInFloat32(float32From)}
         >
           {label}
+        </Button>
+      )}
+      {isOrigin && float32From.length > 0 && (
+        <Button className="button small" onPress={() => showSearch("searchPrecision")}>
+          Find fewer ops
         </Button>
       )}
     </span>
@@ -57,7 +64,7 @@ export function OriginCard({ origin, precision }: { origin: Origin; precision: P
         {origin.summary}
         {ops.length > 0 && ` ${someOf(ops)} ${ops.length > 1 ? "inherit" : "inherits"} it.`}
       </p>
-      <Actions {...origin} />
+      <Actions {...origin} isOrigin />
     </div>
   );
 }

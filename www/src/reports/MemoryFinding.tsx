@@ -1,4 +1,5 @@
 import { setIpus } from "../document/placing";
+import { showSearch } from "../fix/searching";
 import { exactBytes, formatShare } from "../lib/format";
 import { tileLabel } from "../lib/machine";
 import { edit } from "../state/document";
@@ -47,6 +48,7 @@ export function MemoryFinding({ compiled }: { compiled: Compiled }) {
     ) : (
       <TextLink onPress={() => showMapping(tensor)}>Change the mapping of {tensor}</TextLink>
     );
+  const search = <TextLink onPress={() => showSearch("searchFit")}>Find fixes</TextLink>;
   if (memory.verdict === "tooLarge") {
     const totals = ipus.map(({ totalBytes }) => totalBytes);
     const most = Math.max(...totals);
@@ -55,7 +57,9 @@ export function MemoryFinding({ compiled }: { compiled: Compiled }) {
         <b>Too large{tensor !== undefined && " as mapped"}:</b> the tiles{" "}
         {ipus.length > 1 && `of IPU ${totals.indexOf(most)} `}need <Bytes count={most} /> in all and
         have <Bytes count={limit * target.tiles} />. {remedy}
-        {tensor !== undefined && ", or use more tiles."}
+        {tensor !== undefined && ", or use more tiles"}
+        {(tensor ?? enough) !== undefined && ". "}
+        {search}
       </>
     );
   }
@@ -67,6 +71,8 @@ export function MemoryFinding({ compiled }: { compiled: Compiled }) {
         largest.bytes > limit &&
         `By itself ${largest.name} is ${exactBytes(largest.bytes - limit)} over. `}
       {remedy}
+      {(tensor ?? enough) !== undefined && ". "}
+      {search}
     </>
   );
 }

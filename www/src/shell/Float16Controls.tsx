@@ -58,7 +58,7 @@ function Kept() {
               title={entry}
               onClick={() => keep([entry], false)}
             >
-              <span>{entry}</span>
+              <span>{entry.replace(/^op:/, "")}</span>
               <Icon name="close" />
             </button>
           ))}

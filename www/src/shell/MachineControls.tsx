@@ -62,10 +62,16 @@ function Numerics({ session }: { session: SessionOptions }) {
             options={["float32", "float16"]}
             onChange={(to) => set({ partials: to })}
           />
-          <p className="field-help">
-            Rounding is to nearest, with ties to even. Arithmetic decides after which steps it
-            happens.
-          </p>
+          <SelectField
+            label="Rounding"
+            help="How a result becomes float16. Stochastic rounding is right on average, so small updates are not lost."
+            value={session.stochasticRounding ? "stochastic" : "nearest"}
+            options={[
+              ["nearest", "To nearest, ties to even"],
+              ["stochastic", "Stochastic"],
+            ]}
+            onChange={(to) => set({ stochasticRounding: to === "stochastic" || undefined })}
+          />
         </div>
       </Popover>
     </DialogTrigger>

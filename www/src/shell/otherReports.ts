@@ -1,6 +1,7 @@
 // The reports that a first visit does not show. They are one chunk, fetched when they are near.
 
 import { CompareReport } from "../compare/CompareReport";
+import { FixReport } from "../fix/FixReport";
 import { PrecisionReport } from "../precision/PrecisionReport";
 import { ExchangeReport } from "../reports/ExchangeReport";
 import { LivenessReport } from "../reports/LivenessReport";
@@ -17,6 +18,7 @@ export const OTHER_REPORTS = {
   exchange: ExchangeReport,
   ops: OpsReport,
   precision: PrecisionReport,
+  fix: FixReport,
   streams: StreamsReport,
   compare: CompareReport,
   sweep: SweepReport,

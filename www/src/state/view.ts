@@ -26,6 +26,7 @@ export const REPORTS = {
   exchange: "Exchange",
   ops: "Ops",
   precision: "Precision",
+  fix: "Fix",
   compare: "Compare",
   sweep: "Sweep",
   streams: "Streams",

@@ -4,14 +4,13 @@ import type { Problem, SweepRow, SweepValue } from "tilescope";
 import { create } from "zustand";
 import { setOptions } from "../document/edits";
 import { setFloat16 } from "../document/float16";
-import { hasSameStructure, importOf, rememberImport, withSizes } from "../document/imported";
+import { hasSameStructure, importOf } from "../document/imported";
 import type { GraphDocument } from "../document/types";
-import { engine, spareEngine } from "../engine/client";
+import { spareEngine } from "../engine/client";
 import { asProblem, isCancellation } from "../engine/failure";
-import { showAlert } from "../state/alerts";
-import { currentGraph, edit } from "../state/document";
+import { currentGraph } from "../state/document";
 import { machineOf } from "../state/machine";
-import { whileOpening } from "../state/opening";
+import { editResized } from "../state/resizing";
 import { useView } from "../state/view";
 import { DIMENSION, type Setting, settingsOf } from "./settings";
 
@@ -99,23 +98,6 @@ export function isOutOfDate({ graph: before, varied }: Swept, graph: GraphDocume
   return !isSameGraph || premisesOf(before, varied) !== premisesOf(graph, varied);
 }
 
-/** The document's model, read again with other sizes. What the user has set around it stays. */
-async function resized(graph: GraphDocument, dims: Record<string, number>) {
-  const before = importOf(graph);
-  if (!before) throw new Error("The graph is no longer the model as it was opened.");
-  const imported = withSizes(before, dims);
-  const { graph: fresh } = await whileOpening(graph.ui.title ?? "the model", () =>
-    engine("open", imported.contents, imported.options),
-  );
-  rememberImport(fresh, imported);
-  // Given values have the old shapes; generated ones suit any.
-  const recipes = Object.entries(graph.ui.data ?? {}).filter(
-    ([, { kind }]) => kind !== "file" && kind !== "values",
-  );
-  const data = { ...fresh.ui.data, ...Object.fromEntries(recipes) };
-  return { ...fresh, session: graph.session, ui: { ...graph.ui, weights: fresh.ui.weights, data } };
-}
-
 /** One undo step. */
 export async function applyRow({ values, options }: SweepRow) {
   const graph = currentGraph();
@@ -125,15 +107,9 @@ export async function applyRow({ values, options }: SweepRow) {
   const sizes = Object.entries(values).filter(([name]) => name.startsWith(DIMENSION));
   const mustResize = sizes.length > 0 && (!importOf(graph) || changed.some(isSize));
   if (changed.length === 0 && !mustResize) return;
-  try {
-    const dims = sizes.map(([name, size]) => [name.slice(DIMENSION.length), size]);
-    const sized = mustResize ? await resized(graph, Object.fromEntries(dims)) : graph;
-    // A later edit, or a later click, has the last word.
-    if (currentGraph() !== graph) return;
-    const isSwitched = changed.some(({ name }) => name === "float16");
-    edit(() => setOptions(isSwitched ? setFloat16(sized, !graph.ui.float16) : sized, options));
-  } catch (error) {
-    if (isCancellation(error)) return;
-    showAlert({ title: "Could not apply these settings", details: [asProblem(error).message] });
-  }
+  const dims = sizes.map(([name, size]) => [name.slice(DIMENSION.length), size]);
+  const isSwitched = changed.some(({ name }) => name === "float16");
+  await editResized(mustResize ? Object.fromEntries(dims) : undefined, (sized) =>
+    setOptions(isSwitched ? setFloat16(sized, !graph.ui.float16) : sized, options),
+  );
 }
