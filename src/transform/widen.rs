@@ -14,6 +14,15 @@ use crate::tensor::DType;
 /// is cast to a tensor `<name>.float32`, and such a cast from an earlier call goes once it is idle.
 /// A subgraph widens for all of its calls, and a stream with what it carries.
 pub fn to_float32(ir: &Ir, from: &[String]) -> Result<Ir> {
+    widen_from(ir, from, false)
+}
+
+/// As [`to_float32`], but a weight that no op writes stays as it is stored, and is cast on the tiles.
+pub fn to_float32_keeping_weights(ir: &Ir, from: &[String]) -> Result<Ir> {
+    widen_from(ir, from, true)
+}
+
+fn widen_from(ir: &Ir, from: &[String], keeps_weights: bool) -> Result<Ir> {
     ensure!(!from.is_empty(), InvalidOption, "from must name at least one tensor");
     let graph = &ir.graph;
     let mut wide = Marks::new(graph);
@@ -25,7 +34,7 @@ pub fn to_float32(ir: &Ir, from: &[String]) -> Result<Ir> {
     for (id, tensor) in graph.tensors() {
         let is_weight = matches!(tensor.kind, TensorKind::Variable | TensorKind::Constant);
         let is_read_wide = !tensor.consumers.is_empty() && wide.readers(id).all(|(_, is_wide)| is_wide);
-        if is_weight && is_read_wide && !is_returned(graph, id) && !wide.is_tied(id) {
+        if !keeps_weights && is_weight && is_read_wide && !is_returned(graph, id) && !wide.is_tied(id) {
             wide.add(id);
         }
     }

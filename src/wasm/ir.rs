@@ -60,6 +60,8 @@ struct GradientRequest {
 #[serde(deny_unknown_fields)]
 struct WideningRequest {
     from: Vec<String>,
+    #[serde(default, rename = "keepWeights")]
+    keep_weights: bool,
 }
 
 #[derive(Deserialize)]
@@ -110,8 +112,9 @@ impl EngineIr {
 
     #[wasm_bindgen(js_name = toFloat32)]
     pub fn to_float32(&self, request: &str) -> Result<Self> {
-        let WideningRequest { from } = json::parse(request.as_bytes(), Code::InvalidOption, "toFloat32")?;
-        Ok(Self { ir: transform::to_float32(&self.ir, &from)?, parked: Vec::new() })
+        let WideningRequest { from, keep_weights } = json::parse(request.as_bytes(), Code::InvalidOption, "toFloat32")?;
+        let widen = if keep_weights { transform::to_float32_keeping_weights } else { transform::to_float32 };
+        Ok(Self { ir: widen(&self.ir, &from)?, parked: Vec::new() })
     }
 
     /// Adds what did not fit to `misfits`.

@@ -72,7 +72,7 @@ test("the report has three rows, and is saved as a page", async () => {
 test("a smaller batch is applied from the model's file, and a search can be cancelled", async () => {
   const ui = await visit();
   await ui.chooseFiles({ "stack.onnx": faultyModel() });
-  await ui.page.getByRole("dialog").getByLabel("batch").fill("40000");
+  await ui.page.getByLabel("Shape of x").fill("40000, 32");
   await ui.page.getByRole("dialog").getByRole("button", { name: "Open" }).click();
   await eventually(() => ui.page.title()).toBe("stack · Tilescope");
   await ui.type("Tiles", "4");

@@ -95,3 +95,25 @@ test("a report's largest batch fits and the next does not, in each precision", a
   expect(page.match(/<svg /g)).toHaveLength(3);
   expect(page).not.toMatch(/<img|<script|https?:|="[^"]*(NaN|Infinity)/);
 });
+
+test("the report of a model that is written in float16 has a float32 row all the same", async () => {
+  const ir = load(model, { dims: { batch: 64 } });
+  const rowsOf = async (written) =>
+    (await report(written, faultyInputs(64, 1), { session: { tiles: 4 } })).rows;
+  const [[wide], [widened, narrow]] = [await rowsOf(ir), await rowsOf(transforms.toFloat16(ir))];
+  expect(widened.error).toBeLessThan(0.01);
+  expect(Math.abs(widened.marginBytes - wide.marginBytes)).toBeLessThan(
+    (narrow.marginBytes - wide.marginBytes) / 4,
+  );
+});
+
+test("weights that are kept in float16 give the values of widened ones", () => {
+  const half = transforms.toFloat16(load(model, { dims: options.dims }));
+  const from = half.tensors.flatMap(({ name, producer }) => (producer ? name : []));
+  const [kept, wide] = [true, false].map((keepWeights) =>
+    transforms.toFloat32(half, { from, keepWeights }),
+  );
+  const typeOf = (ir) => ir.tensors.find(({ name }) => name === "big").dtype;
+  expect([kept, wide].map(typeOf)).toEqual(["float16", "float32"]);
+  expect(open(kept).run(faultyInputs(8, 1))).toEqual(open(wide).run(faultyInputs(8, 1)));
+});

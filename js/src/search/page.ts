@@ -12,7 +12,7 @@ const ERROR_DECADES = 8;
 
 const STYLE = `
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
-body { max-width: 46rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+body { max-width: 54rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
 h1 { font-size: 1.5rem; } h2 { font-size: 1.05rem; margin: 1.8rem 0 .4rem; }
 .scroll { overflow-x: auto; } table { border-collapse: collapse; width: 100%; white-space: nowrap; }
 th, td { padding: .35rem .6rem; text-align: right; border-bottom: 1px solid #8885; font-variant-numeric: tabular-nums; }

@@ -46,6 +46,8 @@ export interface PrecisionResult {
 }
 
 const RUN_SLICE_MS = 100;
+/** Beyond this there is no room for float64 weights both on and off the tiles. */
+const MANY_WEIGHTS = 2 ** 27;
 const MOST_SAMPLES = 2 ** 24;
 /** A run on one tile is several times quicker to set up, and rounds nearly alike. */
 const ONE_TILE: SessionOptions = { tiles: 1, ipus: 1, plans: {} };
@@ -76,6 +78,20 @@ function float64Values(session: Session, name: string, { shape, data }: HostTens
   return { dtype: "float64", shape, data: values };
 }
 
+const isWeight = ({ kind }: { kind: string }) => kind === "variable" || kind === "constant";
+
+/** The graph with its ops in float32, whatever it was written in. */
+export function widened(ir: Ir, { keepWeights = false } = {}): Ir {
+  const halves = ir.tensors.filter((tensor) => tensor.dtype === "float16" && !isWeight(tensor));
+  if (halves.length === 0) return ir;
+  return toFloat32(ir, { from: halves.map(({ name }) => name), keepWeights });
+}
+
+const weightCount = ({ tensors }: Ir) =>
+  tensors
+    .filter(isWeight)
+    .reduce((sum, { shape }) => sum + shape.reduce((count, size) => count * size, 1), 0);
+
 /** A model in float32, whatever it was written in, with its inputs. */
 class Study {
   readonly source: Ir;
@@ -86,13 +102,11 @@ class Study {
     readonly trials: Trials,
     given: Inputs,
   ) {
-    const ir = trials.graph();
-    const halves = ir.tensors.filter(({ dtype }) => dtype === "float16").map(({ name }) => name);
-    this.source = halves.length > 0 ? toFloat32(ir, { from: halves }) : ir;
-    const widened = this.source.inputs.filter(
+    this.source = widened(trials.graph(), { keepWeights: true });
+    const inFloat32 = this.source.inputs.filter(
       ({ name, dtype }) => dtype === "float32" && given?.[name]?.dtype === "float16",
     );
-    const retyped = widened.map(({ name, dtype }) => [name, { ...given[name], dtype }]);
+    const retyped = inFloat32.map(({ name, dtype }) => [name, { ...given[name], dtype }]);
     this.inputs = { ...given, ...Object.fromEntries(retyped) };
     this.options = { ...trials.base.session, numerics: trials.base.session?.numerics ?? "popart" };
   }
@@ -124,6 +138,10 @@ class Study {
 }
 
 async function firstLook(study: Study) {
+  const inFloat32 = () =>
+    study.run("float32", study.source, { numerics: "accurate" }, (all) => all);
+  // The largest run goes first, while the engine's memory is in one piece.
+  const early = weightCount(study.source) > MANY_WEIGHTS ? await inFloat32() : undefined;
   const ir = study.converted([]);
   const tensors = new Set(ir.tensors.map(({ name }) => name));
   const look = await study.run(
@@ -146,8 +164,7 @@ async function firstLook(study: Study) {
       };
     },
   );
-  const references =
-    look.wide ?? (await study.run("float32", study.source, { numerics: "accurate" }, (all) => all));
+  const references = look.wide ?? early ?? (await inFloat32());
   return { ...look, references, misfits: ir.misfits };
 }
 

@@ -6,7 +6,12 @@ import type { Profile, Verdict } from "../generated/types.js";
 import type { HostTensorLike } from "../host.js";
 import type { Ir } from "../ir.js";
 import { reportPage } from "./page.js";
-import { type PrecisionOptions, type PrecisionResult, studyPrecision } from "./precision.js";
+import {
+  type PrecisionOptions,
+  type PrecisionResult,
+  studyPrecision,
+  widened,
+} from "./precision.js";
 import { fewestIpus } from "./remedies.js";
 import { boundary, type Settings, Trials, unlessRefused } from "./trials.js";
 
@@ -70,7 +75,7 @@ async function largestBatch(trials: Trials, changes: Settings, batch: string) {
   return boundary({ good, bad }, fits);
 }
 
-/** Compiles and runs a float32 model in float32, in float16, and mixed so as to meet the tolerance (1%). */
+/** Compiles and runs a model in float32, in float16, and mixed so as to meet the tolerance (1%). */
 export async function report(
   model: Ir | ModelSource,
   inputs: Record<string, HostTensorLike>,
@@ -94,9 +99,10 @@ export async function report(
       mixed.error,
     ]);
   }
+  const sizing = trials.after(widened);
   const rows: ReportRow[] = [];
   for (const [precision, changes, error] of variants) {
-    const { memory, cycles, target } = await trials.profile(precision, changes);
+    const { memory, cycles, target } = await sizing.profile(precision, changes);
     rows.push({
       precision,
       kept: precision === "mixed" ? (mixed?.kept ?? []) : [],
@@ -104,12 +110,12 @@ export async function report(
       marginBytes: memory.marginBytes,
       seconds: cycles.total / target.clockHz,
       bytesByTile: memory.bytesByTile,
-      ipusNeeded: (await fewestIpus(trials, changes)) ?? null,
-      largestBatch: batch === undefined ? null : await largestBatch(trials, changes, batch),
+      ipusNeeded: (await fewestIpus(sizing, changes)) ?? null,
+      largestBatch: batch === undefined ? null : await largestBatch(sizing, changes, batch),
       error,
     });
   }
-  const { target } = await trials.profile("float32", { session });
+  const { target } = await sizing.profile("float32", { session });
   const found = {
     target,
     batch,

@@ -100,6 +100,14 @@ export class Trials {
     return float16 ? toFloat16(this.#last.ir, { keepFloat32 }) : this.#last.ir;
   }
 
+  /** Further trials, on each graph as `change` makes it. */
+  after(change: (ir: Ir) => Ir): Trials {
+    const options = { ...this.#options, build: (how: Import) => change(this.#build(how)) };
+    const next = new Trials("search", new Ir(), options, Object.keys(options));
+    next.#count = this.#count;
+    return next;
+  }
+
   /** Lets the caller's events through, and with them an abort. */
   async pause(): Promise<void> {
     await new Promise((resume) => setTimeout(resume));

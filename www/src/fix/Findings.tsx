@@ -14,6 +14,11 @@ import { applyChanges, applyMixed } from "./searching";
 
 const errorText = (error: number) => (Number.isFinite(error) ? formatError(error) : "not finite");
 
+const cyclesText = (extra: number) =>
+  extra === 0
+    ? "No more cycles."
+    : `≈ ${formatCount(Math.abs(extra))} ${extra > 0 ? "more" : "fewer"} cycles.`;
+
 export function Suggestions({ summary, suggestions }: Reply<"searchFit">) {
   if (suggestions.length === 0) return <p>{summary}</p>;
   return (
@@ -23,8 +28,8 @@ export function Suggestions({ summary, suggestions }: Reply<"searchFit">) {
           <p>
             <b>{each.summary}</b>
             <span className="muted">
-              Saves {formatBytes(each.savedBytes)}, with {formatBytes(each.marginBytes)} to spare. ≈{" "}
-              {each.extraCycles === 0 ? "the same" : signed(each.extraCycles, formatCount)} cycles.
+              Saves {formatBytes(each.savedBytes)}, with {formatBytes(each.marginBytes)} to spare.{" "}
+              {cyclesText(each.extraCycles)}
               {each.losesPrecision && " Changes the results."}
             </span>
           </p>
@@ -89,7 +94,7 @@ const figure = (
 
 const margin = (bytes: number) => (bytes < 0 ? signed(bytes, formatBytes) : formatBytes(bytes));
 
-export function Precisions({ rows, batch, reference, html }: Reply<"searchReport">) {
+export function Precisions({ rows, batch, reference, numerics, html }: Reply<"searchReport">) {
   const columns: Column<ReportRow>[] = [
     { heading: "Precision", value: ({ precision }) => precision },
     { heading: "Verdict", value: ({ verdict }) => VERDICTS[verdict] },
@@ -105,7 +110,7 @@ export function Precisions({ rows, batch, reference, html }: Reply<"searchReport
       <DataTable label="Precisions" columns={columns} rows={rows} ordered />
       <div className="fix-offer">
         <p className="muted">
-          Errors are against {reference}.
+          {numerics === "popart" && "As PopART computes. "}Errors are against {reference}.
           {kept.length > 0 && ` Mixed keeps ${someOf(kept)} in float32.`}
         </p>
         <Button className="button small" onPress={() => download("report.html", html, "text/html")}>

@@ -34,7 +34,7 @@ function Section<Name extends Search>(props: SectionProps<Name>) {
   );
   return (
     <section aria-label={title}>
-      <div className="fix-head">
+      <div className="toolbar fix-head">
         <h3>{title}</h3>
         {tools}
         <Button
