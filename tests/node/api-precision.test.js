@@ -108,7 +108,8 @@ test("the report of a model that is written in float16 has a float32 row all the
 });
 
 test("weights that are kept in float16 give the values of widened ones", () => {
-  const half = transforms.toFloat16(load(model, { dims: options.dims }));
+  // Through a file, or widening would bring back the digits that the weights had before.
+  const half = load(JSON.stringify(transforms.toFloat16(load(model, { dims: options.dims }))));
   const from = half.tensors.flatMap(({ name, producer }) => (producer ? name : []));
   const [kept, wide] = [true, false].map((keepWeights) =>
     transforms.toFloat32(half, { from, keepWeights }),
