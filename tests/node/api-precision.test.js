@@ -1,8 +1,13 @@
 // precision and report, against runs that are made here and values that are worked out here.
 
+import { readFileSync } from "node:fs";
+import path from "node:path";
 import { init, load, precision, report, transforms } from "tilescope";
 import { beforeAll, expect, test } from "vitest";
+import { caseInputs } from "../../bench/networks/inputs.mjs";
+import { pretrained } from "../../scripts/lib/pretrained.mjs";
 import { open } from "./support/api.js";
+import { graphFile, input } from "./support/graphs.js";
 import { faultyInputs, faultyModel } from "./support/unfit.js";
 
 beforeAll(() => init());
@@ -117,4 +122,29 @@ test("weights that are kept in float16 give the values of widened ones", () => {
   const typeOf = (ir) => ir.tensors.find(({ name }) => name === "big").dtype;
   expect([kept, wide].map(typeOf)).toEqual(["float16", "float32"]);
   expect(open(kept).run(faultyInputs(8, 1))).toEqual(open(wide).run(faultyInputs(8, 1)));
+});
+
+test("classes are compared with a float32 run, and the result says so", async () => {
+  const graph = graphFile({
+    tensors: [input("x", "float32", [2, 2])],
+    ops: [{ op: "argmax", name: "pick", inputs: { t: "x" }, attrs: { dim: 1 }, outputs: ["y"] }],
+    outputs: ["y"],
+  });
+  // In float16 the first row is a tie.
+  const x = { dtype: "float32", shape: [2, 2], data: [1, 1.0001, 1, 2] };
+  const found = await precision(graph, { x }, { session: { tiles: 2 }, tolerance: 0 });
+  expect(found).toMatchObject({
+    reference: "float32",
+    float16: { error: 0.5 },
+    mixed: { kept: ["pick"], error: 0 },
+  });
+});
+
+const minilm = pretrained("minilm");
+
+test.skipIf(!minilm)("MiniLM is repaired by its mask's product", { timeout: 300_000 }, async () => {
+  const ir = load(readFileSync(path.join(minilm, "model.onnx")));
+  const strict = { session: { overflow: "infinity" }, tolerance: 0.01 };
+  const { float16, mixed } = await precision(ir, caseInputs(minilm, ir.inputs), strict);
+  expect([float16.error <= 0.01, mixed.error <= 0.01, mixed.kept]).toEqual([false, true, ["/Mul"]]);
 });
