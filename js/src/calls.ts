@@ -5,6 +5,7 @@ import { addNamedOp, constant, type OpOptions, type Signature } from "./build.js
 import { currentContext } from "./context.js";
 import { TilescopeError } from "./error.js";
 import { Graph } from "./graph.js";
+import { elementCount } from "./shape.js";
 import { nameOf, Tensor } from "./tensor.js";
 
 /** A plain value becomes a constant of the input's type and shape. */
@@ -125,7 +126,7 @@ function match(op: string, graph: Graph, listed: unknown, dict: InputsDict = {})
   if (missing) throw refusal(`input "${missing}" is missing`);
   return inputs.map(({ dtype, shape }, at) => {
     if (!["number", "bigint", "boolean"].includes(typeof given[at])) return given[at];
-    const data = new Array(shape.reduce((count, size) => count * size, 1)).fill(given[at]);
+    const data = new Array(elementCount(shape)).fill(given[at]);
     return constant({ dtype, shape, data });
   });
 }

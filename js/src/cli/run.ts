@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import { type Answer, type HostTensor, writeNpy } from "../index.js";
+import { elementCount } from "../shape.js";
 import { Status } from "./failure.js";
 import { fileStems, type OutputFile, writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
@@ -43,7 +44,7 @@ function summarise(name: string, { dtype, shape, data }: HostTensor, file: strin
 function formatOutput(output: ReturnType<typeof summarise>): string[] {
   const { name, shape, min, max, nans, first, file } = output;
   const values = first.map((value) => formatValue(value, 4));
-  if (shape.reduce((count, size) => count * size, 1) > first.length) values.push("…");
+  if (elementCount(shape) > first.length) values.push("…");
   const facts = [];
   if (min !== undefined && max !== undefined) {
     facts.push(`${formatValue(min, 4)} to ${formatValue(max, 4)}`);

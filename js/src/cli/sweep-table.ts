@@ -1,11 +1,10 @@
 // A sweep's rows as text: aligned for reading, or as CSV with exact figures.
 
 import type { SweepRow } from "../index.js";
+import { VERDICTS } from "../search/table.js";
 import { formatBytes, formatCount, formatSeconds, formatTable } from "./print.js";
 
 type Cell = string | number | boolean | undefined;
-
-const VERDICTS = { fits: "fits", unbalanced: "a tile is over", tooLarge: "too large" };
 
 const namesOf = (rows: SweepRow[]) => Object.keys(rows[0]?.values ?? {});
 

@@ -8,6 +8,7 @@ import type { Misfit, Precision, SessionOptions } from "../generated/types.js";
 import type { HostTensor, HostTensorLike } from "../host.js";
 import type { Ir } from "../ir.js";
 import { Session } from "../session.js";
+import { elementCount } from "../shape.js";
 import { toFloat16, toFloat32 } from "../transforms.js";
 import { irreducible, smallSubset } from "./subset.js";
 import { reloaded, type SearchOptions, Trials, unlessRefused } from "./trials.js";
@@ -88,9 +89,7 @@ export function widened(ir: Ir, { keepWeights = false } = {}): Ir {
 }
 
 const weightCount = ({ tensors }: Ir) =>
-  tensors
-    .filter(isWeight)
-    .reduce((sum, { shape }) => sum + shape.reduce((count, size) => count * size, 1), 0);
+  tensors.filter(isWeight).reduce((sum, { shape }) => sum + elementCount(shape), 0);
 
 /** A model in float32, whatever it was written in, with its inputs. */
 class Study {

@@ -2,6 +2,7 @@
 
 import { targetSchema } from "../generated/target.js";
 import type { Mapping, Profile } from "../generated/types.js";
+import { elementCount } from "../shape.js";
 import { boundary, merged, type Settings, type Trials, unlessRefused } from "./trials.js";
 
 export type RemedyKind =
@@ -69,7 +70,7 @@ export function remediesFor(trials: Trials, start: Profile): Remedy[] {
     const specs = new Map(trials.graph(others).tensors.map((tensor) => [tensor.name, tensor]));
     return memory.largest.flatMap(({ tensor = "", bytes }) => {
       const spec = specs.get(tensor);
-      const whole = spec?.shape.reduce((count, size) => count * size, elementBytes(spec.dtype));
+      const whole = spec && elementCount(spec.shape) * elementBytes(spec.dtype);
       return whole !== undefined && bytes > (2 * whole) / target.tiles ? [tensor] : [];
     });
   }

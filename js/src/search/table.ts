@@ -4,7 +4,7 @@ import type { Report, ReportRow } from "./report.js";
 
 export type Findings = Omit<Report, "toHtml">;
 
-const VERDICTS = { fits: "fits", unbalanced: "a tile is over", tooLarge: "too large" };
+export const VERDICTS = { fits: "fits", unbalanced: "a tile is over", tooLarge: "too large" };
 
 export const grouped = (count: number) => count.toLocaleString("en-US");
 

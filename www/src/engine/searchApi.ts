@@ -38,7 +38,7 @@ export const searchApi = {
     const found = await precision(model, inputsFor(graph, ir), { ...options, tolerance });
     const { apply, ...mixed } = found.mixed as NonNullable<typeof found.mixed>;
     const halves = ir.tensors.flatMap(({ name, dtype }) => (dtype === "float16" ? name : []));
-    return { ...found, mixed, halves, tolerance };
+    return { ...found, mixed, halves };
   },
 
   async searchReport(request: SearchRequest, onTrial: OnTrial) {
