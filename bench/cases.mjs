@@ -20,7 +20,7 @@ const norm = (shape, parameterShape, rest) => ({
 export const cases = [
   {
     name: "scaled_add",
-    limit: 1.5,
+    limit: 1,
     shape: [2048, 2048],
     huge: HUGE_MATRIX,
     model: (shape) => ({
@@ -36,7 +36,7 @@ export const cases = [
   },
   {
     name: "group_norm",
-    limit: 1.5,
+    limit: 0.8,
     shape: [8, 64, 56, 56],
     huge: HUGE_IMAGES,
     model: (shape) =>
@@ -49,7 +49,7 @@ export const cases = [
   },
   {
     name: "group_norm_instnorm",
-    limit: 1.5,
+    limit: 0.8,
     shape: [8, 64, 56, 56],
     huge: HUGE_IMAGES,
     model: (shape) =>
@@ -71,7 +71,7 @@ export const cases = [
   },
   {
     name: "layer_norm",
-    limit: 1.5,
+    limit: 1,
     shape: [512, 768],
     huge: HUGE_MATRIX,
     model: (shape) =>
@@ -79,7 +79,7 @@ export const cases = [
   },
   {
     name: "lrn",
-    limit: 1.5,
+    limit: 0.6,
     shape: [8, 96, 55, 55],
     huge: HUGE_IMAGES,
     // Large enough that, at this alpha, a wrong window shows in the result.
@@ -97,7 +97,7 @@ export const cases = [
   },
   {
     name: "random_normal",
-    limit: 1.5,
+    limit: 0.8,
     shape: [2048, 2048],
     huge: HUGE_MATRIX,
     isRandom: true,
@@ -108,7 +108,7 @@ export const cases = [
   },
   {
     name: "matmul",
-    limit: 2.5,
+    limit: 1.6,
     shape: [512, 512],
     huge: HUGE_MATRIX,
     model: ([rows, inner]) => ({
@@ -119,7 +119,7 @@ export const cases = [
   },
   {
     name: "conv3x3",
-    limit: 4,
+    limit: 2,
     shape: [1, 64, 56, 56],
     huge: HUGE_IMAGES,
     model: (shape) => ({

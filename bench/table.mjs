@@ -11,3 +11,9 @@ export function printTable(rows, columns) {
     console.log(`| ${texts.map((column) => column[line]).join(" | ")} |`);
   }
 }
+
+/** Prints the last line of a benchmark. `over` holds a name, or else false, for each figure with a limit. */
+export function printLimits(over) {
+  const names = over.filter(Boolean).join(", ");
+  console.log(names ? `\nOver the limit: ${names}.` : "\nEvery figure is within its limit.");
+}

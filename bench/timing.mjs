@@ -1,8 +1,6 @@
 // How times are taken. V8 optimises in the background and shared cores add noise, so engines warm
 // up until they settle, take turns in one process, and are compared by their minima.
 
-import { setImmediate } from "node:timers/promises";
-
 const RUNS_PER_TURN = 5;
 const ROUNDS = 12;
 const WARM_UP = { leastRuns: 200, quietRuns: 25, gain: 0.02, mostMs: 8000 };
@@ -20,12 +18,12 @@ export async function bestOfTurn(action) {
     best = Math.min(best, (await timed(() => action(run))).ms);
   }
   // Lets the event loop collect garbage and finish compiling outside the timed calls.
-  await setImmediate();
+  await new Promise((resume) => setTimeout(resume));
   return best;
 }
 
-async function warmUp(action) {
-  const deadline = performance.now() + WARM_UP.mostMs;
+async function warmUp(action, mostMs) {
+  const deadline = performance.now() + mostMs;
   let best = Number.POSITIVE_INFINITY;
   let lastGain = 0;
   for (let runs = RUNS_PER_TURN; performance.now() < deadline; runs += RUNS_PER_TURN) {
@@ -36,8 +34,8 @@ async function warmUp(action) {
 }
 
 /** Each action's least time in milliseconds. */
-export async function race(actions, rounds = ROUNDS) {
-  for (const action of actions) await warmUp(action);
+export async function race(actions, rounds = ROUNDS, warmUpMs = WARM_UP.mostMs) {
+  for (const action of actions) await warmUp(action, warmUpMs);
   const best = actions.map(() => Number.POSITIVE_INFINITY);
   for (let round = 0; round < rounds; round++) {
     for (const [i, action] of actions.entries()) {

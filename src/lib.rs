@@ -2,17 +2,11 @@
 //!
 //! Each module imports only those listed before it; `docs/architecture.md` explains them.
 
-pub mod error;
+pub use tilescope_machine::{error, sim, storage, tensor, tile, vertex};
 
-mod json;
+use tilescope_machine::{json, sort};
 
 mod words;
-
-pub mod tensor;
-
-pub mod tile;
-
-pub mod vertex;
 
 pub mod lower;
 
@@ -23,8 +17,6 @@ pub mod ops;
 pub mod transform;
 
 pub mod compile;
-
-pub mod sim;
 
 pub mod profile;
 

@@ -29,6 +29,28 @@ fn npy_is_read_in_any_byte_and_memory_order() {
 }
 
 #[test]
+fn npy_headers_are_read_as_any_writer_spells_them() {
+    let file = |major: u8, header: &str| {
+        let length = (header.len() as u32).to_le_bytes();
+        let length = &length[..if major == 1 { 2 } else { 4 }];
+        Bytes::from([b"\x93NUMPY", &[major, 0][..], length, header.as_bytes(), &[7, 9]].concat())
+    };
+    let expected = (Spec::new(DType::Uint8, [1, 2]), vec![7.0, 9.0]);
+    assert_eq!(read(&file(1, "{'shape':(1L,2L),'fortran_order':False,'descr':'|u1'}")), expected);
+    assert_eq!(read(&file(2, "{\"descr\": \"u1\", \"shape\": (1, 2, ), \"fortran_order\": True}\n")), expected);
+    assert_eq!(read(&file(3, "{'descr': '=u1', 'fortran_order': False, 'shape': (1, 2), }   \n")), expected);
+    for (major, header, fault) in [
+        (4, "{}", "version 4.0"),
+        (1, "{'descr': '|u1', 'shape': (2,)}", "fortran_order"),
+        (1, "{'descr': '|u1', 'fortran_order': False, 'shape': (-2,)}", "shape"),
+        (1, "{'fortran_order': False, 'shape': (2,)}", "descr"),
+    ] {
+        let message = format::read_tensor(&file(major, header)).unwrap_err().message;
+        assert!(message.contains(fault), "{message}");
+    }
+}
+
+#[test]
 fn npy_is_written_for_every_type_and_for_shapes_with_no_axes_or_no_elements() {
     for dtype in DType::ALL {
         for shape in [&[][..], &[0, 3], &[1], &[2, 3]] {

@@ -3,19 +3,18 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { Writable } from "node:stream";
 import { pretrained } from "../../scripts/lib/pretrained.mjs";
-import { main, runNode, ScriptError } from "../../scripts/lib/process.mjs";
-import { valueFault } from "../agreement.mjs";
-import { onnxruntime, tilescope } from "../engines.mjs";
-import { printTable } from "../table.mjs";
-import { race } from "../timing.mjs";
-import { caseInputs, rotated } from "./inputs.mjs";
+import { main } from "../../scripts/lib/process.mjs";
+import { inFreshProcess } from "../fresh.mjs";
+import { CONTEST_COLUMNS, contestOnEachHost, ratiosOver } from "../hosts.mjs";
+import { printLimits, printTable } from "../table.mjs";
+import { inputFilesOf } from "./files.mjs";
 import { OPS_PER_BLOCK, stack } from "./stack.mjs";
 
 const NETWORKS = ["resnet18", "minilm"];
-const INPUT_SETS = 3;
+const LIMIT = 2.5;
 const FRESH_PROCESSES = 3;
+const STARTS = 7;
 const ROUNDS = 4;
 const MB = 1e6;
 
@@ -26,19 +25,16 @@ const STACKS = [
   { name: "2 GB of weights", blocks: 64, tokens: 512, width: 1024, hidden: 4096 },
 ];
 
-/** The least times and the greatest memory of a few fresh processes. */
+/** The least time and the greatest memory of a few fresh processes. */
 async function inFreshProcesses(...args) {
-  const stdout = new Writable({ write: (_chunk, _encoding, done) => done() });
   const all = [];
   for (let count = 0; count < FRESH_PROCESSES; count++) {
-    const options = { stdout, keepOutput: true };
-    all.push(JSON.parse(await runNode(["bench/networks/fresh.mjs", ...args], options)));
+    all.push(await inFreshProcess("bench/networks/fresh.mjs", ...args));
   }
   const each = (figure) => all.map((figures) => figures[figure]);
   return {
     ...all[0],
     compileMs: Math.min(...each("compileMs")),
-    firstRunMs: Math.min(...each("firstRunMs")),
     peakBytes: Math.max(...each("peakBytes")),
   };
 }
@@ -58,20 +54,21 @@ async function measureStacks() {
   return results;
 }
 
-async function raceNetwork({ name, folder }) {
-  console.error(`timing ${name}`);
-  const bytes = readFileSync(path.join(folder, "model.onnx"));
-  const engines = [tilescope.compile(bytes), await onnxruntime.compile(bytes)];
-  const given = caseInputs(folder, engines[0].inputs);
-  const inputSets = Array.from({ length: INPUT_SETS }, (_, places) => rotated(given, places));
-  const runs = engines.map((engine) => (number) => engine.run(inputSets[number % INPUT_SETS]));
-  const [ours, theirs] = await race(runs, ROUNDS);
-  for (const number of inputSets.keys()) {
-    const fault = valueFault(await runs[0](number), await runs[1](number));
-    if (fault) throw new ScriptError(`${name}: the engines disagree: ${fault}.`);
+/** Each engine's least time from the start of a process to a session. */
+async function startTimes(file) {
+  const least = { tilescope: Infinity, onnxruntime: Infinity };
+  for (let count = 0; count < STARTS; count++) {
+    for (const engine of Object.keys(least)) {
+      const ms = await inFreshProcess("bench/networks/startup.mjs", engine, file);
+      least[engine] = Math.min(least[engine], ms);
+    }
   }
-  for (const engine of engines) await engine.dispose();
-  return { ours, theirs };
+  return least;
+}
+
+function raceNetwork({ name, folder }) {
+  const bytes = readFileSync(path.join(folder, "model.onnx"));
+  return contestOnEachHost(name, { bytes, inputFiles: inputFilesOf(folder), rounds: ROUNDS });
 }
 
 function report(networks, stacks) {
@@ -80,21 +77,22 @@ function report(networks, stacks) {
     "compile, ms": ({ compileMs }) => whole(compileMs),
     "peak memory, MB": ({ peakBytes }) => whole(peakBytes / MB),
   };
+  printTable(networks, { network: ({ name }) => name, ...CONTEST_COLUMNS });
   printTable(networks, {
     network: ({ name }) => name,
-    "Tilescope, ms": ({ ours }) => whole(ours),
-    "onnxruntime, ms": ({ theirs }) => whole(theirs),
-    ratio: ({ ours, theirs }) => (ours / theirs).toFixed(2),
-    "first run, ms": ({ firstRunMs }) => whole(firstRunMs),
+    "start to session, ms": ({ start }) => whole(start.tilescope),
+    "onnxruntime's, ms": ({ start }) => whole(start.onnxruntime),
+    ratio: ({ start }) => (start.tilescope / start.onnxruntime).toFixed(2),
     ...costs,
   });
   printTable(stacks, { model: ({ name }) => name, ops: ({ ops }) => whole(ops), ...costs });
   const [small, large, heavy] = stacks;
   const growth = large.compileMs / small.compileMs;
   console.log(`\nTen times the ops take ${growth.toFixed(1)} times as long to compile.`);
-  const over = [
-    ...networks.flatMap(({ name, ours, theirs, compileMs, peakBytes }) => [
-      ours / theirs > 4 && `${name} (ratio)`,
+  printLimits([
+    ...networks.flatMap(ratiosOver),
+    ...networks.flatMap(({ name, start, compileMs, peakBytes }) => [
+      start.tilescope >= start.onnxruntime && `${name} (start)`,
       compileMs >= 2000 && `${name} (compile)`,
       peakBytes >= 1500 * MB && `${name} (memory)`,
     ]),
@@ -102,26 +100,24 @@ function report(networks, stacks) {
     large.peakBytes >= 1000 * MB && `${large.name} (memory)`,
     heavy.compileMs >= 5000 && `${heavy.name} (compile)`,
     heavy.peakBytes >= 500 * MB && `${heavy.name} (memory)`,
-  ].filter(Boolean);
-  console.log(
-    over.length > 0 ? `Over the limit: ${over.join(", ")}.` : "Every figure is within its limit.",
-  );
+  ]);
 }
 
 await main(async () => {
-  const networks = NETWORKS.map((name) => ({ name, folder: pretrained(name) })).filter(
-    ({ folder }) => folder,
-  );
+  const networks = NETWORKS.map((name) => ({
+    name,
+    limit: LIMIT,
+    folder: pretrained(name),
+  })).filter(({ folder }) => folder);
   if (networks.length < NETWORKS.length)
     console.log("Pretrained networks are missing. Run: npm run models");
   // A child starts with its parent's peak memory, so the children go first.
   const stacks = await measureStacks();
   for (const network of networks) {
     console.error(`compiling ${network.name}`);
-    Object.assign(
-      network,
-      await inFreshProcesses(path.join(network.folder, "model.onnx"), network.folder),
-    );
+    const file = path.join(network.folder, "model.onnx");
+    Object.assign(network, await inFreshProcesses(file, network.folder));
+    network.start = await startTimes(file);
   }
   for (const network of networks) Object.assign(network, await raceNetwork(network));
   report(networks, stacks);

@@ -2,7 +2,7 @@
 
 import { main } from "../../scripts/lib/process.mjs";
 import { selectedNames } from "../../scripts/lib/selection.mjs";
-import { printTable } from "../table.mjs";
+import { printLimits, printTable } from "../table.mjs";
 import { measureGrowth, measureLargeTensor, measureRecompiles } from "./editing.mjs";
 import { measureFirstVisit } from "./first-visit.mjs";
 
@@ -76,8 +76,6 @@ const parts = {
 
 await main(async () => {
   const over = [];
-  for (const name of selectedNames(parts)) over.push(...(await parts[name]()).filter(Boolean));
-  console.log(
-    over.length > 0 ? `\nOver the limit: ${over.join(", ")}.` : "\nThe page is within every limit.",
-  );
+  for (const name of selectedNames(parts)) over.push(...(await parts[name]()));
+  printLimits(over);
 });

@@ -13,8 +13,9 @@ import {
 } from "tilescope";
 import { pretrained } from "../../scripts/lib/pretrained.mjs";
 import { main, ScriptError } from "../../scripts/lib/process.mjs";
-import { caseInputs } from "../networks/inputs.mjs";
-import { printTable } from "../table.mjs";
+import { readInputSets } from "../inputs.mjs";
+import { inputFilesOf } from "../networks/files.mjs";
+import { printLimits, printTable } from "../table.mjs";
 import { heavyModel } from "./heavy.mjs";
 
 const LIMIT_SECONDS = 60;
@@ -43,7 +44,7 @@ function keptOps({ mixed, reference }) {
 
 async function timeMiniLm(folder) {
   const model = readFileSync(path.join(folder, "model.onnx"));
-  const inputs = caseInputs(folder, load(model).inputs);
+  const [inputs] = readInputSets(load(model).inputs, inputFilesOf(folder));
   const unit = secondsByHand(model, inputs);
   const options = { session: { overflow: "infinity" }, tolerance: 0.01 };
   const rows = [
@@ -85,8 +86,5 @@ await main(async () => {
     "× one compile and run": ({ ratio }) => ratio?.toFixed(1) ?? "",
     result: ({ found }) => found,
   });
-  const over = limited.filter(({ seconds }) => seconds >= LIMIT_SECONDS).map(({ name }) => name);
-  console.log(
-    over.length > 0 ? `Over the limit: ${over.join("; ")}.` : "Every figure is within its limit.",
-  );
+  printLimits(limited.map(({ name, seconds }) => seconds >= LIMIT_SECONDS && name));
 });

@@ -33,7 +33,21 @@ export interface HostTensorLike {
   data: ArrayLike<number | bigint | boolean | string>;
 }
 
+/** A float16 tensor as its raw IEEE 754 bits, which are copied with no conversion. */
+export interface Float16Bits {
+  dtype: "float16";
+  shape: readonly number[];
+  bits: Uint16Array;
+}
+
 type Refuse = (fault: string) => never;
+
+function refuser(subject: string, name?: string): Refuse {
+  return (fault) => {
+    const place = name === undefined ? {} : { tensor: name };
+    throw new TilescopeError("invalid_input", `${subject}: ${fault}`, place);
+  };
+}
 
 /** Strings stand for what JSON cannot hold, as in a graph file. */
 const FLOAT_WORDS = new Set<unknown>(["NaN", "Infinity", "-Infinity", "-0"]);
@@ -77,17 +91,12 @@ function toIntegers(dtype: DType, values: ArrayLike<unknown>, refuse: Refuse) {
   }
 }
 
-/** Checks a tensor. Data that is already in its type's own array is not copied. */
-export function toHostTensor(tensor: unknown, subject: string, name?: string): HostTensor {
-  const refuse: Refuse = (fault) => {
-    const place = name === undefined ? {} : { tensor: name };
-    throw new TilescopeError("invalid_input", `${subject}: ${fault}`, place);
-  };
-  if (!isRecord(tensor)) refuse(`expected { dtype, shape, data }, found ${show(tensor)}`);
+/** Checks a tensor's type, and that `data` has an element for each of its shape's. */
+function checkSpec(tensor: Record<string, unknown>, data: unknown, refuse: Refuse) {
   if (typeof tensor.dtype !== "string" || !Object.hasOwn(ARRAYS, tensor.dtype)) {
     refuse(`dtype must be one of ${Object.keys(ARRAYS).join(", ")}, found ${show(tensor.dtype)}`);
   }
-  const { dtype, data } = tensor as unknown as HostTensorLike;
+  const dtype = tensor.dtype as DType;
   if (!isList(tensor.shape)) refuse(`shape must be an array, found ${show(tensor.shape)}`);
   const shape = Array.from(tensor.shape, (size) =>
     Number.isSafeInteger(size) && Number(size) >= 0
@@ -99,18 +108,43 @@ export function toHostTensor(tensor: unknown, subject: string, name?: string): H
   if (data.length !== count) {
     refuse(`${dtype}[${shape.join(", ")}] takes ${count} values, found ${data.length}`);
   }
-  if (classOf(data) === ARRAYS[dtype].name && dtype !== "bool" && count > 0) {
+  return { dtype, shape, data };
+}
+
+/** Checks a tensor. Data that is already in its type's own array is not copied. */
+export function toHostTensor(tensor: unknown, subject: string, name?: string): HostTensor {
+  const refuse: Refuse = refuser(subject, name);
+  if (!isRecord(tensor)) refuse(`expected { dtype, shape, data }, found ${show(tensor)}`);
+  const { dtype, shape, data } = checkSpec(tensor, tensor.data, refuse);
+  if (classOf(data) === ARRAYS[dtype].name && dtype !== "bool" && data.length > 0) {
     return { dtype, shape, data } as HostTensor;
   }
   const convert = dtype.startsWith("float") ? toFloats : toIntegers;
   return { dtype, shape, data: convert(dtype, data, refuse) };
 }
 
+/** As `toHostTensor`, but float16 may come as bits, which the engine knows by their array. */
+export function toEngineTensor(tensor: unknown, subject: string, name: string): HostTensor {
+  if (!isRecord(tensor) || tensor.bits === undefined) return toHostTensor(tensor, subject, name);
+  const { dtype, bits, data } = tensor;
+  const refuse = refuser(subject, name);
+  if (data !== undefined) refuse("give data or bits, not both");
+  if (dtype !== "float16") refuse(`only float16 can be given as bits, found ${show(dtype)}`);
+  if (classOf(bits) !== "Uint16Array") refuse(`bits must be a Uint16Array, found ${show(bits)}`);
+  return checkSpec(tensor, bits, refuse) as HostTensor;
+}
+
+/** Names the data of the engine's float16 outputs for what it is. */
+export function withBitsNamed(tensor: HostTensor): HostTensor | Float16Bits {
+  const { dtype, shape, data } = tensor;
+  return dtype === "float16" ? { dtype, shape, bits: data as Uint16Array } : tensor;
+}
+
 /** Checks an object of tensors, and lists them with their names as the engine takes them. */
 export function toNamedTensors(tensors: unknown, role: string) {
   return entriesOf(tensors, "invalid_input", `the ${role}s`).map(([name, tensor]) => ({
     name,
-    ...toHostTensor(tensor, `${role} "${name}"`, name),
+    ...toEngineTensor(tensor, `${role} "${name}"`, name),
   }));
 }
 

@@ -48,7 +48,7 @@ export type {
 } from "./generated/types.js";
 export type { Graph } from "./graph.js";
 export type { GraphFile } from "./graph-file.js";
-export type { HostTensor, HostTensorLike } from "./host.js";
+export type { Float16Bits, HostTensor, HostTensorLike } from "./host.js";
 export { Ir } from "./ir.js";
 export * as ops from "./ops.js";
 export type { Run } from "./run.js";

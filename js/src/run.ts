@@ -6,16 +6,16 @@ import type { HostTensor } from "./host.js";
 type UseSession = <T>(action: (session: EngineSession) => T) => T;
 
 /** One pass through a session's program. Leave the input arrays unchanged until it has ended. */
-export class Run {
+export class Run<Output = HostTensor> {
   /** The steps in the whole run, with repeats and calls counted out, and each branch as its longer arm. */
   readonly length: number;
   readonly #use: UseSession;
-  readonly #outputs: Record<string, HostTensor>;
+  readonly #outputs: Record<string, Output>;
   #state: "running" | "finished" | "cancelled" = "running";
   #position = 0;
 
   /** @internal */
-  constructor(use: UseSession, outputs: Record<string, HostTensor>) {
+  constructor(use: UseSession, outputs: Record<string, Output>) {
     this.#use = use;
     this.#outputs = outputs;
     this.length = use((session) => session.length());
@@ -55,7 +55,7 @@ export class Run {
   }
 
   /** The outputs by name, once the run has finished. */
-  outputs(): Record<string, HostTensor> {
+  outputs(): Record<string, Output> {
     if (this.#state !== "finished") throw this.#notFinished();
     return this.#outputs;
   }

@@ -4,25 +4,36 @@ import { checkOptions, expected, toJson } from "./arguments.js";
 import { call } from "./engine.js";
 import { TilescopeError } from "./error.js";
 import type { Profile, SessionOptions } from "./generated/types.js";
-import { type HostTensor, type HostTensorLike, toHostTensor, toNamedTensors } from "./host.js";
+import {
+  type Float16Bits,
+  type HostTensor,
+  type HostTensorLike,
+  toEngineTensor,
+  toNamedTensors,
+  withBitsNamed,
+} from "./host.js";
 import { type Ir, storedGraphOf } from "./ir.js";
 import { Run } from "./run.js";
 import { nameOf, type Tensor } from "./tensor.js";
 
-type Inputs = Record<string, HostTensorLike>;
+type Inputs = Record<string, HostTensorLike | Float16Bits>;
+type Form = "values" | "bits";
+type Output<F extends Form> = F extends "bits" ? HostTensor | Float16Bits : HostTensor;
 
-interface RunOptions {
+interface RunOptions<F extends Form> {
   /** Intermediates to keep, for `value` and `inspect`. */
   watch?: readonly (Tensor | string)[] | "all";
   /** Also runs the graph in float64, for the `precision` query and for errors of single tensors. */
   precision?: boolean;
+  /** How float16 outputs come: as `data` of exact values, or as raw `bits`. */
+  float16?: F;
 }
 
 /** A graph compiled for a machine, with the values of its variables. */
 export class Session {
   /** The engine's session, or why it is gone. */
   #engine: EngineSession | string;
-  #run: Run | undefined;
+  #run: Run<unknown> | undefined;
 
   /** Compiles a snapshot of `ir`, even one that does not fit. Options override its file's. */
   constructor(ir: Ir, options: SessionOptions = {}) {
@@ -33,17 +44,26 @@ export class Session {
   }
 
   /** Runs the whole program, on inputs and streams by name, and returns the outputs and streams by name. */
-  run(inputs: Inputs = {}, options: RunOptions = {}): Record<string, HostTensor> {
+  run<F extends Form = "values">(
+    inputs: Inputs = {},
+    options: RunOptions<F> = {},
+  ): Record<string, Output<F>> {
     const run = this.start(inputs, options);
     run.advance();
     return run.outputs();
   }
 
   /** Begins a run that the caller advances. An unfinished earlier run is cancelled. */
-  start(inputs: Inputs = {}, options: RunOptions = {}): Run {
+  start<F extends Form = "values">(
+    inputs: Inputs = {},
+    options: RunOptions<F> = {},
+  ): Run<Output<F>> {
     this.#use((session) => session.checkFit());
-    checkOptions(options, "a run", ["watch", "precision"]);
-    const { watch = [], precision = false } = options;
+    checkOptions(options, "a run", ["watch", "precision", "float16"]);
+    const { watch = [], precision = false, float16 = "values" } = options;
+    if (float16 !== "values" && float16 !== "bits") {
+      throw expected("invalid_option", "float16", '"values" or "bits"', float16);
+    }
     if (typeof precision !== "boolean") {
       throw expected("invalid_option", "precision", "true or false", precision);
     }
@@ -52,18 +72,20 @@ export class Session {
     }
     const names = watch === "all" ? [] : watch.map(nameOf);
     const tensors = toNamedTensors(inputs, "input");
+    const asBits = float16 === "bits";
     const outputs = this.#use((session) =>
-      session.start(tensors, watch === "all", names, precision),
-    );
+      session.start(tensors, watch === "all", names, precision, asBits),
+    ).map(([name, tensor]) => [name, asBits ? withBitsNamed(tensor) : tensor]);
     this.#run?.abandon();
-    this.#run = new Run((action) => this.#use(action), Object.fromEntries(outputs));
-    return this.#run;
+    const run = new Run<Output<F>>((action) => this.#use(action), Object.fromEntries(outputs));
+    this.#run = run;
+    return run;
   }
 
   /** Gives a variable the value that the next run starts from. An unfinished run is cancelled. */
-  writeVariableData(variable: Tensor | string, value: HostTensorLike): void {
+  writeVariableData(variable: Tensor | string, value: HostTensorLike | Float16Bits): void {
     const name = nameOf(variable);
-    const tensor = { name, ...toHostTensor(value, `variable "${name}"`, name) };
+    const tensor = { name, ...toEngineTensor(value, `variable "${name}"`, name) };
     this.#use((session) => session.writeVariable(tensor));
     this.#run?.abandon();
   }

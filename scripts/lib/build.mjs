@@ -8,16 +8,39 @@ import { ensureRust, ensureWasmBindgen, WASM_TARGET, wasmEnv } from "./rust.mjs"
 
 const stdout = process.stderr;
 
+/** The few of Binaryen's passes that pay for their time. */
+const TIDYING = [
+  "--duplicate-function-elimination",
+  "--code-folding",
+  "--merge-blocks",
+  "--remove-unused-brs",
+  "--remove-unused-names",
+  "--vacuum",
+  "--coalesce-locals",
+  "--reorder-locals",
+  "--remove-unused-module-elements",
+];
+
+/** Tidies the code, and puts like functions side by side, where gzip finds them. */
+async function compact(module) {
+  await ensurePackages();
+  // Only a profiler needs the functions' names, which are a fourteenth of the download.
+  const names = process.env.TILESCOPE_NAMES ? ["--debuginfo"] : [];
+  const passes = [...TIDYING, "--reorder-functions-by-name", "--strip-producers", ...names];
+  await runPackage("binaryen", "wasm-opt", [module, ...passes, "--output", module], { stdout });
+}
+
 export async function buildEngine() {
   await ensureRust();
   await ensureWasmBindgen();
   announce("Building the engine");
-  await run("cargo", ["build", "--release", "--lib", "--target", WASM_TARGET], { env: wasmEnv });
+  // As a cdylib alone, so that what only the Rust API needs is dropped.
+  const crate = ["--package", "tilescope", "--lib", "--crate-type", "cdylib"];
+  await run("cargo", ["rustc", "--release", ...crate, "--target", WASM_TARGET], { env: wasmEnv });
   const metadata = JSON.parse(capture("cargo", ["metadata", "--no-deps", "--format-version=1"]));
   const module = path.join(metadata.target_directory, WASM_TARGET, "release", "tilescope.wasm");
-  // Only a profiler needs the functions' names, which are a fourteenth of the download.
-  const names = process.env.TILESCOPE_NAMES ? [] : ["--remove-name-section"];
-  await run("wasm-bindgen", ["--target", "web", "--out-dir", "pkg", ...names, module], { stdout });
+  await run("wasm-bindgen", ["--target", "web", "--out-dir", "pkg", module], { stdout });
+  await compact(fromRoot("pkg", "tilescope_bg.wasm"));
   // `wasm-pack build` leaves this file, and `npm pack` would then omit the whole engine.
   rmSync(fromRoot("pkg", ".gitignore"), { force: true });
 }

@@ -42,7 +42,16 @@ const { root: schema } = protobuf.parse(`
   }
 `);
 
+/** The bits of each value as a float16, rounded towards zero. Values too small to be normal give 0. */
+export function halfBits(values) {
+  return Uint16Array.from(new Uint32Array(Float32Array.from(values).buffer), (bits) => {
+    const magnitude = ((bits & 0x7fffffff) >>> 13) - ((127 - 15) << 10);
+    return ((bits >>> 16) & 0x8000) | (magnitude < 0x400 ? 0 : Math.min(magnitude, 0x7c00));
+  });
+}
+
 const TYPES = {
+  float16: { code: 10, pack: halfBits },
   float32: { code: 1, pack: (data) => Float32Array.from(data) },
   int32: { code: 6, pack: (data) => Int32Array.from(data) },
   int64: { code: 7, pack: (data) => BigInt64Array.from(data, BigInt) },

@@ -15,10 +15,11 @@ export const WASM_TARGET = "wasm32-unknown-unknown";
 const WASM_PACK_VERSION = "0.15.1";
 
 /** A user's RUSTFLAGS replaces .cargo/config.toml's flags, which would turn SIMD off unseen. */
+const [, wasmFlags] = readFileSync(fromRoot(".cargo", "config.toml"), "utf8").match(
+  /^rustflags = "(.+)"/m,
+);
 export const wasmEnv =
-  process.env.RUSTFLAGS === undefined
-    ? {}
-    : { RUSTFLAGS: `${process.env.RUSTFLAGS} -C target-feature=+simd128` };
+  process.env.RUSTFLAGS === undefined ? {} : { RUSTFLAGS: `${process.env.RUSTFLAGS} ${wasmFlags}` };
 
 async function install(what, command, args, env) {
   announce(`Installing ${what}`);

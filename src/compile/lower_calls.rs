@@ -9,6 +9,7 @@ use super::lower_graph::GraphLowering;
 use super::place;
 use crate::error::{Result, ensure};
 use crate::graph::{Binding, Control, GraphId, Node, TensorId};
+use crate::sort::Sort;
 use crate::tile::{Callee, Jump, VariableId, View};
 
 fn variables_of<'a>(views: impl IntoIterator<Item = &'a View>) -> Vec<VariableId> {
@@ -105,7 +106,7 @@ impl GraphLowering<'_> {
             ensure!(is_first, AmbiguousOrder, "\"{name}\" is passed by reference twice, and the graph writes both");
         }
         // The largest goes first, since the others may follow its placement.
-        bindings.sort_by_key(|binding| std::cmp::Reverse(graph.tensor(binding.input).spec.elements()));
+        bindings.order_by(|binding| std::cmp::Reverse(graph.tensor(binding.input).spec.elements()));
         let mut copied = Vec::new();
         for binding @ Binding { position, operand, input, .. } in bindings {
             let tensor = graph.tensor(input);

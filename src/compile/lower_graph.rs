@@ -7,6 +7,7 @@ use super::{Schedule, place};
 use crate::error::{Result, refusal};
 use crate::graph::{Aliases, Graph, GraphId, Node, TensorId, TensorKind};
 use crate::lower::{Lowering, Search, Settings};
+use crate::sort::Sort;
 use crate::tile::{Callee, Category, OpLabel, Program, Target, VariableId, View};
 
 pub(super) struct Lowered {
@@ -115,7 +116,7 @@ impl<'a> GraphLowering<'a> {
             if node.control.is_none() {
                 // The largest operand goes first, since the others may follow its placement.
                 let mut operands: Vec<TensorId> = node.inputs.present().copied().collect();
-                operands.sort_by_key(|&operand| std::cmp::Reverse(graph.tensor(operand).spec.elements()));
+                operands.order_by(|&operand| std::cmp::Reverse(graph.tensor(operand).spec.elements()));
                 self.views_of(&operands)?;
             }
             self.lowering.builder.begin_op(Some(id.index()));

@@ -2,21 +2,15 @@
 //!
 //! This is the first stage of compiling. It needs shapes only, and no weights.
 
-mod allocate;
-mod liveness;
 mod lower_calls;
 mod lower_graph;
-mod memory;
 mod place;
 mod schedule;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use allocate::Allocation;
-pub use liveness::{Lifetime, Liveness};
 use lower_graph::LoweredTensor;
-pub use memory::Memory;
 pub use place::tile_set;
 pub use schedule::Schedule;
 
@@ -24,6 +18,7 @@ use crate::error::{Result, ensure, refusal};
 use crate::graph::{Aliases, Graph, NodeId, TensorId};
 use crate::lower::{Search, Settings};
 use crate::ops;
+use crate::storage::{Allocation, Liveness, Memory};
 use crate::tile::{Program, Target, View};
 
 pub struct Compiled {

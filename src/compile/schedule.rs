@@ -8,6 +8,7 @@ use std::collections::BinaryHeap;
 
 use crate::graph::{Graph, GraphId, Node, NodeId, TensorId, TensorKind};
 use crate::ops;
+use crate::sort::Sort;
 
 /// By graph: its ops in the order that they run.
 #[derive(Debug, Clone)]
@@ -85,7 +86,7 @@ impl Problem {
             if graph.uses_streams(node) {
                 predecessors.extend(last_transfer.replace(index));
             }
-            predecessors.sort_unstable();
+            predecessors.order();
             predecessors.dedup();
             predecessors.iter().for_each(|&earlier| tasks[earlier].successors.push(index));
             tasks[index].predecessors = predecessors;
@@ -144,7 +145,7 @@ impl Problem {
         let (mut needs, mut wanted) = (Vec::<u64>::new(), Vec::new());
         for (index, task) in self.tasks.iter().enumerate() {
             let mut operands = task.predecessors.clone();
-            operands.sort_by_cached_key(|&operand| Reverse(needs[operand].saturating_sub(self.bytes_made(operand))));
+            operands.order_by(|&operand| Reverse(needs[operand].saturating_sub(self.bytes_made(operand))));
             let (mut held, mut need) = (0u64, 0);
             for &operand in &operands {
                 need = held.saturating_add(needs[operand]).max(need);

@@ -2,6 +2,7 @@
 
 use crate::error::{Result, bail, ensure, refusal};
 use crate::tensor::HostTensor;
+use crate::words::parse_float;
 
 /// The text of a file, unless it is binary.
 pub fn as_text(bytes: &[u8]) -> Option<String> {
@@ -93,5 +94,5 @@ fn number(cell: &str, delimiter: u8) -> Option<f64> {
         if delimiter == b',' { cell } else { cell.replacen(',', ".", 1) }
     };
     let truth = || ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|value| value as f64);
-    cell.parse().or_else(|_| plain().parse()).ok().or_else(truth)
+    parse_float(cell).or_else(|| parse_float(&plain())).or_else(truth)
 }

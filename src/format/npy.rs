@@ -1,16 +1,20 @@
 //! NumPy's `.npy` files: any byte order and memory order in, little-endian and row-major out.
+//!
+//! The header is read here because a library's parser of Python adds 25 kB to the engine's download.
 
 use bytes::Bytes;
 use ndarray::ArrayViewD;
-use npyz::{Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
 
 use super::options::raw_tensor;
-use crate::error::{Result, bail, ensure, refusal};
-use crate::tensor::{DType, HostTensor, Spec};
+use crate::error::{Error, Result, bail, ensure, refusal};
+use crate::tensor::{DType, HostTensor, Spec, try_buffer};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
+
+/// The data starts at a multiple of this.
+const ALIGNMENT: usize = 64;
 
 /// NumPy's code for a type, without the byte order.
 fn type_code(dtype: DType) -> String {
@@ -23,46 +27,83 @@ fn type_code(dtype: DType) -> String {
     format!("{kind}{}", dtype.bytes())
 }
 
-/// The parser trusts a header's length, nesting and sizes, so they are checked before it runs.
-fn check_header(file: &[u8]) -> Result<()> {
-    let (length, rest) = match &file[MAGIC.len()..] {
-        [1, _, a, b, rest @ ..] => (u16::from_le_bytes([*a, *b]).into(), rest),
-        [_, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]) as usize, rest),
-        _ => bail!(InvalidFile, "the .npy file ends within its header"),
-    };
-    ensure!(length <= rest.len(), InvalidFile, "the .npy file ends within its header");
-    ensure!(length <= MAX_HEADER_BYTES, InvalidFile, "the .npy header claims {length} bytes");
-    let header = String::from_utf8_lossy(&rest[..length]);
-    ensure!(!header.contains('['), Unsupported, "the .npy file holds records or dates; save a plain array of numbers");
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || " \n{}()'\",:<>|=_".contains(letter);
-    let is_flat = header.matches(['(', '{']).count() <= 2;
-    ensure!(is_flat && header.chars().all(is_plain), InvalidFile, "the .npy header is damaged");
-    let numbers = header.split(|letter: char| !letter.is_ascii_digit()).filter(|digits| !digits.is_empty());
-    let span = numbers.into_iter().try_fold(1u64, |span, digits| span.checked_mul(digits.parse::<u64>().ok()?.max(1)));
-    ensure!(span.is_some(), TooLarge, "the .npy header claims a shape of more than 2^64 bytes");
-    Ok(())
+/// A Python dictionary of the keys `descr`, `fortran_order` and `shape`, in any order.
+struct Header(String);
+
+impl Header {
+    /// Gives the header and the data.
+    fn split(file: &[u8]) -> Result<(Self, &[u8])> {
+        let (length, rest) = match &file[MAGIC.len()..] {
+            [1, _, a, b, rest @ ..] => (u16::from_le_bytes([*a, *b]).into(), rest),
+            [2 | 3, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]) as usize, rest),
+            [major @ (0 | 4..), minor, ..] => {
+                bail!(Unsupported, "the .npy file is of version {major}.{minor}, and only 1 to 3 are known")
+            }
+            _ => bail!(InvalidFile, "the .npy file ends within its header"),
+        };
+        ensure!(length <= rest.len(), InvalidFile, "the .npy file ends within its header");
+        ensure!(length <= MAX_HEADER_BYTES, InvalidFile, "the .npy header claims {length} bytes");
+        let letters = rest[..length].iter().filter(|letter| !letter.is_ascii_whitespace());
+        let text = letters.map(|&letter| if letter == b'"' { '\'' } else { letter.into() }).collect();
+        Ok((Self(text), &rest[length..]))
+    }
+
+    /// The text after a key.
+    fn after(&self, key: &str) -> Option<&str> {
+        Some(self.0.strip_prefix('{')?.strip_suffix('}')?.split_once(format!("'{key}':").as_str())?.1)
+    }
+
+    fn between(&self, key: &str, open: char, close: char) -> Option<&str> {
+        Some(self.after(key)?.strip_prefix(open)?.split_once(close)?.0)
+    }
+
+    /// The type, and whether it is big-endian.
+    fn dtype(&self) -> Result<(DType, bool)> {
+        let is_record = self.after("descr").is_some_and(|value| value.starts_with('['));
+        ensure!(!is_record, Unsupported, "the .npy file holds records; save a plain array of numbers");
+        let stored = self.between("descr", '\'', '\'').ok_or_else(|| damaged("descr"))?;
+        let code = stored.strip_prefix(['<', '>', '|', '=']).unwrap_or(stored);
+        let dtype = DType::ALL.into_iter().find(|&dtype| type_code(dtype) == code);
+        let dtype = dtype.ok_or_else(|| refusal!(Unsupported, "the .npy type {stored:?} is not supported"))?;
+        Ok((dtype, stored.starts_with('>')))
+    }
+
+    fn is_column_major(&self) -> Result<bool> {
+        match self.after("fortran_order").and_then(|rest| rest.split(',').next()) {
+            Some("True") => Ok(true),
+            Some("False") => Ok(false),
+            _ => Err(damaged("fortran_order")),
+        }
+    }
+
+    fn shape(&self) -> Result<Vec<u64>> {
+        let sizes = self.between("shape", '(', ')').ok_or_else(|| damaged("shape"))?;
+        // Python 2 wrote an L after long integers.
+        sizes
+            .split_terminator(',')
+            .map(|size| size.trim_end_matches('L').parse().map_err(|_| damaged("shape")))
+            .collect()
+    }
+}
+
+fn damaged(key: &str) -> Error {
+    refusal!(InvalidFile, "the .npy header is damaged: its \"{key}\" cannot be read")
 }
 
 pub fn read(file: &Bytes) -> Result<HostTensor> {
-    check_header(file)?;
-    let mut rest = &file[..];
-    let header = NpyHeader::from_reader(&mut rest)
-        .map_err(|error| refusal!(InvalidFile, "the .npy header is damaged: {error}"))?;
-    let unsupported = || refusal!(Unsupported, "the .npy type {} is not supported", header.dtype().descr());
-    let npyz::DType::Plain(stored) = header.dtype() else { return Err(unsupported()) };
-    let code = format!("{}{}", stored.type_char().to_str(), stored.size_field());
-    let dtype = DType::ALL.into_iter().find(|&dtype| type_code(dtype) == code).ok_or_else(unsupported)?;
-    let spec = Spec::new(dtype, header.shape());
+    let (header, rest) = Header::split(file)?;
+    let (dtype, is_big_endian) = header.dtype()?;
+    let spec = Spec::new(dtype, header.shape()?);
     spec.check_limits()?;
     let (expected, found) = (spec.bytes(), rest.len() as u64);
     ensure!(found == expected, InvalidFile, "the .npy file's {spec} takes {expected} bytes, found {found}");
 
     let mut data = file.slice_ref(rest);
     let width = dtype.bytes() as usize;
-    if stored.endianness() == Endianness::Big {
+    if is_big_endian {
         data = data.chunks_exact(width).flat_map(|element| element.iter().rev().copied()).collect();
     }
-    if header.order() == Order::Fortran && !data.is_empty() {
+    if header.is_column_major()? && !data.is_empty() {
         data = to_row_major(&data, &spec.shape, width);
     }
     raw_tensor(spec, data)
@@ -79,12 +120,18 @@ fn to_row_major(data: &[u8], shape: &[u64], width: usize) -> Bytes {
 pub fn write_npy(tensor: &HostTensor) -> Result<Vec<u8>> {
     let Spec { dtype, shape } = tensor.spec();
     let order = if dtype.bytes() == 1 { '|' } else { '<' };
-    let stored = format!("{order}{}", type_code(*dtype)).parse().expect("every dtype has a NumPy code");
-    let options = WriteOptions::new_header_only().dtype(npyz::DType::Plain(stored)).shape(shape);
-    let mut file = options
-        .writer(Vec::new())
-        .write_header_only()
-        .map_err(|error| refusal!(Internal, "cannot write a .npy header: {error}"))?;
+    let sizes: String = shape.iter().map(|size| format!("{size}, ")).collect();
+    let header = format!("{{'descr': '{order}{}', 'fortran_order': False, 'shape': ({sizes}), }}", type_code(*dtype));
+    // The version and the header's length take two bytes each, and a line feed ends it.
+    let before = MAGIC.len() + 4;
+    let start = (before + header.len() + 1).next_multiple_of(ALIGNMENT);
+    let mut file = try_buffer(start as u64 + tensor.spec().bytes())
+        .ok_or_else(|| refusal!(TooLarge, "there is no room for a .npy file of {}", tensor.spec()))?;
+    for part in [MAGIC, &[1, 0], &((start - before) as u16).to_le_bytes(), header.as_bytes()] {
+        file.extend_from_slice(part);
+    }
+    file.resize(start - 1, b' ');
+    file.push(b'\n');
     file.extend_from_slice(tensor.bytes());
     Ok(file)
 }

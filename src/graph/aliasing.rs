@@ -2,6 +2,7 @@
 
 use super::{Graph, NodeId, TensorId};
 use crate::error::{Result, refusal};
+use crate::sort::Sort;
 
 pub struct Aliases {
     /// By tensor: the first tensor to name its memory.
@@ -58,7 +59,7 @@ impl Aliases {
     /// Refuses a graph whose result would depend on the schedule.
     pub fn check_order(&self, graph: &Graph) -> Result<()> {
         let mut conflicts = self.conflicts(graph);
-        conflicts.sort_by_key(Conflict::earlier);
+        conflicts.order_by(Conflict::earlier);
         let batches = conflicts.chunks(u64::BITS as usize);
         let Some(Conflict { writer, user, tensor }) = batches.filter_map(|batch| first_unordered(graph, batch)).next()
         else {

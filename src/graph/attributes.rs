@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use super::{AttributeSchema, Graph, OpSchema};
 use crate::error::{Result, bail, ensure, refusal};
 use crate::tensor::DType;
+use crate::words::parse_float;
 
 /// The attributes of one call. Each getter falls back on the schema's default.
 pub struct Attributes<'a> {
@@ -34,7 +35,7 @@ fn as_int(value: &Value) -> Option<i64> {
 
 fn as_float(value: &Value) -> Option<f64> {
     match value {
-        Value::String(text) => text.parse().ok().filter(|number: &f64| !number.is_finite()),
+        Value::String(text) => parse_float(text).filter(|number| !number.is_finite()),
         _ => value.as_f64(),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Control, Graph, GraphId, Node, NodeId, Stream, Subgraph, TensorId};
 use crate::error::Result;
+use crate::sort::Sort;
 use crate::tensor::{DType, Spec};
 
 /// One of the additions that built a graph.
@@ -29,7 +30,7 @@ impl Graph {
     /// Every graph after those that it calls, with the main graph last.
     pub fn callees_first(&self) -> Vec<GraphId> {
         let mut order: Vec<GraphId> = self.subgraphs().map(|(id, _)| id).collect();
-        order.sort_by_key(|&id| (id == GraphId::MAIN, self.subgraph(id).depth));
+        order.order_by(|&id| (id == GraphId::MAIN, self.subgraph(id).depth));
         order
     }
 

@@ -8,6 +8,7 @@ use super::slide::windowed;
 use super::splits::{self, distribute};
 use super::{Lowering, Slide};
 use crate::error::Result;
+use crate::sort::Sort;
 use crate::tensor::shape::{elements, inverse_permutation};
 use crate::tensor::{DType, HostTensor, Spec};
 use crate::tile::{ComputeSet, Dims, Layout, Placement, Vertex, View, permuted};
@@ -48,7 +49,7 @@ impl Lowering {
         }
         // The result keeps the input's order in memory. The work has the taps before those axes.
         let mut order = first.pieces()[0].map.memory_order();
-        order.sort_by_key(|&axis| shape[axis] > 1);
+        order.order_by(|&axis| shape[axis] > 1);
         let places = inverse_permutation(&order);
         let slide_at = |place: usize| field.get(order[place].checked_sub(leading)?);
         let (ordered, kernel) = (permuted(&shape, &order), Dims::from_iter(field.iter().map(|slide| slide.taps)));

@@ -9,8 +9,10 @@ use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::Inspector;
-use crate::compile::{Allocation, Compiled, Lifetime};
+use crate::compile::Compiled;
 use crate::error::Result;
+use crate::sort::Sort;
+use crate::storage::{Allocation, Lifetime};
 use crate::tile::{Category, VariableId};
 
 #[skip_serializing_none]
@@ -128,7 +130,7 @@ impl Inspector<'_> {
             runs.push(begin..begin + steps.len());
         }
         let mut calls: Vec<usize> = program.call_sites.iter().map(|site| site.before.end).collect();
-        calls.sort_unstable();
+        calls.order();
         let mut variables = Vec::new();
         for (id, lifetime) in liveness.with_visits() {
             let Some(variable) = self.variable_use(id, tile, Some(&allocation)) else { continue };
@@ -173,7 +175,7 @@ impl Inspector<'_> {
         let live =
             liveness.with_visits().filter(|&(_, lifetime)| memory.is_live(program, lifetime, tile as usize, step));
         let mut uses: Vec<_> = live.filter_map(|(id, _)| self.variable_use(id, tile, allocation)).collect();
-        uses.sort_by_key(|variable| Reverse(variable.bytes));
+        uses.order_by(|variable| Reverse(variable.bytes));
         uses
     }
 

@@ -14,6 +14,7 @@ use super::traffic::for_each_crossing;
 use super::words::grouped;
 use super::{Inspector, Scope};
 use crate::error::Result;
+use crate::sort::Sort;
 use crate::tensor::shape::elements;
 use crate::tile::expand::Site;
 use crate::tile::{Affine, Block, Dims};
@@ -78,7 +79,7 @@ impl Largest {
     }
 
     fn settle(&mut self) {
-        self.found.sort_unstable_by_key(|one| one.rank);
+        self.found.order_by(|one| one.rank);
         self.found.truncate(self.wanted);
     }
 }

@@ -6,8 +6,9 @@ use ts_rs::TS;
 
 use super::Inspector;
 use super::steps::slowest;
-use crate::compile::{Compiled, Lifetime};
+use crate::compile::Compiled;
 use crate::error::Result;
+use crate::storage::Lifetime;
 use crate::tile::{Category, Variable};
 
 #[skip_serializing_none]

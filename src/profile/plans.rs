@@ -6,6 +6,7 @@ use ts_rs::TS;
 use super::Inspector;
 use crate::error::{Result, refusal};
 use crate::lower::{Plan, PlanCost, Weighed};
+use crate::sort::Sort;
 
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -43,7 +44,7 @@ impl Inspector<'_> {
         let search =
             search.ok_or_else(|| refusal!(InvalidOption, "\"{op}\" is no matmul or convolution with a plan"))?;
         let mut all = search.alternatives(&self.compiled.program.target);
-        all.sort_by_cached_key(|Weighed { cost, .. }| (cost.cycles, cost.temporary_bytes));
+        all.order_by(|Weighed { cost, .. }| (cost.cycles, cost.temporary_bytes));
         let describe = |Weighed { splits, cost }: &Weighed| {
             let plan = splits.plan();
             WeighedPlan { plan, tiles: plan.tiles(), cost: *cost, is_unbeaten: false }

@@ -7,6 +7,7 @@ use ts_rs::TS;
 use super::Inspector;
 use super::slices::{boxes, slice_text};
 use crate::error::{Result, refusal};
+use crate::sort::Sort;
 use crate::tensor::DType;
 use crate::tile::{Block, View};
 
@@ -148,7 +149,7 @@ impl<'a> Inspector<'a> {
             .in_tensor(tensor));
         }
         for intervals in &mut tiles {
-            intervals.sort_unstable();
+            intervals.order();
             intervals.dedup_by(|next, last| {
                 let touches = last[1] == next[0];
                 last[1] = if touches { next[1] } else { last[1] };

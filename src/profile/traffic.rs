@@ -11,6 +11,7 @@ use ts_rs::TS;
 
 use super::{Inspector, Scope, clip};
 use crate::error::{Result, ensure};
+use crate::sort::Sort;
 use crate::tensor::shape::elements;
 use crate::tile::expand::{self, Site};
 use crate::tile::{Action, Dims, Route, Traffic, Transfer};
@@ -104,7 +105,7 @@ pub(super) fn for_each_crossing(transfer: &Transfer, mut visit: impl FnMut(Site,
 }
 
 fn add_up(pairs: &mut Vec<Pair>) {
-    pairs.sort_unstable_by_key(|pair| (pair.to, pair.from));
+    pairs.order_by(|pair| (pair.to, pair.from));
     pairs.dedup_by(|next, kept| {
         let is_same = (next.from, next.to) == (kept.from, kept.to);
         kept.bytes += if is_same { next.bytes } else { 0 };
@@ -141,7 +142,7 @@ impl Inspector<'_> {
             });
             flows[position].bytes += bytes * transfer.traffic.received.sum();
         }
-        flows.sort_by_key(|flow| Reverse(flow.bytes));
+        flows.order_by(|flow| Reverse(flow.bytes));
         Ok(flows)
     }
 
@@ -155,7 +156,7 @@ impl Inspector<'_> {
             pairs.select_nth_unstable_by_key(limit, rank);
             pairs.truncate(limit);
         }
-        pairs.sort_unstable_by_key(rank);
+        pairs.order_by(rank);
         let ((from, to), bytes) = pairs.into_iter().map(|pair| ((pair.from, pair.to), pair.bytes)).unzip();
         Ok(Transfers { from, to, bytes, total })
     }

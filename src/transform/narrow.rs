@@ -8,6 +8,7 @@ use super::retype::{Plan, is_cast};
 use crate::error::{Result, ensure};
 use crate::graph::{Control, Graph, Ir, Node, TensorKind};
 use crate::ops;
+use crate::sort::Sort;
 use crate::tensor::DType;
 use crate::words::distinct;
 
@@ -69,7 +70,7 @@ pub fn to_float16(ir: &Ir, keep_float32: &[String]) -> Result<(Ir, Vec<Misfit>)>
     let is_narrow = |node: &&Node| node.control.is_none() && !kept.has(node.outputs[0]);
     let narrowed = graph.nodes().map(|(_, node)| node).filter(is_narrow).filter(reads_float32);
     found.extend(narrowed.flat_map(misfits::of_attributes));
-    found.sort_by_key(Misfit::rank);
+    found.order_by(Misfit::rank);
     let mut converted = Ir { graph: plan.apply(graph)?, ..ir.clone() };
     converted.notices.extend(misfits::notices(&found, unchecked));
     Ok((converted, found))

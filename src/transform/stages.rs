@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::graph::{Aliases, Graph, GraphId, NodeId, TensorId, TensorKind};
+use crate::sort::Sort;
 
 const MAX_CANDIDATES: usize = 256;
 /// What a cut of average width weighs, against the squares of the stages' shares of memory and cycles.
@@ -61,7 +62,7 @@ fn in_a_row(graph: &Graph, costs: &[OpCost]) -> Vec<NodeId> {
         due[id.index()] = graph.predecessors(id).map(|earlier| due[earlier.index()]).max().unwrap_or(due[id.index()]);
     }
     let mut row = nodes.clone();
-    row.sort_by_cached_key(|id| due[id.index()]);
+    row.order_by(|id| due[id.index()]);
     row
 }
 

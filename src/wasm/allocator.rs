@@ -4,6 +4,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::arch::wasm32::memory_size;
+use std::hint::black_box;
 
 const PAGE_BYTES: usize = 64 << 10;
 /// Spare pages cost address space only, until they are written.
@@ -30,13 +31,15 @@ fn reserve(bytes: usize) {
     let Ok(layout) = Layout::from_size_align(bytes, 1) else { return };
     // SAFETY: the size is not zero, and the block is freed with the layout that it was made with.
     unsafe {
-        let spare = std::hint::black_box(System.alloc(layout));
+        let spare = black_box(System.alloc(layout));
         if !spare.is_null() {
             System.dealloc(spare, layout);
         }
     }
 }
 
+// `System` reads a header before each block. Where it is inlined, LLVM takes that for a read outside
+// the block and drops it, so `black_box` hides where a pointer came from.
 // SAFETY: every call is passed on to `System` as it came.
 unsafe impl GlobalAlloc for Growing {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -48,10 +51,11 @@ unsafe impl GlobalAlloc for Growing {
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        with_room_to_spare(|| unsafe { System.realloc(pointer, layout, size) })
+        with_room_to_spare(|| unsafe { System.realloc(black_box(pointer), layout, size) })
     }
 
+    #[inline(never)]
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(pointer, layout) }
+        unsafe { System.dealloc(black_box(pointer), layout) }
     }
 }

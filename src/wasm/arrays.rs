@@ -1,4 +1,4 @@
-//! Tensors in JavaScript's memory. Node 20 has no `Float16Array`, so float16 lies there as floats.
+//! Tensors in JavaScript's memory. Node 20 has no `Float16Array`, so float16 lies there as floats or as bits.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use bytes::Bytes;
@@ -7,8 +7,8 @@ use wasm_bindgen::prelude::*;
 
 use super::to_js;
 use crate::error::{Result, ensure, refusal};
-use crate::tensor::float16::{self, Overflow};
-use crate::tensor::{BLOCK_ELEMENTS, DType, HostTensor, Spec, try_buffer};
+use crate::tensor::float16;
+use crate::tensor::{BLOCK_ELEMENTS, DType, HostTensor, Spec};
 
 #[wasm_bindgen]
 extern "C" {
@@ -60,10 +60,8 @@ fn array_class(dtype: DType) -> &'static str {
 }
 
 fn zeroed(bytes: u64) -> Result<Vec<u8>> {
-    let mut buffer =
-        try_buffer(bytes).ok_or_else(|| refusal!(TooLarge, "the engine's memory has no room for {bytes} bytes"))?;
-    buffer.resize(bytes as usize, 0);
-    Ok(buffer)
+    let buffer = usize::try_from(bytes).ok().and_then(|bytes| bytemuck::try_zeroed_vec(bytes).ok());
+    buffer.ok_or_else(|| refusal!(TooLarge, "the engine's memory has no room for {bytes} bytes"))
 }
 
 pub fn copy_in(bytes: &Uint8Array) -> Result<Bytes> {
@@ -73,19 +71,20 @@ pub fn copy_in(bytes: &Uint8Array) -> Result<Bytes> {
 }
 
 impl JsTensor {
-    /// A tensor of zeros.
-    pub fn allocate(spec: &Spec) -> Result<Self> {
+    /// A tensor of zeros. With `as_bits`, the data of float16 is a `Uint16Array`.
+    pub fn allocate(spec: &Spec, as_bits: bool) -> Result<Self> {
+        let stored = if as_bits && spec.dtype == DType::Float16 { DType::Uint16 } else { spec.dtype };
         let construct = |class: JsValue| {
             Reflect::construct(class.unchecked_ref::<Function>(), &Array::of1(&(spec.elements() as f64).into()))
         };
-        let data = Reflect::get(&js_sys::global(), &array_class(spec.dtype).into()).and_then(construct);
+        let data = Reflect::get(&js_sys::global(), &array_class(stored).into()).and_then(construct);
         let tensor: Self = to_js(spec)?.unchecked_into();
         tensor.set_data(&data.map_err(|_| refusal!(TooLarge, "there is no room for an array of {spec}"))?);
         Ok(tensor)
     }
 
     pub fn from_host(values: &HostTensor) -> Result<Self> {
-        let tensor = Self::allocate(values.spec())?;
+        let tensor = Self::allocate(values.spec(), false)?;
         tensor.elements()?.write(0, values.bytes());
         Ok(tensor)
     }
@@ -106,6 +105,7 @@ impl JsTensor {
         let width = match (spec.dtype, class.as_deref()) {
             // Going through float32 would round twice.
             (DType::Float16, Some("Float64Array")) => 8,
+            (DType::Float16, Some("Uint16Array")) => 2,
             (_, class) if class != Some(expected) => {
                 Err(refusal!(InvalidInput, "the data of {spec} must be a {expected}"))?
             }
@@ -115,7 +115,7 @@ impl JsTensor {
         let (count, found) = (spec.elements(), data.byte_length() as u64 / width);
         ensure!(found == count, InvalidInput, "{spec} takes {count} values, found {found}");
         let view = ByteView::new(&data.buffer(), data.byte_offset(), data.byte_length());
-        Ok(Elements { spec, view, width, floats: Vec::new(), halves: Vec::new() })
+        Ok(Elements { spec, view, width, floats: Vec::new() })
     }
 }
 
@@ -126,7 +126,14 @@ pub struct Elements {
     /// Bytes of one element in the typed array.
     width: u64,
     floats: Vec<f32>,
-    halves: Vec<u16>,
+}
+
+/// The start of a buffer that only grows.
+fn room(floats: &mut Vec<f32>, count: usize) -> &mut [f32] {
+    if floats.len() < count {
+        *floats = vec![0.0; count];
+    }
+    &mut floats[..count]
 }
 
 impl Elements {
@@ -135,50 +142,53 @@ impl Elements {
         self.view.length() as u64 == self.spec.elements() * self.width
     }
 
+    /// Whether the array holds the bytes that the engine stores.
+    fn is_raw(&self) -> bool {
+        self.width == self.spec.dtype.bytes()
+    }
+
     pub fn read(&mut self, offset: usize, into: &mut [u8]) {
         let fetch =
             |begin: f64, into: &mut [u8]| copy_bytes(into, self.view.subarray(begin, begin + into.len() as f64));
-        if self.spec.dtype != DType::Float16 {
+        if self.is_raw() {
             return fetch(offset as f64, into);
         }
         for (index, block) in into.chunks_mut(2 * BLOCK_ELEMENTS).enumerate() {
-            let (begin, count) = ((offset / 2 + index * BLOCK_ELEMENTS) as f64 * self.width as f64, block.len() / 2);
-            self.floats.resize(count, 0.0);
-            self.halves.resize(count, 0);
+            let begin = (offset / 2 + index * BLOCK_ELEMENTS) as f64 * self.width as f64;
+            let floats = room(&mut self.floats, block.len() / 2);
             if self.width == 4 {
-                fetch(begin, cast_slice_mut(&mut self.floats));
+                fetch(begin, cast_slice_mut(floats));
             } else {
-                let mut doubles = vec![0.0; count];
+                let mut doubles = vec![0.0; floats.len()];
                 fetch(begin, cast_slice_mut(&mut doubles));
-                self.floats.iter_mut().zip(doubles).for_each(|(float, double)| *float = float16::round_to_odd(double));
+                floats.iter_mut().zip(doubles).for_each(|(float, double)| *float = float16::round_to_odd(double));
             }
-            float16::narrow(&self.floats, &mut self.halves, Overflow::Infinity);
-            block.copy_from_slice(cast_slice(&self.halves));
+            float16::narrow_to_bytes(floats, block);
         }
     }
 
     /// For float16: the values from the element `first` on, as they stand in the array.
     pub fn read_unrounded(&mut self, first: usize, into: &mut [f64]) {
         let [begin, end] = [first, first + into.len()].map(|index| index as f64 * self.width as f64);
+        if self.is_raw() {
+            return;
+        }
         if self.width == 8 {
             return copy_bytes(cast_slice_mut(into), self.view.subarray(begin, end));
         }
-        self.floats.resize(into.len(), 0.0);
-        copy_bytes(cast_slice_mut(&mut self.floats), self.view.subarray(begin, end));
-        into.iter_mut().zip(&self.floats).for_each(|(value, &float)| *value = float.into());
+        let floats = room(&mut self.floats, into.len());
+        copy_bytes(cast_slice_mut(floats), self.view.subarray(begin, end));
+        into.iter_mut().zip(floats).for_each(|(value, float)| *value = (*float).into());
     }
 
     pub fn write(&mut self, offset: usize, bytes: &[u8]) {
-        if self.spec.dtype != DType::Float16 {
+        if self.is_raw() {
             return self.view.set(bytes, offset as f64);
         }
         for (index, block) in bytes.chunks(2 * BLOCK_ELEMENTS).enumerate() {
-            self.floats.resize(block.len() / 2, 0.0);
-            // A file's bytes need not be aligned.
-            self.halves.resize(block.len() / 2, 0);
-            cast_slice_mut(&mut self.halves).copy_from_slice(block);
-            float16::widen(&self.halves, &mut self.floats);
-            self.view.set(cast_slice(&self.floats), (offset / 2 + index * BLOCK_ELEMENTS) as f64 * 4.0);
+            let floats = room(&mut self.floats, block.len() / 2);
+            float16::widen_bytes(block, floats);
+            self.view.set(cast_slice(floats), (offset / 2 + index * BLOCK_ELEMENTS) as f64 * 4.0);
         }
     }
 }

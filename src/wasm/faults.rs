@@ -12,9 +12,20 @@ thread_local! {
     static LAST_PANIC: Cell<Option<String>> = const { Cell::new(None) };
 }
 
-/// An `Error` named `TilescopeError`, with the refusal's `code`, `message` and `place`.
-impl From<Error> for JsValue {
+/// What an exported function gives or throws.
+pub type Answer<T> = Result<T, Thrown>;
+
+pub struct Thrown(Error);
+
+impl From<Error> for Thrown {
     fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+/// An `Error` named `TilescopeError`, with the refusal's `code`, `message` and `place`.
+impl From<Thrown> for JsValue {
+    fn from(Thrown(error): Thrown) -> Self {
         let thrown = js_sys::Error::new(&error.message);
         thrown.set_name("TilescopeError");
         if let Ok(fields) = to_js(&error) {

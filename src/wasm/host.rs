@@ -34,7 +34,10 @@ impl Stream {
                 return self.elements.read(offset, into);
             }
             let remaining = self.elements.spec.bytes() - offset as u64;
-            self.buffer.resize(remaining.min(BUFFER_BYTES as u64) as usize, 0);
+            let length = remaining.min(BUFFER_BYTES as u64) as usize;
+            if self.buffer.len() != length {
+                self.buffer = vec![0; length];
+            }
             self.buffer_offset = offset;
             self.elements.read(offset, &mut self.buffer);
         }

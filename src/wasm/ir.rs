@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use super::arrays::{JsTensor, copy_in};
 use super::programs::{find_graph, find_op};
-use super::{to_js, to_source};
+use super::{Answer, answer, to_js, to_source};
 use crate::error::{Code, Result, refusal};
 use crate::format::{self, ExternalFile, LoadOptions, NamedSpec, TensorInfo};
 use crate::graph::{Graph, Handle, HostArray, Ir, Location, OpCall, TensorId, TensorKind, TileSet};
@@ -93,7 +93,7 @@ impl EngineIr {
         constants: Vec<JsTensor>,
         external_names: Vec<String>,
         external_data: Vec<Uint8Array>,
-    ) -> Result<Self> {
+    ) -> Answer<Self> {
         let mut options: LoadOptions = json::parse(options.as_bytes(), Code::InvalidOption, "load options")?;
         for constant in &constants {
             options.constants.insert(constant.name(), constant.to_host()?);
@@ -105,13 +105,13 @@ impl EngineIr {
     }
 
     #[wasm_bindgen(js_name = withGradients)]
-    pub fn with_gradients(&self, request: &str) -> Result<Self> {
+    pub fn with_gradients(&self, request: &str) -> Answer<Self> {
         let GradientRequest { of, wrt } = json::parse(request.as_bytes(), Code::InvalidOption, "withGradients")?;
         Ok(Self { ir: transform::with_gradients(&self.ir, &of, wrt.as_deref())?, parked: Vec::new() })
     }
 
     #[wasm_bindgen(js_name = toFloat32)]
-    pub fn to_float32(&self, request: &str) -> Result<Self> {
+    pub fn to_float32(&self, request: &str) -> Answer<Self> {
         let WideningRequest { from, keep_weights } = json::parse(request.as_bytes(), Code::InvalidOption, "toFloat32")?;
         let widen = if keep_weights { transform::to_float32_keeping_weights } else { transform::to_float32 };
         Ok(Self { ir: widen(&self.ir, &from)?, parked: Vec::new() })
@@ -119,7 +119,7 @@ impl EngineIr {
 
     /// Adds what did not fit to `misfits`.
     #[wasm_bindgen(js_name = toFloat16)]
-    pub fn to_float16(&self, request: &str, misfits: &Array) -> Result<Self> {
+    pub fn to_float16(&self, request: &str, misfits: &Array) -> Answer<Self> {
         let NarrowingRequest { keep_float32 } = json::parse(request.as_bytes(), Code::InvalidOption, "toFloat16")?;
         let (ir, found) = transform::to_float16(&self.ir, &keep_float32)?;
         for misfit in &found {
@@ -130,14 +130,14 @@ impl EngineIr {
 
     /// Adds an input, variable or constant under an id made from its name, and describes it.
     #[wasm_bindgen(js_name = addTensor)]
-    pub fn add_tensor(&mut self, request: &str, data: Option<JsTensor>) -> Result<JsValue> {
+    pub fn add_tensor(&mut self, request: &str, data: Option<JsTensor>) -> Answer<JsValue> {
         let request: TensorRequest = json::parse(request.as_bytes(), Code::InvalidGraph, "the new tensor")?;
         let spec = Spec::new(request.dtype, request.shape);
         let parse = |mapping| format::parse_mapping(mapping).and_then(|mapping| mapping.check(&spec).map(|()| mapping));
         let mapping =
             request.mapping.as_ref().map(parse).transpose().map_err(|error| error.in_tensor(&request.name))?;
         let data = data.as_ref().map(JsTensor::to_host).transpose()?;
-        self.within(&request.graph, &mut |graph| {
+        Ok(self.within(&request.graph, &mut |graph| {
             let name = graph.unique_name(request.scope.as_deref(), &request.name);
             let tensor = graph.add_tensor(&name, request.kind, spec.clone(), data.clone())?;
             mapping.clone().map_or(Ok(()), |mapping| graph.set_mapping(tensor, mapping))?;
@@ -145,12 +145,12 @@ impl EngineIr {
                 graph.set_by_ref(tensor)?;
             }
             to_js(&TensorInfo::of(graph, tensor.id))
-        })
+        })?)
     }
 
     /// Adds an op, and gives its name and a description of its outputs.
     #[wasm_bindgen(js_name = addOp)]
-    pub fn add_op(&mut self, request: &str) -> Result<JsValue> {
+    pub fn add_op(&mut self, request: &str) -> Answer<JsValue> {
         let request: OpRequest = json::parse(request.as_bytes(), Code::InvalidGraph, "the new op")?;
         let inputs = request.inputs.into_iter().map(|(operand, tensor)| Ok((operand, self.resolve(tensor)?)));
         let call = OpCall {
@@ -164,39 +164,39 @@ impl EngineIr {
             after: request.after.iter().map(|name| find_op(&self.ir.graph, name)).collect::<Result<_>>()?,
             source: request.source,
         };
-        self.within(&request.graph, &mut |graph| {
+        Ok(self.within(&request.graph, &mut |graph| {
             let outputs: Vec<_> =
                 graph.add_op(call.clone())?.iter().map(|output| TensorInfo::of(graph, output.id)).collect();
             to_js(&(graph.nodes().next_back().map(|(_, node)| &node.name), outputs))
-        })
+        })?)
     }
 
     #[wasm_bindgen(js_name = addOutput)]
-    pub fn add_output(&mut self, graph: &str, tensor: Option<String>) -> Result<()> {
+    pub fn add_output(&mut self, graph: &str, tensor: Option<String>) -> Answer<()> {
         let tensor = self.resolve(tensor)?;
-        self.within(graph, &mut |graph| graph.add_output(tensor).map(|()| JsValue::UNDEFINED)).map(drop)
+        Ok(self.within(graph, &mut |graph| graph.add_output(tensor).map(|()| JsValue::UNDEFINED)).map(drop)?)
     }
 
     #[wasm_bindgen(js_name = setMapping)]
-    pub fn set_mapping(&mut self, name: &str, mapping: &str) -> Result<()> {
+    pub fn set_mapping(&mut self, name: &str, mapping: &str) -> Answer<()> {
         let mapping =
             json::parse(mapping.as_bytes(), Code::InvalidMapping, "mapping").map_err(|error| error.in_tensor(name))?;
-        self.ir.graph.set_mapping(self.ir.graph.find(name)?, mapping)
+        Ok(self.ir.graph.set_mapping(self.ir.graph.find(name)?, mapping)?)
     }
 
-    pub fn tensor(&self, name: &str) -> Result<JsValue> {
-        to_js(&TensorInfo::of(&self.ir.graph, self.ir.graph.find(name)?.id))
+    pub fn tensor(&self, name: &str) -> Answer<JsValue> {
+        answer(&TensorInfo::of(&self.ir.graph, self.ir.graph.find(name)?.id))
     }
 
-    pub fn tensors(&self) -> Result<JsValue> {
-        to_js(&TensorInfo::all(&self.ir.graph))
+    pub fn tensors(&self) -> Answer<JsValue> {
+        answer(&TensorInfo::all(&self.ir.graph))
     }
 
-    pub fn inputs(&self) -> Result<JsValue> {
+    pub fn inputs(&self) -> Answer<JsValue> {
         describe(self.ir.graph.host_inputs())
     }
 
-    pub fn outputs(&self) -> Result<JsValue> {
+    pub fn outputs(&self) -> Answer<JsValue> {
         describe(self.ir.graph.host_outputs())
     }
 
@@ -205,13 +205,13 @@ impl EngineIr {
     }
 
     /// The graph file.
-    pub fn text(&self) -> Result<String> {
-        format::write_graph(&self.ir)
+    pub fn text(&self) -> Answer<String> {
+        Ok(format::write_graph(&self.ir)?)
     }
 
     /// The graph file, and the bytes of an external file with the weights of more than `over` elements.
     #[wasm_bindgen(js_name = textAndWeights)]
-    pub fn text_and_weights(&self, name: &str, over: f64) -> Result<Array> {
+    pub fn text_and_weights(&self, name: &str, over: f64) -> Answer<Array> {
         let (text, apart) =
             format::write_graph_apart(&self.ir, &ExternalFile { name, most_elements_inside: over as u64 })?;
         let length = apart.last().map_or(0, |(offset, data)| offset + data.spec().bytes());
@@ -242,7 +242,7 @@ impl EngineIr {
     }
 
     #[wasm_bindgen(js_name = restoreWeights)]
-    pub fn restore_weights(&mut self, weights: Vec<Array>) -> Result<()> {
+    pub fn restore_weights(&mut self, weights: Vec<Array>) -> Answer<()> {
         for (&id, versions) in self.parked.iter().zip(&weights) {
             let data = from_versions(&self.ir.graph.tensor(id).spec, versions)?;
             self.ir.graph.replace_data(id, Some(data));
@@ -251,9 +251,9 @@ impl EngineIr {
     }
 }
 
-fn describe(arrays: Vec<HostArray>) -> Result<JsValue> {
+fn describe(arrays: Vec<HostArray>) -> Answer<JsValue> {
     let named = |HostArray { name, spec }| NamedSpec { name, dtype: spec.dtype, shape: spec.shape };
-    to_js(&arrays.into_iter().map(named).collect::<Vec<_>>())
+    answer(&arrays.into_iter().map(named).collect::<Vec<_>>())
 }
 
 /// A weight's values, and then those that they were rounded from, if any.

@@ -18,6 +18,7 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 pub use arrays::JsTensor;
+use faults::Answer;
 pub use ir::EngineIr;
 pub use query::Query;
 pub use session::EngineSession;
@@ -35,6 +36,10 @@ fn to_js(report: &impl Serialize) -> Result<JsValue> {
     report.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(|error| refusal!(TooLarge, "{error}"))
 }
 
+fn answer(report: &impl Serialize) -> Answer<JsValue> {
+    Ok(to_js(report)?)
+}
+
 fn to_source(source: &JsValue) -> Result<Source> {
     match source.as_string() {
         Some(text) => Ok(Source::Text(text)),
@@ -43,51 +48,51 @@ fn to_source(source: &JsValue) -> Result<Source> {
 }
 
 #[wasm_bindgen(js_name = describeModel)]
-pub fn describe_model(source: &JsValue) -> Result<JsValue> {
-    to_js(&format::describe(&to_source(source)?)?)
+pub fn describe_model(source: &JsValue) -> Answer<JsValue> {
+    answer(&format::describe(&to_source(source)?)?)
 }
 
 #[wasm_bindgen]
-pub fn validate(source: &JsValue) -> Result<JsValue> {
-    to_js(&format::validate(&to_source(source)?))
+pub fn validate(source: &JsValue) -> Answer<JsValue> {
+    answer(&format::validate(&to_source(source)?))
 }
 
 #[wasm_bindgen(js_name = opSchemas)]
-pub fn op_schemas() -> Result<JsValue> {
-    to_js(&ops::registry().collect::<Vec<_>>())
+pub fn op_schemas() -> Answer<JsValue> {
+    answer(&ops::registry().collect::<Vec<_>>())
 }
 
 #[wasm_bindgen]
-pub fn targets() -> Result<JsValue> {
-    to_js(&Target::builtin())
+pub fn targets() -> Answer<JsValue> {
+    answer(&Target::builtin())
 }
 
 #[wasm_bindgen(js_name = readTensor)]
-pub fn read_tensor(file: &Uint8Array) -> Result<JsTensor> {
-    JsTensor::from_host(&format::read_tensor(&arrays::copy_in(file)?)?)
+pub fn read_tensor(file: &Uint8Array) -> Answer<JsTensor> {
+    Ok(JsTensor::from_host(&format::read_tensor(&arrays::copy_in(file)?)?)?)
 }
 
 #[wasm_bindgen(js_name = writeNpy)]
-pub fn write_npy(tensor: &JsTensor) -> Result<Vec<u8>> {
-    format::write_npy(&tensor.to_host()?)
+pub fn write_npy(tensor: &JsTensor) -> Answer<Vec<u8>> {
+    Ok(format::write_npy(&tensor.to_host()?)?)
 }
 
 #[wasm_bindgen(js_name = generateTensor)]
-pub fn generate_tensor(spec: &str, recipe: &str) -> Result<JsTensor> {
+pub fn generate_tensor(spec: &str, recipe: &str) -> Answer<JsTensor> {
     let recipe: Recipe = json::parse(recipe.as_bytes(), Code::InvalidOption, "the recipe")?;
-    JsTensor::from_host(&recipe.generate(json::parse(spec.as_bytes(), Code::InvalidOption, "the tensor")?)?)
+    Ok(JsTensor::from_host(&recipe.generate(json::parse(spec.as_bytes(), Code::InvalidOption, "the tensor")?)?)?)
 }
 
 #[wasm_bindgen(js_name = compareProfiles)]
-pub fn compare_profiles(a: &JsValue, b: &JsValue) -> Result<JsValue> {
+pub fn compare_profiles(a: &JsValue, b: &JsValue) -> Answer<JsValue> {
     let read = |source| match to_source(source)? {
         Source::Text(text) => SavedProfile::parse(text.as_bytes()),
         Source::Bytes(bytes) => SavedProfile::parse(&bytes),
     };
-    to_js(&profile::compare_profiles(&read(a)?, &read(b)?))
+    answer(&profile::compare_profiles(&read(a)?, &read(b)?))
 }
 
 #[wasm_bindgen(js_name = compareTensors)]
-pub fn compare_tensors(a: &JsTensor, b: &JsTensor) -> Result<JsValue> {
-    to_js(&profile::compare_tensors(&a.to_host()?, &b.to_host()?)?)
+pub fn compare_tensors(a: &JsTensor, b: &JsTensor) -> Answer<JsValue> {
+    answer(&profile::compare_tensors(&a.to_host()?, &b.to_host()?)?)
 }

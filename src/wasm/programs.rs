@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
-use super::{EngineIr, to_js};
+use super::{Answer, EngineIr, answer};
 use crate::error::{Code, Result, refusal};
 use crate::graph::{Graph, GraphId, NodeId, StreamKind, TensorId};
 use crate::json;
@@ -55,9 +55,9 @@ fn names(graph: &Graph, ids: &[TensorId]) -> Vec<String> {
 impl EngineIr {
     /// Adds an empty graph under an id made from `name`, and gives that.
     #[wasm_bindgen(js_name = addGraph)]
-    pub fn add_graph(&mut self, name: &str) -> Result<String> {
+    pub fn add_graph(&mut self, name: &str) -> Answer<String> {
         let name = self.ir.graph.unique_subgraph_name(name);
-        self.ir.graph.add_subgraph(&name).map(|_| name)
+        Ok(self.ir.graph.add_subgraph(&name).map(|_| name)?)
     }
 
     pub fn graphs(&self) -> Vec<String> {
@@ -65,44 +65,44 @@ impl EngineIr {
     }
 
     #[wasm_bindgen(js_name = graphInputs)]
-    pub fn graph_inputs(&self, name: &str) -> Result<Vec<String>> {
+    pub fn graph_inputs(&self, name: &str) -> Answer<Vec<String>> {
         let graph = &self.ir.graph;
         Ok(names(graph, &graph.subgraph(find_graph(graph, name)?).inputs))
     }
 
     #[wasm_bindgen(js_name = graphOutputs)]
-    pub fn graph_outputs(&self, name: &str) -> Result<Vec<String>> {
+    pub fn graph_outputs(&self, name: &str) -> Answer<Vec<String>> {
         let graph = &self.ir.graph;
         Ok(names(graph, &graph.subgraph(find_graph(graph, name)?).outputs))
     }
 
     /// A call's results grow with its graph's outputs.
     #[wasm_bindgen(js_name = opOutputs)]
-    pub fn op_outputs(&self, op: &str) -> Result<Vec<String>> {
+    pub fn op_outputs(&self, op: &str) -> Answer<Vec<String>> {
         let graph = &self.ir.graph;
         Ok(names(graph, &graph.node(find_op(graph, op)?).outputs))
     }
 
     #[wasm_bindgen(js_name = setModified)]
-    pub fn set_modified(&mut self, op: &str, position: usize) -> Result<()> {
-        self.ir.graph.set_modified(find_op(&self.ir.graph, op)?, position)
+    pub fn set_modified(&mut self, op: &str, position: usize) -> Answer<()> {
+        Ok(self.ir.graph.set_modified(find_op(&self.ir.graph, op)?, position)?)
     }
 
     /// Adds a stream under an id made from its name, and gives that.
     #[wasm_bindgen(js_name = addStream)]
-    pub fn add_stream(&mut self, request: &str) -> Result<String> {
+    pub fn add_stream(&mut self, request: &str) -> Answer<String> {
         let StreamEntry { name, kind, dtype, shape } =
             json::parse(request.as_bytes(), Code::InvalidGraph, "the new stream")?;
         let name = self.ir.graph.unique_name(None, &name);
-        self.ir.graph.add_stream(&name, kind, Spec::new(dtype, shape)).map(|_| name)
+        Ok(self.ir.graph.add_stream(&name, kind, Spec::new(dtype, shape)).map(|_| name)?)
     }
 
-    pub fn streams(&self) -> Result<JsValue> {
+    pub fn streams(&self) -> Answer<JsValue> {
         let entries = self.ir.graph.streams().map(|(_, stream)| {
             let Spec { dtype, shape } = stream.spec.clone();
             StreamEntry { name: stream.name.clone(), kind: stream.kind, dtype, shape }
         });
-        to_js(&entries.collect::<Vec<_>>())
+        answer(&entries.collect::<Vec<_>>())
     }
 
     #[wasm_bindgen(js_name = hostTransfers)]
@@ -111,12 +111,12 @@ impl EngineIr {
     }
 
     #[wasm_bindgen(js_name = setHostTransfers)]
-    pub fn set_host_transfers(&mut self, count: &str) -> Result<()> {
-        self.ir.graph.set_host_transfers(json::parse(count.as_bytes(), Code::InvalidGraph, "numHostTransfers")?)
+    pub fn set_host_transfers(&mut self, count: &str) -> Answer<()> {
+        Ok(self.ir.graph.set_host_transfers(json::parse(count.as_bytes(), Code::InvalidGraph, "numHostTransfers")?)?)
     }
 
     /// Describes the new gradient graph, and then those of the graphs that its forward graph calls.
-    pub fn autodiff(&mut self, request: &str) -> Result<JsValue> {
+    pub fn autodiff(&mut self, request: &str) -> Answer<JsValue> {
         let request: AutodiffRequest = json::parse(request.as_bytes(), Code::InvalidOption, "autodiff")?;
         let graph = &self.ir.graph;
         let known = request.known.iter().map(|entry| {
@@ -143,6 +143,6 @@ impl EngineIr {
             activations: names(graph, &made.activations),
             required: names(graph, &made.required),
         });
-        to_js(&entries.collect::<Vec<_>>())
+        answer(&entries.collect::<Vec<_>>())
     }
 }

@@ -16,6 +16,7 @@ use crate::json::{convert, parse};
 use crate::picture::{Palette, Samples, Statistics, Window};
 use crate::profile::{MoveFilter, Quantity, Scope};
 use crate::session::Session;
+use crate::words::parse_float;
 
 const DEFAULT_LIMIT: usize = 1000;
 const DEFAULT_PLANS: usize = 20;
@@ -110,7 +111,7 @@ pub enum Show {
 /// JSON has no infinite number, so an open end of a range comes as a word.
 fn bound<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<f64, D::Error> {
     let value = Value::deserialize(deserializer)?;
-    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
+    let number = value.as_f64().or_else(|| parse_float(value.as_str()?));
     number.ok_or_else(|| D::Error::custom(format!("expected a number, found {value}")))
 }
 

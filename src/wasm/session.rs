@@ -10,11 +10,12 @@ use web_sys::Performance;
 use super::arrays::JsTensor;
 use super::host::ArrayHost;
 use super::query::Query;
-use super::{EngineIr, to_js};
+use super::{Answer, EngineIr, answer};
 use crate::error::{Code, Result, refusal};
 use crate::format;
 use crate::json;
 use crate::session::{Options, RunOptions, Session, Watch};
+use crate::sort::Sort;
 
 #[wasm_bindgen]
 pub struct EngineSession {
@@ -31,14 +32,14 @@ fn clock() -> Performance {
 #[wasm_bindgen]
 impl EngineSession {
     #[wasm_bindgen(constructor)]
-    pub fn new(ir: &EngineIr, options: &str) -> Result<Self> {
+    pub fn new(ir: &EngineIr, options: &str) -> Answer<Self> {
         let options: Value = json::parse(options.as_bytes(), Code::InvalidOption, "the session options")?;
         Ok(Self { session: Session::new(&ir.ir, Options::from_json(&options)?)?, host: None })
     }
 
     #[wasm_bindgen(js_name = checkFit)]
-    pub fn check_fit(&self) -> Result<()> {
-        self.session.check_fit()
+    pub fn check_fit(&self) -> Answer<()> {
+        Ok(self.session.check_fit()?)
     }
 
     /// Begins a run on named tensors, and gives `[name, tensor]` for each output that it will fill.
@@ -48,7 +49,8 @@ impl EngineSession {
         watch_all: bool,
         watch: Vec<String>,
         precision: bool,
-    ) -> Result<Array> {
+        as_bits: bool,
+    ) -> Answer<Array> {
         let mut inputs =
             inputs.iter().map(|input| Ok((input.name(), input.elements()?))).collect::<Result<Vec<_>>>()?;
         let specs: Vec<_> = inputs.iter().map(|(name, elements)| (name.as_str(), &elements.spec)).collect();
@@ -56,11 +58,11 @@ impl EngineSession {
         let graph = self.session.graph();
         let numbers: BTreeMap<String, usize> =
             graph.host_inputs().into_iter().map(|input| input.name).zip(0..).collect();
-        inputs.sort_by_cached_key(|(name, _)| numbers.get(name).copied());
+        inputs.order_by(|(name, _)| numbers.get(name).copied());
 
         let (entries, mut outputs) = (Array::new(), Vec::new());
         for output in graph.host_outputs() {
-            let tensor = JsTensor::allocate(&output.spec).map_err(|error| error.in_tensor(&output.name))?;
+            let tensor = JsTensor::allocate(&output.spec, as_bits).map_err(|error| error.in_tensor(&output.name))?;
             outputs.push((output.name.clone(), tensor.elements()?));
             entries.push(&Array::of2(&output.name.as_str().into(), &tensor));
         }
@@ -71,7 +73,7 @@ impl EngineSession {
     }
 
     /// Executes up to `steps` steps, for about `ms` milliseconds; either may be infinite.
-    pub fn advance(&mut self, steps: f64, ms: f64) -> Result<bool> {
+    pub fn advance(&mut self, steps: f64, ms: f64) -> Answer<bool> {
         let host = self.host.as_mut().ok_or_else(|| refusal!(InvalidState, "no run is in progress"))?;
         host.check_inputs()?;
         let finished = if ms.is_finite() {
@@ -107,23 +109,23 @@ impl EngineSession {
         self.session.length() as f64
     }
 
-    pub fn value(&mut self, name: &str) -> Result<JsTensor> {
-        JsTensor::from_host(&self.session.value(name)?)
+    pub fn value(&mut self, name: &str) -> Answer<JsTensor> {
+        Ok(JsTensor::from_host(&self.session.value(name)?)?)
     }
 
     #[wasm_bindgen(js_name = writeVariable)]
-    pub fn write_variable(&mut self, value: &JsTensor) -> Result<()> {
+    pub fn write_variable(&mut self, value: &JsTensor) -> Answer<()> {
         self.session.write_variable(&value.name(), &value.to_host()?)?;
         self.host = None;
         Ok(())
     }
 
-    pub fn mapping(&self, name: &str) -> Result<JsValue> {
-        to_js(&self.session.inspector().mapping(name)?)
+    pub fn mapping(&self, name: &str) -> Answer<JsValue> {
+        answer(&self.session.inspector().mapping(name)?)
     }
 
-    pub fn profile(&self) -> Result<JsValue> {
-        to_js(self.session.profile())
+    pub fn profile(&self) -> Answer<JsValue> {
+        answer(self.session.profile())
     }
 
     pub fn program(&self) -> String {
@@ -131,15 +133,15 @@ impl EngineSession {
     }
 
     /// `tiles` is a list in JSON, or `None` for all of them.
-    pub fn trace(&self, tiles: Option<String>) -> Result<JsValue> {
+    pub fn trace(&self, tiles: Option<String>) -> Answer<JsValue> {
         let tiles: BTreeSet<u32> = match tiles {
             Some(list) => json::parse(list.as_bytes(), Code::InvalidOption, "the trace's tiles")?,
             None => (0..self.session.profile().target.all_tiles()).collect(),
         };
-        to_js(&format::chrome_trace(&self.session, &Vec::from_iter(tiles))?)
+        answer(&format::chrome_trace(&self.session, &Vec::from_iter(tiles))?)
     }
 
-    pub fn inspect(&mut self, query: &str) -> Result<JsValue> {
-        Query::parse(query)?.answer(&mut self.session)
+    pub fn inspect(&mut self, query: &str) -> Answer<JsValue> {
+        Ok(Query::parse(query)?.answer(&mut self.session)?)
     }
 }

@@ -3,8 +3,8 @@
 use ndarray::{Axis, concatenate};
 use rand::RngExt;
 use rand::seq::SliceRandom;
-use tilescope::compile::{Allocation, Liveness};
 use tilescope::sim::{MemoryHost, Simulator};
+use tilescope::storage::{Allocation, Liveness};
 use tilescope::tensor::float16::Overflow;
 use tilescope::tensor::{DType, HostTensor, Spec};
 use tilescope::tile::{Builder, ComputeSet, Mapping, Placement, Target, View};

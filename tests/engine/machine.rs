@@ -62,7 +62,7 @@ fn a_lifetime_cut_short_changes_the_result_and_fails_the_verifier() {
         let (mut broken, mut shortened) = (compiled(&model), compiled(&model).program);
         // Liveness no longer sees this step, so what it alone kept alive may be overwritten.
         shortened.steps[step].action = Action::Exchange(Vec::new());
-        broken.liveness = tilescope::compile::Liveness::of(&shortened);
+        broken.liveness = tilescope::storage::Liveness::of(&shortened);
         let is_spoilt = simulate(&model, &broken) != simulate(&model, &whole);
         assert!(!is_spoilt || broken.verify().unwrap_err().message.contains("overlaps another live variable"));
         is_spoilt

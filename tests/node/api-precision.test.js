@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { init, load, precision, report, transforms } from "tilescope";
 import { beforeAll, expect, test } from "vitest";
-import { caseInputs } from "../../bench/networks/inputs.mjs";
+import { readInputSets } from "../../bench/inputs.mjs";
+import { inputFilesOf } from "../../bench/networks/files.mjs";
 import { pretrained } from "../../scripts/lib/pretrained.mjs";
 import { open } from "./support/api.js";
 import { graphFile, input } from "./support/graphs.js";
@@ -145,6 +146,7 @@ const minilm = pretrained("minilm");
 test.skipIf(!minilm)("MiniLM is repaired by its mask's product", { timeout: 300_000 }, async () => {
   const ir = load(readFileSync(path.join(minilm, "model.onnx")));
   const strict = { session: { overflow: "infinity" }, tolerance: 0.01 };
-  const { float16, mixed } = await precision(ir, caseInputs(minilm, ir.inputs), strict);
+  const [inputs] = readInputSets(ir.inputs, inputFilesOf(minilm));
+  const { float16, mixed } = await precision(ir, inputs, strict);
   expect([float16.error <= 0.01, mixed.error <= 0.01, mixed.kept]).toEqual([false, true, ["/Mul"]]);
 });

@@ -12,6 +12,7 @@ use crate::error::{Result, bail, ensure, refusal};
 use crate::format::options::{LoadOptions, raw_tensor};
 use crate::graph::float_to_json;
 use crate::tensor::{DType, HostTensor, Spec};
+use crate::words::parse_float;
 
 /// Longer lists are not for reading, and base64 is smaller and quicker.
 const MOST_LISTED_VALUES: u64 = 1024;
@@ -120,7 +121,7 @@ impl Scalar {
             DType::Uint64 => Self::Unsigned(bytemuck::pod_read_unaligned(wide())),
             DType::Float32 => {
                 // 0.1 rather than 0.10000000149011612, where that reads back as the same float32.
-                let short = (value as f32).to_string().parse().ok();
+                let short = parse_float(&(value as f32).to_string());
                 Self::Float(short.filter(|&short| DType::Float32.round(short) == value).unwrap_or(value))
             }
             dtype if dtype.is_float() => Self::Float(value),
@@ -196,7 +197,7 @@ impl Visitor<'_> for ScalarVisitor {
     fn visit_str<E: de::Error>(self, text: &str) -> std::result::Result<Scalar, E> {
         let is_word = !text.contains(|letter: char| letter.is_ascii_digit());
         let scalar = if is_word || text == "-0" {
-            text.parse().map(Scalar::Float).ok()
+            parse_float(text).map(Scalar::Float)
         } else {
             text.parse().map(Scalar::Signed).or_else(|_| text.parse().map(Scalar::Unsigned)).ok()
         };

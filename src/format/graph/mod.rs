@@ -160,7 +160,7 @@ impl GraphFile {
             #[serde(default)]
             version: Value,
         }
-        let Header { format, version } = json::parse(text, Code::InvalidFile, SUBJECT)?;
+        let Header { format, version } = json::parse_file(text, Code::InvalidFile, SUBJECT)?;
         if format != FORMAT {
             let error = refusal!(
                 InvalidFile,
@@ -176,7 +176,7 @@ impl GraphFile {
             }
             return Err(error.at_path("version"));
         }
-        json::parse(text, Code::InvalidFile, SUBJECT)
+        json::parse_file(text, Code::InvalidFile, SUBJECT)
     }
 
     /// The main graph, and then each of `graphs`.

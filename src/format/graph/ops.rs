@@ -9,6 +9,7 @@ use super::{GraphFile, OpEntry, Part};
 use crate::error::{Error, Result, refusal};
 use crate::graph::{Graph, Location, OpCall, OpNames};
 use crate::ops;
+use crate::sort::Sort;
 
 #[derive(Debug, Serialize, TS)]
 pub struct OpInfo {
@@ -64,7 +65,7 @@ pub fn add_ops(
         }
     }
     faults.extend(explain_waiting(file, infos, &needs));
-    faults.sort_by_key(|(index, _)| *index);
+    faults.order_by(|(index, _)| *index);
     problems.extend(faults.into_iter().map(|(index, error)| {
         let entry = &file.ops[index];
         let mut error = error.in_op(&infos[index].name, &entry.op, index, entry.source.as_deref());

@@ -7,6 +7,7 @@ use super::node::{Node, required};
 use crate::error::{Result, ensure, refusal};
 use crate::graph::TensorKind;
 use crate::ops;
+use crate::sort::Sort;
 use crate::tensor::{HostTensor, shape};
 
 pub fn flatten(node: &mut Node<'_, '_>) -> Result<()> {
@@ -41,7 +42,7 @@ pub fn unsqueeze(node: &mut Node<'_, '_>) -> Result<()> {
     let (t, axes) = (node.input(0)?, required("axes", node.axes(node.opset() >= 13)?)?);
     let mut sizes = node.spec(t).shape;
     let mut axes = shape::resolve_axes("axes", &axes, sizes.len() + axes.len())?;
-    axes.sort_unstable();
+    axes.order();
     axes.into_iter().for_each(|axis| sizes.insert(axis, 1));
     node.only_op(&ops::RESHAPE, &[t], json!({ "shape": sizes }))
 }
