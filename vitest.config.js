@@ -23,6 +23,15 @@ export default defineConfig({
           ...limits,
         },
       },
+      {
+        test: {
+          name: "python-graphs",
+          include: ["tests/python/**/*.test.js"],
+          sequence: { groupOrder: 2 },
+          server,
+          ...limits,
+        },
+      },
     ],
   },
 });

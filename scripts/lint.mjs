@@ -21,7 +21,8 @@ await main(async () => {
   await ensurePackages();
   await runSteps({
     rustfmt: () => cargo(["fmt", "--all", "--check"]),
-    clippy: () => clippy([]),
+    // The binding to Python is checked against its stable interface, which needs no interpreter.
+    clippy: () => clippy(["--all-features"], { PYO3_NO_PYTHON: "1" }),
     "clippy-wasm": () => clippy(["--target", WASM_TARGET], wasmEnv),
     biome: () => runPackage("@biomejs/biome", "biome", ["ci", "--error-on-warnings"]),
     ruff: async () => {

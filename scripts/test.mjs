@@ -1,12 +1,13 @@
 // npm test [-- SUITE…]
 
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { build } from "./lib/build.mjs";
 import { findChromedriver, findChromium, INSTALL_CHROMIUM } from "./lib/chromium.mjs";
 import { ensurePackages } from "./lib/packages.mjs";
 import { main, readJson, root, run, runNode, runPackage, ScriptError } from "./lib/process.mjs";
+import { hasPython, INSTALL_PYTHON, installPopxl, pythonWith } from "./lib/python.mjs";
 import { ensureRust, ensureWasmBindgen, ensureWasmPack, wasmEnv } from "./lib/rust.mjs";
 import { hasSharedData, SHARED_DATA } from "./lib/shared-data.mjs";
 import { once, runSteps, Skip } from "./lib/steps.mjs";
@@ -76,6 +77,34 @@ async function vitest(project) {
   return [`${count}; skipped for want of ${SHARED_DATA}:`, ...skipped].join("\n");
 }
 
+const withPopxl = once(() => {
+  if (hasPython()) return installPopxl("pytest");
+  throw new Skip(`Python 3.10 or later is missing. Install it with: ${INSTALL_PYTHON}`);
+});
+
+async function pytest(python, tests) {
+  const output = await run(python, ["-m", "pytest", "--quiet", tests], { keepOutput: true });
+  return describeCount(Number(output.match(/(\d+) passed/)?.[1] ?? 0));
+}
+
+/** The manual's samples, from a wheel in an environment that never saw the source. */
+async function wheelTests() {
+  const folder = path.join(scratch, "wheel");
+  await run(await withPopxl(), [
+    "-m",
+    "pip",
+    "wheel",
+    "--quiet",
+    "--no-deps",
+    "-w",
+    folder,
+    "./python",
+  ]);
+  const wheel = path.join(folder, readdirSync(folder)[0]);
+  const python = await pythonWith([wheel, "pytest"], { environment: "wheel", fresh: true });
+  return pytest(python, "python/tests/test_manual.py");
+}
+
 await main(async () => {
   await ensurePackages();
   await ensureRust();
@@ -88,6 +117,13 @@ await main(async () => {
     browser: () => {
       need("Chromium", findChromium());
       return vitest("browser");
+    },
+    python: async () => pytest(await withPopxl(), "python/tests"),
+    "python-wheel": wheelTests,
+    "python-graphs": async () => {
+      await withPopxl();
+      need("Chromium", findChromium());
+      return vitest("python-graphs");
     },
   });
 });

@@ -4,7 +4,7 @@
 
 pub use tilescope_machine::{error, sim, storage, tensor, tile, vertex};
 
-use tilescope_machine::{json, sort};
+use tilescope_machine::{json, measure, sort};
 
 mod words;
 
@@ -28,6 +28,11 @@ pub mod picture;
 
 pub mod recipe;
 
+mod editing;
+
 pub mod wasm;
+
+#[cfg(feature = "python")]
+mod python;
 
 pub use error::{Code, Error, Result};

@@ -11,6 +11,8 @@ pub mod sort;
 
 pub mod tensor;
 
+pub mod measure;
+
 pub mod tile;
 
 pub mod vertex;

@@ -201,6 +201,7 @@ impl<'a> GraphLowering<'a> {
     fn lower_node(&mut self, node: &Node) -> Result<()> {
         let inputs = node.inputs.try_map(|&operand| self.view(operand))?;
         self.lowering.op_name.clone_from(&node.name);
+        self.lowering.tuning = node.op.tuning();
         let mapped = node.outputs.iter().map(|&id| place::explicit(self.graph, &self.lowering, id));
         let mapped: Vec<_> = mapped.collect::<Result<_>>()?;
         self.lowering.wanted.clone_from(&mapped[0]);

@@ -78,6 +78,7 @@ impl Search<'_> {
             }
             for (position, _) in node.inputs.positions().filter(|(_, input)| **input == id) {
                 self.lowering.op_name.clone_from(&node.name);
+                self.lowering.tuning = node.op.tuning();
                 let preference = node.op.preference(self.lowering, &graph.operand_specs(&node.inputs), position);
                 let found = self.follow(preference.map_err(|error| graph.blame(consumer, error))?, node, id)?;
                 if found.is_some() {

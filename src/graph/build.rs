@@ -148,6 +148,15 @@ impl Graph {
         std::mem::replace(&mut self.tensors[id.index()].data, data)
     }
 
+    /// A copy with ops of its own, which can go to another thread than this graph's.
+    pub fn unshared(&self) -> Result<Self> {
+        let mut copy = self.clone();
+        for node in &mut copy.nodes {
+            node.op = self.build_op(node.schema, &node.attributes)?;
+        }
+        Ok(copy)
+    }
+
     /// PopXL's `check_in_graph`.
     pub fn check_in_graph(&self, role: &str, tensor: Handle) -> Result<TensorId> {
         let id = self.check_in_program(role, tensor)?;

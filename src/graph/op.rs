@@ -2,7 +2,7 @@
 
 use super::{Backward, Control, Location, Relocation};
 use crate::error::{Result, bail};
-use crate::lower::Lowering;
+use crate::lower::{Lowering, Tuning};
 use crate::tensor::Spec;
 use crate::tile::{Placement, View};
 use crate::vertex::Expr;
@@ -74,6 +74,10 @@ pub trait Op {
 
     fn preference(&self, _lowering: &mut Lowering, _inputs: &Operands<Spec>, _operand: usize) -> Result<Preference> {
         Ok(Preference::Indifferent)
+    }
+
+    fn tuning(&self) -> Tuning {
+        Tuning::default()
     }
 
     /// Whether each element of the result follows from one element of each broadcast operand.

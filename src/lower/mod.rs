@@ -57,6 +57,13 @@ pub struct Settings {
     pub plans: BTreeMap<String, PinnedPlan>,
 }
 
+/// What one product chooses for itself, in the place of the [`Settings`].
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Tuning {
+    pub partials: Option<DType>,
+    pub available_memory_proportion: Option<f64>,
+}
+
 /// A program under construction, and the choices that all its ops share.
 pub struct Lowering {
     pub builder: Builder,
@@ -67,6 +74,8 @@ pub struct Lowering {
     pub plans: HashMap<String, Rc<Search>>,
     /// The op whose preference is being asked, or else the one being lowered.
     pub op_name: String,
+    /// That op's.
+    pub tuning: Tuning,
     pub fusion: fuse::Fusion,
     searches: HashMap<plan::Problem, Rc<Search>>,
     /// The tile set that the current op works on.
@@ -84,6 +93,7 @@ impl Lowering {
             wanted: None,
             plans: HashMap::new(),
             op_name: String::new(),
+            tuning: Tuning::default(),
             fusion: fuse::Fusion::default(),
             searches: HashMap::new(),
             offsets: HashMap::new(),
@@ -114,7 +124,7 @@ impl Lowering {
 
     /// The type that sums of `dtype` are kept in.
     pub fn partials(&self, dtype: DType) -> DType {
-        if dtype == DType::Float16 { self.settings.partials } else { dtype }
+        if dtype == DType::Float16 { self.tuning.partials.unwrap_or(self.settings.partials) } else { dtype }
     }
 
     /// PopLibs' linear mapping, from the tile after the last that was handed out.

@@ -56,6 +56,8 @@ pub struct Problem {
     pub(super) pinned: PinnedPlan,
     /// The tiles that it may use.
     pub(super) tiles: u64,
+    /// What its temporaries may take on a tile.
+    pub(super) bound_bytes: u64,
 }
 
 /// A plan, axis by axis.

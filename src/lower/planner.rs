@@ -49,9 +49,9 @@ impl Weighing {
 }
 
 impl Search {
-    pub(super) fn new(problem: Problem, target: &Target, available_memory_proportion: f64) -> Result<Self> {
+    pub(super) fn new(problem: Problem, target: &Target) -> Result<Self> {
         problem.check_pins()?;
-        let bound_bytes = (available_memory_proportion * target.bytes_per_tile as f64) as u64;
+        let bound_bytes = problem.bound_bytes;
         let mut weighing = Weighing::default();
         for serial in problem.serials() {
             problem.weigh(target, serial, &mut weighing);

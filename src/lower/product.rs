@@ -141,9 +141,22 @@ impl Lowering {
         ensure!(work <= MAX_MULTIPLY_ADDS, TooLarge, "a product may have 2^51 multiply-adds, found {work}");
         let pinned = self.settings.plans.get(&self.op_name).copied().unwrap_or_default();
         let (batch, field, partials) = (elements(&product.batch), product.field.clone(), self.partials(dtype));
-        let problem = Problem { batch, rows, field, inner, columns, dtype, partials, pinned, tiles: self.tile_count() };
+        let proportion = self.tuning.available_memory_proportion.unwrap_or(self.settings.available_memory_proportion);
+        let bound_bytes = (proportion * self.target().bytes_per_tile as f64) as u64;
+        let problem = Problem {
+            batch,
+            rows,
+            field,
+            inner,
+            columns,
+            dtype,
+            partials,
+            pinned,
+            tiles: self.tile_count(),
+            bound_bytes,
+        };
         if !self.searches.contains_key(&problem) {
-            let search = Search::new(problem.clone(), self.target(), self.settings.available_memory_proportion)?;
+            let search = Search::new(problem.clone(), self.target())?;
             self.searches.insert(problem.clone(), Rc::new(search));
         }
         let search = self.searches[&problem].clone();

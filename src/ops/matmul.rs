@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::scaled_sum::Share;
 use super::views::reshaped;
-use super::{DIFFERENTIABLE, TRANSPOSE, checks};
+use super::{DIFFERENTIABLE, TRANSPOSE, checks, tuning};
 use crate::error::{Result, ensure};
 use crate::graph::{Backward, Op, OpSchema, OperandSchema, Operands, OutputSchema, Preference};
-use crate::lower::{Lowering, Product};
+use crate::lower::{Lowering, Product, Tuning};
 use crate::tensor::Spec;
 use crate::tensor::shape::elements;
 use crate::tile::View;
@@ -25,12 +25,13 @@ pub static MATMUL: OpSchema = OpSchema {
             "[batch…, inner, columns], or a vector [inner], of the same type. The batch axes broadcast.",
         ),
     ],
+    attributes: &[tuning::PROPORTION, tuning::PARTIALS],
     outputs: &[OutputSchema::new("matmul_out", "[batch…, rows, columns], without the axis that a vector lacks.")],
-    build: |_| Ok(Rc::new(MatMul)),
+    build: |attributes| Ok(Rc::new(MatMul(tuning::read(attributes)?))),
     ..DIFFERENTIABLE
 };
 
-struct MatMul;
+struct MatMul(Tuning);
 
 struct Shapes {
     product: Product,
@@ -95,6 +96,10 @@ impl Op for MatMul {
         Ok(vec![Spec::new(inputs[0].dtype, Shapes::new(&inputs[0], &inputs[1])?.result)])
     }
 
+    fn tuning(&self) -> Tuning {
+        self.0
+    }
+
     fn preference(&self, lowering: &mut Lowering, inputs: &Operands<Spec>, operand: usize) -> Result<Preference> {
         let wanted = lowering.matmul_operand(&Shapes::new(&inputs[0], &inputs[1])?.folded().product, operand)?;
         let unbroadcast = wanted.filter(|wanted| wanted.layout.elements() == inputs[operand].elements());
@@ -121,7 +126,7 @@ impl Op for MatMul {
                 let matrices = reshaped(backward, backward.input(other), &operands[other])?;
                 let transposed = backward.op(&TRANSPOSE, &[matrices], json!({ "permutation": permutation }))?;
                 let factors = if operand == 0 { [dy, transposed] } else { [transposed, dy] };
-                let by_batch = backward.op(&MATMUL, &factors, Value::Null)?;
+                let by_batch = backward.op(&MATMUL, &factors, backward.attributes())?;
                 let summed =
                     Share::of(by_batch).summed_to(backward, &Spec::new(product.dtype, operands[operand].clone()))?;
                 reshaped(backward, summed, &specs[operand].shape)

@@ -20,6 +20,7 @@ mod scaled_sum;
 mod slice;
 mod softmax;
 pub mod spatial;
+mod tuning;
 mod variance;
 mod views;
 

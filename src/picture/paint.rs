@@ -2,8 +2,8 @@
 
 use ndarray::Array2;
 
-use super::statistics::{finite_range, share_of};
 use crate::error::{Result, ensure};
+use crate::measure::statistics::{finite_range, share_of};
 
 const TRANSPARENT: [u8; 4] = [0; 4];
 
@@ -19,7 +19,7 @@ impl<'a> Palette<'a> {
 
     /// Colours each tile by its number, round and round the palette.
     pub fn paint_owners(&self, owners: &Array2<u32>) -> Vec<u8> {
-        owners.iter().flat_map(|&tile| self.0[tile as usize % self.0.len()]).collect()
+        owners.map(|&tile| self.0[tile as usize % self.0.len()]).into_raw_vec_and_offset().0.into_flattened()
     }
 
     /// Spreads `range`, by default that of the finite samples, over the palette. NaN is transparent.
@@ -27,6 +27,6 @@ impl<'a> Palette<'a> {
         let range = range.or_else(|| finite_range(values.iter().copied())).unwrap_or([0.0; 2]);
         let colour =
             |&value: &f64| if value.is_nan() { TRANSPARENT } else { self.0[share_of(value, range, self.0.len())] };
-        values.iter().flat_map(colour).collect()
+        values.map(colour).into_raw_vec_and_offset().0.into_flattened()
     }
 }

@@ -7,10 +7,10 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use super::deviation::distance;
 use super::{FORMAT, VERSION};
 use crate::error::{Code, Result, ensure};
 use crate::json;
+use crate::measure::deviation::distance;
 use crate::tensor::{BLOCK_ELEMENTS, HostTensor};
 use crate::tile::Cycles;
 

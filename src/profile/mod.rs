@@ -1,7 +1,6 @@
 //! Reports from a compiled program, and comparisons of values. Only the latter need a run.
 
 mod compare;
-mod deviation;
 mod inspect;
 mod ipus;
 mod memory;
@@ -21,8 +20,8 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
+pub use crate::measure::deviation::{Deviation, Quantity};
 pub use compare::{ProfileComparison, SavedProfile, TensorComparison, compare_profiles, compare_tensors};
-pub use deviation::{Deviation, Quantity};
 use inspect::clip;
 pub use inspect::{Inspector, Scope};
 pub use ipus::IpuProfile;

@@ -2,52 +2,16 @@
 
 use js_sys::{Array, Uint8Array};
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use wasm_bindgen::prelude::*;
 
 use super::arrays::{JsTensor, copy_in};
-use super::programs::{find_graph, find_op};
 use super::{Answer, answer, to_js, to_source};
 use crate::error::{Code, Result, refusal};
 use crate::format::{self, ExternalFile, LoadOptions, NamedSpec, TensorInfo};
-use crate::graph::{Graph, Handle, HostArray, Ir, Location, OpCall, TensorId, TensorKind, TileSet};
+use crate::graph::{HostArray, Ir, TensorId};
 use crate::json;
 use crate::tensor::{DType, HostTensor, Spec};
-use crate::{ops, transform};
-
-/// A tensor's name, or `None` for a tensor of another `Ir`.
-type Reference = Option<String>;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct TensorRequest {
-    graph: String,
-    #[serde(default)]
-    by_ref: bool,
-    name: String,
-    scope: Option<String>,
-    kind: TensorKind,
-    dtype: DType,
-    shape: Vec<u64>,
-    mapping: Option<Value>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct OpRequest {
-    graph: String,
-    op: String,
-    inputs: Vec<(String, Reference)>,
-    attrs: Map<String, Value>,
-    #[serde(default)]
-    outputs: Vec<String>,
-    name: Option<String>,
-    scope: Option<String>,
-    ipu: u32,
-    tile_set: TileSet,
-    after: Vec<String>,
-    source: Option<String>,
-}
+use crate::{editing, transform};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -128,60 +92,25 @@ impl EngineIr {
         Ok(Self { ir, ..Self::default() })
     }
 
-    /// Adds an input, variable or constant under an id made from its name, and describes it.
     #[wasm_bindgen(js_name = addTensor)]
     pub fn add_tensor(&mut self, request: &str, data: Option<JsTensor>) -> Answer<JsValue> {
-        let request: TensorRequest = json::parse(request.as_bytes(), Code::InvalidGraph, "the new tensor")?;
-        let spec = Spec::new(request.dtype, request.shape);
-        let parse = |mapping| format::parse_mapping(mapping).and_then(|mapping| mapping.check(&spec).map(|()| mapping));
-        let mapping =
-            request.mapping.as_ref().map(parse).transpose().map_err(|error| error.in_tensor(&request.name))?;
         let data = data.as_ref().map(JsTensor::to_host).transpose()?;
-        Ok(self.within(&request.graph, &mut |graph| {
-            let name = graph.unique_name(request.scope.as_deref(), &request.name);
-            let tensor = graph.add_tensor(&name, request.kind, spec.clone(), data.clone())?;
-            mapping.clone().map_or(Ok(()), |mapping| graph.set_mapping(tensor, mapping))?;
-            if request.by_ref {
-                graph.set_by_ref(tensor)?;
-            }
-            to_js(&TensorInfo::of(graph, tensor.id))
-        })?)
+        answer(&editing::add_tensor(&mut self.ir.graph, request, data)?)
     }
 
-    /// Adds an op, and gives its name and a description of its outputs.
     #[wasm_bindgen(js_name = addOp)]
     pub fn add_op(&mut self, request: &str) -> Answer<JsValue> {
-        let request: OpRequest = json::parse(request.as_bytes(), Code::InvalidGraph, "the new op")?;
-        let inputs = request.inputs.into_iter().map(|(operand, tensor)| Ok((operand, self.resolve(tensor)?)));
-        let call = OpCall {
-            schema: ops::find(&request.op)?,
-            inputs: inputs.collect::<Result<_>>()?,
-            attributes: request.attrs,
-            outputs: request.outputs,
-            name: request.name,
-            scope: request.scope,
-            location: Location { ipu: request.ipu, tile_set: request.tile_set },
-            after: request.after.iter().map(|name| find_op(&self.ir.graph, name)).collect::<Result<_>>()?,
-            source: request.source,
-        };
-        Ok(self.within(&request.graph, &mut |graph| {
-            let outputs: Vec<_> =
-                graph.add_op(call.clone())?.iter().map(|output| TensorInfo::of(graph, output.id)).collect();
-            to_js(&(graph.nodes().next_back().map(|(_, node)| &node.name), outputs))
-        })?)
+        answer(&editing::add_op(&mut self.ir.graph, request)?)
     }
 
     #[wasm_bindgen(js_name = addOutput)]
     pub fn add_output(&mut self, graph: &str, tensor: Option<String>) -> Answer<()> {
-        let tensor = self.resolve(tensor)?;
-        Ok(self.within(graph, &mut |graph| graph.add_output(tensor).map(|()| JsValue::UNDEFINED)).map(drop)?)
+        Ok(editing::add_output(&mut self.ir.graph, graph, tensor)?)
     }
 
     #[wasm_bindgen(js_name = setMapping)]
     pub fn set_mapping(&mut self, name: &str, mapping: &str) -> Answer<()> {
-        let mapping =
-            json::parse(mapping.as_bytes(), Code::InvalidMapping, "mapping").map_err(|error| error.in_tensor(name))?;
-        Ok(self.ir.graph.set_mapping(self.ir.graph.find(name)?, mapping)?)
+        Ok(editing::set_mapping(&mut self.ir.graph, name, mapping)?)
     }
 
     pub fn tensor(&self, name: &str) -> Answer<JsValue> {
@@ -270,20 +199,6 @@ fn from_versions(spec: &Spec, versions: &Array) -> Result<HostTensor> {
 }
 
 impl EngineIr {
-    /// A foreign tensor becomes a foreign handle, which the graph then refuses in its own words.
-    fn resolve(&self, tensor: Reference) -> Result<Handle> {
-        tensor.map_or_else(|| Ok(Graph::default().handle(TensorId::new(0))), |name| self.ir.graph.find(&name))
-    }
-
-    /// Makes a change to one of the graphs.
-    fn within(&mut self, name: &str, change: &mut dyn FnMut(&mut Graph) -> Result<JsValue>) -> Result<JsValue> {
-        let graph = &mut self.ir.graph;
-        let outer = graph.enter(find_graph(graph, name)?);
-        let outcome = change(graph);
-        graph.enter(outer);
-        outcome
-    }
-
     fn weights(&self) -> impl Iterator<Item = (TensorId, &HostTensor)> {
         self.ir.graph.tensors().filter_map(|(id, tensor)| Some((id, tensor.data.as_ref()?)))
     }

@@ -166,9 +166,14 @@ export function cast(
 export function matmul(
   lhs: Tensor,
   rhs: Tensor,
-  options: OpOptions = {},
+  options: OpOptions & {
+    /** The share of a tile that its temporaries may take; by default the session's. */
+    availableMemoryProportion?: number;
+    /** The type of float16's sums; by default the session's. */
+    partialsType?: DType;
+  } = {},
 ): Tensor {
-  const signature = { op: "matmul", callee: matmul, options: {} };
+  const signature = { op: "matmul", callee: matmul, options: { availableMemoryProportion: "available_memory_proportion", partialsType: "partials_type" } };
   return addOp(signature, { lhs, rhs }, options)[0];
 }
 
@@ -721,9 +726,13 @@ export function conv(
     groups?: number;
     /** Replaces padding: with what keeps the size at stride 1, the odd element last or first, or with none. Default: not_set. */
     padType?: "not_set" | "same_upper" | "same_lower" | "valid";
+    /** The share of a tile that its temporaries may take; by default the session's. */
+    availableMemoryProportion?: number;
+    /** The type of float16's sums; by default the session's. */
+    partialsType?: DType;
   } = {},
 ): Tensor {
-  const signature = { op: "conv", callee: conv, options: { stride: "stride", padding: "padding", dilation: "dilation", groups: "groups", padType: "pad_type" } };
+  const signature = { op: "conv", callee: conv, options: { stride: "stride", padding: "padding", dilation: "dilation", groups: "groups", padType: "pad_type", availableMemoryProportion: "available_memory_proportion", partialsType: "partials_type" } };
   return addOp(signature, { t, weight }, options)[0];
 }
 

@@ -10,10 +10,10 @@ use crate::error::{Result, ensure};
 use crate::graph::{
     AttributeSchema, Backward, Handle, Op, OpSchema, OperandSchema, Operands, OutputSchema, Preference,
 };
-use crate::lower::{Lowering, Product};
+use crate::lower::{Lowering, Product, Tuning};
 use crate::ops::scaled_sum::Share;
 use crate::ops::views::reshaped;
-use crate::ops::{DIFFERENTIABLE, TRANSPOSE, checks};
+use crate::ops::{DIFFERENTIABLE, TRANSPOSE, checks, tuning};
 use crate::tensor::Spec;
 use crate::tile::View;
 
@@ -34,10 +34,11 @@ pub static CONV: OpSchema = OpSchema {
         INPUT,
         OperandSchema::required("weight", "[output channels, channels / groups, kernel…], of the same type."),
     ],
-    attributes: &[STRIDE, PADDING, DILATION, GROUPS, padding_rule("pad_type")],
+    attributes: &[STRIDE, PADDING, DILATION, GROUPS, padding_rule("pad_type"), tuning::PROPORTION, tuning::PARTIALS],
     outputs: &[OutputSchema::new("conv_out", "[samples, output channels, field…]")],
     build: |attributes| {
-        Ok(Rc::new(Conv { sliding: Sliding::new(attributes, "pad_type")?, groups: attributes.count("groups")? }))
+        let (sliding, groups) = (Sliding::new(attributes, "pad_type")?, attributes.count("groups")?);
+        Ok(Rc::new(Conv { sliding, groups, tuning: tuning::read(attributes)? }))
     },
     ..DIFFERENTIABLE
 };
@@ -45,6 +46,7 @@ pub static CONV: OpSchema = OpSchema {
 struct Conv {
     sliding: Sliding,
     groups: u64,
+    tuning: Tuning,
 }
 
 /// What both kinds of convolution ask of their operands.
@@ -86,6 +88,10 @@ fn swapped(backward: &mut Backward<'_>, tensor: Handle, a: usize, b: usize) -> R
 impl Op for Conv {
     fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
         Ok(vec![Spec::new(inputs[0].dtype, self.product(&inputs[0], &inputs[1])?.conv_shape())])
+    }
+
+    fn tuning(&self) -> Tuning {
+        self.tuning
     }
 
     fn preference(&self, lowering: &mut Lowering, inputs: &Operands<Spec>, operand: usize) -> Result<Preference> {

@@ -2,7 +2,7 @@
 
 use super::{Cause, Origin, TensorPrecision};
 use crate::graph::{Node, Tensor, TensorKind};
-use crate::profile::deviation::{Deviation, Witness};
+use crate::measure::deviation::{Deviation, Witness};
 use crate::tensor::shape::unflatten;
 use crate::words::{grouped, listed, number, percent, plural};
 

@@ -38,7 +38,7 @@ pub struct Statistics {
     pub by_exponent: Vec<u64>,
 }
 
-pub(super) fn finite_range(values: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
+pub fn finite_range(values: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
     let widen = |[low, high]: [f64; 2], value: f64| {
         [if value < low { value } else { low }, if value > high { value } else { high }]
     };
@@ -47,7 +47,8 @@ pub(super) fn finite_range(values: impl Iterator<Item = f64>) -> Option<[f64; 2]
 }
 
 /// Which of `count` equal shares of a range holds a value. Outliers go to the ends.
-pub(super) fn share_of(value: f64, [low, high]: [f64; 2], count: usize) -> usize {
+#[inline]
+pub fn share_of(value: f64, [low, high]: [f64; 2], count: usize) -> usize {
     // Halved, so that the widest range of float64 does not overflow.
     let fraction = (value / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0);
     if fraction.is_nan() { count / 2 } else { ((fraction * count as f64) as usize).min(count - 1) }
