@@ -83,8 +83,11 @@ fn fill(spec: Spec, mut value: impl FnMut(u64) -> f64) -> Result<HostTensor> {
         .ok_or_else(|| refusal!(TooLarge, "there is no room for the {} bytes of {spec}", spec.bytes()))?;
     let (count, is_float) = (spec.elements(), spec.dtype.is_float());
     for first in (0..count).step_by(BLOCK_ELEMENTS as usize) {
-        let values = (first..count.min(first + BLOCK_ELEMENTS)).map(&mut value);
-        let block: Vec<f64> = values.map(|value| if is_float { value } else { value.round() }).collect();
+        let mut block = vec![0.0; BLOCK_ELEMENTS.min(count - first) as usize];
+        (first..).zip(&mut block).for_each(|(index, slot)| *slot = value(index));
+        if !is_float {
+            block.iter_mut().for_each(|slot| *slot = slot.round());
+        }
         bytes.extend_from_slice(HostTensor::from_f64(Spec::new(spec.dtype, [block.len() as u64]), &block)?.bytes());
     }
     HostTensor::new(spec, bytes)

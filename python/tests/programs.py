@@ -157,7 +157,7 @@ if __name__ == "__main__":
         folder = Path(sys.argv[1], program.__name__)
         folder.mkdir(parents=True)
         with popxl.Session(ir, tiles=16) as session:
-            session.save(folder / "graph.json")
+            session.save(folder / "graph.json", inputs)
             for role, arrays in {"input": inputs, "output": session.run(inputs)}.items():
                 for stream, array in arrays.items():
                     np.save(folder / f"{role}.{stream.tensor_id}.npy", array)

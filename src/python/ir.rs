@@ -133,12 +133,15 @@ impl EngineIr {
 
     /// The graph file.
     fn text(&self, py: Python<'_>) -> PyResult<String> {
-        self.0.with(py, |graph| graph_file(graph, "{}"))
+        self.0.with(py, |graph| graph_file(graph, "{}", "{}"))
     }
 }
 
-pub(super) fn graph_file(graph: &Graph, options: &str) -> Result<String> {
-    let options: serde_json::Map<_, _> = json::parse(options.as_bytes(), Code::InvalidOption, "the session options")?;
-    let session = (!options.is_empty()).then(|| options.into());
-    format::write_graph(&Ir { graph: graph.clone(), session, ..Ir::default() })
+/// `session` and `ui` are those parts of the file, which leaves them out if they are empty.
+pub(super) fn graph_file(graph: &Graph, session: &str, ui: &str) -> Result<String> {
+    let part = |text: &str| -> Result<_> {
+        let fields: serde_json::Map<_, _> = json::parse(text.as_bytes(), Code::InvalidOption, "the options")?;
+        Ok((!fields.is_empty()).then(|| fields.into()))
+    };
+    format::write_graph(&Ir { graph: graph.clone(), session: part(session)?, ui: part(ui)?, notices: Vec::new() })
 }

@@ -141,8 +141,8 @@ impl EngineSession {
         self.0.with(py, |state| Ok(state.session.program()))
     }
 
-    /// The graph file, with the host's weights and these options.
-    fn text(&self, py: Python<'_>, options: &str) -> PyResult<String> {
-        self.0.with(py, |state| graph_file(&state.graph, options))
+    /// The graph file, with the host's weights.
+    fn text(&self, py: Python<'_>, options: &str, ui: &str) -> PyResult<String> {
+        self.0.with(py, |state| graph_file(&state.graph, options, ui))
     }
 }

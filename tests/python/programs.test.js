@@ -45,13 +45,9 @@ describe.each(readdirSync(saved))("%s", (program) => {
   });
 
   test("runs in the page, which shows each op's line", async () => {
-    const [graph, { inputs, outputs }] = [JSON.parse(text), load(text)];
-    const data = byName(inputs, (name) => ({
-      kind: "values",
-      values: [...tensor("input", name).data],
-    }));
+    const [graph, { outputs }] = [JSON.parse(text), load(text)];
     const ui = await visit();
-    await ui.open(program, { ...graph, ui: { data } });
+    await ui.open(program, text);
     await expectVerdict(ui, compile(text));
 
     const { name, source } = graph.ops.at(-1);

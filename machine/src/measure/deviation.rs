@@ -32,6 +32,11 @@ pub fn distance(value: f64, reference: f64) -> f64 {
     }
 }
 
+/// Not `f64::max`, which is a call in WebAssembly.
+fn larger_if_finite(largest: f64, value: f64) -> f64 {
+    if value.abs() > largest && value.is_finite() { value.abs() } else { largest }
+}
+
 fn in_ulps(distance: f64, reference: f64, format: Option<FloatFormat>) -> f64 {
     format.filter(|_| reference.is_finite()).map_or(distance, |format| distance / format.ulp(reference.abs()))
 }
@@ -98,37 +103,38 @@ impl Deviation {
         let (mut exact, mut flushed) = ([0.0; BLOCK_ELEMENTS], Vec::new());
         values.for_each_block(|first, block| {
             reference.inspect(|reference| reference.read(first, &mut exact[..block.len()]));
+            let (mut largest, mut largest_reference) = (found.largest, found.largest_reference);
+            let (mut absolute, mut ulps) = (found.absolute, found.ulps);
             for (position, (&value, &exact)) in block.iter().zip(&exact).enumerate() {
                 let witness =
                     || Witness { index: (first + position) as u64, value, reference: reference.map(|_| exact) };
-                let magnitude = value.abs();
-                if value.is_finite() {
-                    found.largest = found.largest.max(magnitude);
-                }
-                if magnitude >= limit || value.is_nan() {
+                largest = larger_if_finite(largest, value);
+                if value.abs() >= limit || value.is_nan() {
                     found.count_extreme(witness(), dtype);
                 }
                 if reference.is_none() {
                     continue;
                 }
                 let distance = distance(value, exact);
-                if distance > found.absolute {
-                    (found.absolute, found.worst) = (distance, Some(witness()));
+                if distance > absolute {
+                    (absolute, found.worst) = (distance, Some(witness()));
                 }
-                found.ulps = found.ulps.max(in_ulps(distance, exact, format));
-                if exact.is_finite() {
-                    found.largest_reference = found.largest_reference.max(exact.abs());
-                }
+                let in_ulps = in_ulps(distance, exact, format);
+                ulps = if in_ulps > ulps { in_ulps } else { ulps };
+                largest_reference = larger_if_finite(largest_reference, exact);
                 if value == 0.0 && exact != 0.0 && format.is_some() && dtype.round(exact) == 0.0 {
                     flushed.push(exact.abs());
                 }
             }
+            (found.largest, found.largest_reference) = (largest, largest_reference);
+            (found.absolute, found.ulps) = (absolute, ulps);
         });
         found.underflows =
             flushed.into_iter().filter(|&exact| exact > FLOAT64_NOISE * found.largest_reference).count() as u64;
         found
     }
 
+    #[cold]
     fn count_extreme(&mut self, element: Witness, dtype: DType) {
         let Witness { value, reference, .. } = element;
         self.nans += u64::from(value.is_nan());

@@ -37,7 +37,9 @@ impl FloatFormat {
     /// The distance between neighbouring values at a magnitude: one unit in the last place.
     pub fn ulp(self, magnitude: f64) -> f64 {
         const EXPONENT_BITS: u64 = 0x7ff << 52;
-        f64::from_bits(magnitude.clamp(self.least_normal, self.largest).to_bits() & EXPONENT_BITS) * self.epsilon
+        // On the bits, which order as the magnitudes do: clamping floats takes branches that no processor can predict.
+        let within = magnitude.to_bits().max(self.least_normal.to_bits()).min(self.largest.to_bits());
+        f64::from_bits(within & EXPONENT_BITS) * self.epsilon
     }
 }
 

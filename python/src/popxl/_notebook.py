@@ -14,8 +14,10 @@ _UNUSED = "#80808030"
 _OVER = "#d7301f"
 
 
-def _size(count: float) -> str:
-    return f"{count / 1024:,.1f} KiB"
+def _size(count: int) -> str:
+    if count < 2**10:
+        return f"{count} B"
+    return f"{count / 2**10:.1f} KiB" if count < 2**20 else f"{count / 2**20:,.1f} MiB"
 
 
 def _chip(loads: Sequence[int], first_tile: int, scale: int, capacity: int) -> tuple[str, float]:

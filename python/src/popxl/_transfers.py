@@ -1,5 +1,7 @@
 """The host's arrays for the streams of a run."""
 
+import base64
+import io
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -45,3 +47,10 @@ def input_array(stream: Stream, transfers: int, data: ArrayLike, downcast: bool)
         lost = array[converted != array].flat[0]
         raise ValueError(f'stream "{stream.tensor_id}" takes {wanted}, which cannot hold {lost}')
     return converted
+
+
+def as_page_data(stream: Stream, transfers: int, data: ArrayLike) -> dict[str, str]:
+    """An input as the playground keeps it in a graph file."""
+    file = io.BytesIO()
+    np.save(file, input_array(stream, transfers, data, downcast=True).reshape(whole_shape(stream, transfers)))
+    return {"kind": "file", "name": f"{stream.tensor_id}.npy", "base64": base64.b64encode(file.getvalue()).decode()}

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from popxl import dtypes
 from popxl._engine import EngineSession
 from popxl._notebook import to_html
-from popxl._transfers import check_streams, input_array, used_part, whole_shape
+from popxl._transfers import as_page_data, check_streams, input_array, used_part, whole_shape
 from popxl._wire import bytes_of, from_bytes, spec_of, to_json, write_whole
 from popxl.ir import Ir
 from popxl.streams import DeviceToHostStream, HostToDeviceStream
@@ -205,11 +205,17 @@ class Session:
         """The tile program as text."""
         return self._engine.program()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a graph file with this session's options, and the variables as they are now."""
+    def save(self, path: str | os.PathLike[str], inputs: Mapping[HostToDeviceStream, ArrayLike] | None = None) -> None:
+        """Writes a graph file with this session's options, and the variables as they are now.
+
+        The playground runs it on `inputs`, and makes up values for the streams that they lack.
+        """
+        given = inputs or {}
+        check_streams("input", given, [stream for stream in self._inputs if stream in given])
+        data = {stream.tensor_id: as_page_data(stream, self._transfers, given[stream]) for stream in given}
         if self.is_attached:
             self.weights_to_host()
-        write_whole(path, self._engine.text(self._options))
+        write_whole(path, self._engine.text(self._options, to_json({"data": data} if data else {})))
 
     def __repr__(self) -> str:
         return f"Session[{self.profile()['summary']}]"

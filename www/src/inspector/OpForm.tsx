@@ -22,6 +22,9 @@ import { Facts } from "../ui/data";
 import { CheckField, SelectField, TextField } from "../ui/fields";
 import { Group, Links, NameField } from "./parts";
 
+/** A longer name would be cut off beside its field, and so stands above it. */
+const LONGEST_BESIDE = 13;
+
 type Attribute = OpSchema["attributes"][number];
 
 const PARSERS: Record<string, (text: string) => unknown> = {
@@ -152,7 +155,13 @@ export function Form({ op }: { op: OpEntry }) {
       {attributes.length > 0 && (
         <Group title="Attributes">
           {attributes.map((attribute) => (
-            <AttributeField key={attribute.name} op={op} attribute={attribute} />
+            <div
+              key={attribute.name}
+              className="attribute"
+              data-long={attribute.name.length > LONGEST_BESIDE || undefined}
+            >
+              <AttributeField op={op} attribute={attribute} />
+            </div>
           ))}
         </Group>
       )}

@@ -42,6 +42,30 @@ impl<T: Number> Panel<'_, T> {
     /// As for [`Self::multiply`].
     #[inline(never)]
     unsafe fn accumulate<const N: usize>(&self, rows: &[Places; N], carries: bool) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx") {
+            // SAFETY: the feature is there, and the rest is the caller's promise.
+            return unsafe { self.accumulate_with_avx(rows, carries) };
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.add_products(rows, carries) }
+    }
+
+    /// The same arithmetic in AVX's encoding, which loads a factor into all lanes at once, as V8's code does.
+    ///
+    /// # Safety
+    /// As for [`Self::multiply`].
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx")]
+    unsafe fn accumulate_with_avx<const N: usize>(&self, rows: &[Places; N], carries: bool) {
+        // SAFETY: the caller's promise.
+        unsafe { self.add_products(rows, carries) }
+    }
+
+    /// # Safety
+    /// As for [`Self::multiply`].
+    #[inline(always)]
+    unsafe fn add_products<const N: usize>(&self, rows: &[Places; N], carries: bool) {
         // SAFETY: each access is one of those that the caller vouches for.
         unsafe {
             let lanes = |at: *const T| [0, 4].map(|lane| T::Lanes::from(at.add(lane).cast::<[T; 4]>().read()));
