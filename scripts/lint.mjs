@@ -22,7 +22,8 @@ await main(async () => {
   await runSteps({
     rustfmt: () => cargo(["fmt", "--all", "--check"]),
     // The binding to Python is checked against its stable interface, which needs no interpreter.
-    clippy: () => clippy(["--all-features"], { PYO3_NO_PYTHON: "1" }),
+    clippy: () =>
+      clippy(["--all-features"], { PYO3_NO_PYTHON: "1", PYO3_BUILD_EXTENSION_MODULE: "1" }),
     "clippy-wasm": () => clippy(["--target", WASM_TARGET], wasmEnv),
     biome: () => runPackage("@biomejs/biome", "biome", ["ci", "--error-on-warnings"]),
     ruff: async () => {

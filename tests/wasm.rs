@@ -162,7 +162,8 @@ mod binding {
     }
 
     fn run(session: &mut EngineSession, x: [f32; 4]) -> Vec<f32> {
-        let outputs = session.start(vec![input("Y", &[0.5; 4]), input("X", &x)], false, Vec::new(), false).unwrap();
+        let outputs =
+            session.start(vec![input("Y", &[0.5; 4]), input("X", &x)], false, Vec::new(), false, false).unwrap();
         while !session.advance(f64::INFINITY, 1.0).unwrap() {}
         field(&Array::from(&outputs.get(0)).get(1), "data").unchecked_into::<Float32Array>().to_vec()
     }
@@ -186,7 +187,8 @@ mod binding {
     #[wasm_bindgen_test]
     fn a_refusal_is_an_error_with_a_code_and_a_place_and_harms_nothing() {
         let mut session = session();
-        let thrown = JsValue::from(session.start(vec![input("X", &[0.0; 4])], false, Vec::new(), false).unwrap_err());
+        let thrown =
+            JsValue::from(session.start(vec![input("X", &[0.0; 4])], false, Vec::new(), false, false).unwrap_err());
         assert!(thrown.is_instance_of::<js_sys::Error>());
         assert_eq!(field(&thrown, "name"), "TilescopeError");
         assert_eq!(field(&thrown, "code"), "invalid_input");
@@ -211,7 +213,7 @@ mod binding {
                 let image: web_sys::ImageData = picture.unwrap().dyn_into().unwrap();
                 assert_eq!((image.width(), image.height(), image.data().0), (2, 2, pixels.concat()));
             } else {
-                assert_eq!(picture.unwrap_err().code, Code::Unsupported);
+                assert_eq!(picture.unwrap_err().0.code, Code::Unsupported);
             }
         }
     }

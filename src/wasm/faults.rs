@@ -15,7 +15,8 @@ thread_local! {
 /// What an exported function gives or throws.
 pub type Answer<T> = Result<T, Thrown>;
 
-pub struct Thrown(Error);
+#[derive(Debug)]
+pub struct Thrown(pub Error);
 
 impl From<Error> for Thrown {
     fn from(error: Error) -> Self {

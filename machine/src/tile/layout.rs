@@ -77,11 +77,9 @@ impl Layout {
                 }
             }
         }
-        let mut hasher = FixedState::default().build_hasher();
-        (&cuts, &tiles).hash(&mut hasher);
         let sizes: Dims = cuts.iter().map(|axis| size(axis)).collect();
         let mut layout = Self {
-            fingerprint: hasher.finish(),
+            fingerprint: FixedState::default().hash_one((&cuts, &tiles)),
             pitches: (0..sizes.len()).map(|axis| elements(&sizes[axis + 1..])).collect(),
             cuts,
             cells: tiles.into_iter().map(|tile| Cell { tile, base: 0 }).collect(),

@@ -6,6 +6,8 @@ use super::math;
 use super::number::{Number, convert};
 use crate::tensor::DType;
 
+type OnLanes = fn(&[f32], &mut [f32]);
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Function {
     Abs,
@@ -29,7 +31,7 @@ pub enum Function {
 
 impl Function {
     /// The form on four lanes of float32, which the functions common in networks have.
-    fn on_lanes(self) -> Option<fn(&[f32], &mut [f32])> {
+    fn on_lanes(self) -> Option<OnLanes> {
         Some(match self {
             Self::Exp => math::exponentials,
             Self::Log => math::logarithms,
