@@ -217,6 +217,8 @@ def test_what_is_lacking_refuses_by_name(name):
         "ops.call.CallSiteInfo",
         "ops.utils.check_in_graph",
         "transforms.autodiff.ExpectedConnectionType",
+        "ops.matmul.matmul",
+        "ops.pool.max_pool",
         "dtypes.float32",
         "tensor.Variable",
         "streams.HostToDeviceStream",
@@ -226,4 +228,4 @@ def test_what_is_lacking_refuses_by_name(name):
 def test_submodules_import_as_upstreams_do(path):
     module, _, name = f"popxl.{path}".rpartition(".")
     assert hasattr(importlib.import_module(module), name)
-    assert callable(ops.call) and callable(popxl.transforms.autodiff)
+    assert callable(ops.call) and callable(ops.matmul) and callable(popxl.transforms.autodiff)

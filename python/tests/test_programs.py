@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from programs import PROGRAMS
-from support import assert_close, evaluate, floats, rng
+from support import assert_close, evaluate, floats, rng, stored
 
 import popxl
 from popxl import ops
@@ -104,6 +104,57 @@ def test_a_write_to_concat_reaches_its_parts_and_a_plain_view_is_a_value():
 
     found = evaluate(build, np.float32([-1, 2]), np.float32([3, -4]))
     assert np.array(found).tolist() == [[0, 2], [3, 0], [-1, 2]]
+
+
+def test_views_need_no_sequence_and_stay_on_their_ipu():
+    ir = popxl.Ir()
+    with ir.main_graph:
+        with popxl.ipu(1):
+            x = popxl.variable(np.float32([0, 1, 2, 3]))
+            square, left, right = x.reshape_([2, 2]), ops.slice_(x, 0, 2), ops.slice_(x, 2, 4)
+            ops.relu_(ops.add_(square.T_, popxl.constant(-1.5)))
+            ops.add_(left, popxl.constant(10.0))
+            ops.add_(right, popxl.constant(20.0))
+        stream = stored(square.copy_to_ipu(0))
+    with popxl.Session(ir, tiles=4) as session:
+        assert session.run()[stream].tolist() == [[10, 10], [20.5, 21.5]]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        ops.relu_,
+        ops.gelu_,
+        lambda t: ops.add_(ops.slice_(t, 1, 2), popxl.constant(1.0)),
+        lambda t: ops.dynamic_update_(t, popxl.variable([1]), popxl.variable(floats(1, 512)), [0], [1], True),
+    ],
+)
+def test_a_write_in_place_takes_no_second_copy(write):
+    ir = popxl.Ir()
+    with ir.main_graph:
+        write(popxl.variable(floats(1024, 512)))
+    # The variable takes four fifths of the tiles' memory.
+    assert popxl.Session(ir, tiles=4).profile()["fits"]
+
+
+def test_32_bit_indices_need_no_int64():
+    def build(probs, labels, start):
+        loss, gradient = ops.nll_loss_with_softmax_grad(probs, labels, ignore_index=-100)
+        return loss, gradient, ops.dynamic_slice(probs, start, [1], [2], True), ops.gather(probs, labels, zero_OOR=True)
+
+    arrays = np.float32([[0.5, 0.5], [0.25, 0.75]]), np.uint32([0, 2**32 - 100]), np.uint32([2**32 - 1])
+    loss, gradient, beyond, rows = evaluate(build, *arrays)
+    assert_close(loss, np.log(2))
+    assert gradient.tolist() == [[-0.5, 0.5], [0, 0]] and not beyond.any() and rows.tolist() == [[0.5, 0.5], [0, 0]]
+    ir = popxl.Ir()
+    with ir.main_graph:
+        for tensor in build(*map(popxl.variable, arrays)):
+            stored(tensor)
+    assert "int64" not in str(popxl.Session(ir, tiles=4).profile())
+
+
+def test_increment_mod_has_room_for_the_sum():
+    assert evaluate(lambda t: ops.increment_mod(t, 10, 255), np.uint8([250]))[0].tolist() == [5]
 
 
 def test_operators_and_indexing():

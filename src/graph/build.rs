@@ -153,6 +153,8 @@ impl Graph {
         let mut copy = self.clone();
         for node in &mut copy.nodes {
             node.op = self.build_op(node.schema, &node.attributes)?;
+            // Some ops learn their formula from their operands.
+            node.op.infer(&self.operand_specs(&node.inputs))?;
         }
         Ok(copy)
     }

@@ -43,7 +43,7 @@ pub use views::{RESHAPE, TRANSPOSE};
 use std::sync::{PoisonError, RwLock};
 
 use crate::error::{Result, ensure, refusal};
-use crate::graph::OpSchema;
+use crate::graph::{OpSchema, OutputSchema};
 
 static CORE: &[&OpSchema] = &[
     &GROUP_NORM,
@@ -71,6 +71,15 @@ static CORE: &[&OpSchema] = &[
     &scaled_sum::SCALED_SUM,
     &variance::VARIANCE_CONVERSION_GRAD,
 ];
+
+/// What ops that overwrite their first operand have in common.
+const IN_PLACE: OpSchema = OpSchema {
+    category: "Updates",
+    outputs: &[OutputSchema::new("updated", "An alias of the first operand, named after the op and that operand.")],
+    in_place: true,
+    differentiable: false,
+    ..DIFFERENTIABLE
+};
 
 /// The ops of other crates.
 static REGISTERED: RwLock<Vec<&OpSchema>> = RwLock::new(Vec::new());

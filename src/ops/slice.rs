@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::GRADIENT;
 use super::views::VIEW;
+use super::{GRADIENT, IN_PLACE, checks};
 use crate::error::{Result, ensure};
 use crate::graph::{
     AttributeSchema, AttributeType, Attributes, Backward, Op, OpSchema, OperandSchema, Operands, OutputSchema,
@@ -54,6 +54,18 @@ pub static SLICE_GRAD: OpSchema = OpSchema {
     outputs: &[OutputSchema::new("slice_grad_out", "The gradient of the sliced tensor.")],
     build: |attributes| Ok(Rc::new(SliceGrad { slice: Slice::new(attributes)?, shape: attributes.shape("shape")? })),
     ..GRADIENT
+};
+
+pub static SLICE_UPDATE: OpSchema = OpSchema {
+    name: "slice_update_",
+    summary: "Overwrites a slice of t with X.",
+    operands: &[
+        OperandSchema::required("t", "The tensor to overwrite."),
+        OperandSchema::required("X", "A tensor of the slice's type and shape."),
+    ],
+    attributes: &[START, STOP, STEP, AXIS],
+    build: |attributes| Ok(Rc::new(SliceUpdate(Slice::new(attributes)?))),
+    ..IN_PLACE
 };
 
 struct Slice {
@@ -115,6 +127,24 @@ impl Op for Slice {
     }
 }
 
+struct SliceUpdate(Slice);
+
+impl Op for SliceUpdate {
+    fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
+        checks::same_type(("t", &inputs[0]), ("X", &inputs[1]))?;
+        checks::same_shape(("the slice", &self.0.spec(&inputs[0])?), ("X", &inputs[1]))?;
+        Ok(vec![inputs[0].clone()])
+    }
+
+    fn lower(&self, lowering: &mut Lowering, inputs: &Operands<View>) -> Result<Vec<View>> {
+        let (t, x) = (&inputs[0], &inputs[1]);
+        // A copy may not read what it writes.
+        let from = if x == t { lowering.duplicate(x)? } else { x.clone() };
+        lowering.builder.copy("overwrite", &from, &self.0.of(t)?)?;
+        Ok(vec![t.clone()])
+    }
+}
+
 struct SliceGrad {
     slice: Slice,
     shape: Vec<u64>,
@@ -124,7 +154,7 @@ impl Op for SliceGrad {
     fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
         let whole = Spec::new(inputs[0].dtype, self.shape.clone());
         whole.check_limits()?;
-        super::checks::same_shape(("the slice", &self.slice.spec(&whole)?), ("dy", &inputs[0]))?;
+        checks::same_shape(("the slice", &self.slice.spec(&whole)?), ("dy", &inputs[0]))?;
         Ok(vec![whole])
     }
 

@@ -1811,3 +1811,99 @@ export function accumulatorZero_(
   const signature = { op: "accumulator_zero_", callee: accumulatorZero_, options: {} };
   return addOp(signature, { t }, options)[0];
 }
+
+/** Overwrites a slice of t with X. */
+export function sliceUpdate_(
+  t: Tensor,
+  X: Tensor,
+  options: OpOptions & {
+    /** The first index on each axis. Negative ones count from the end. */
+    start?: number | readonly number[];
+    /** The index to stop before on each axis. */
+    stop?: number | readonly number[];
+    /** The distance between elements; 1 if left out. Negative ones reverse. */
+    step?: number | readonly number[];
+    /** The axes that the other lists refer to; the leading ones if left out. */
+    axis?: number | readonly number[];
+  } = {},
+): Tensor {
+  const signature = { op: "slice_update_", callee: sliceUpdate_, options: { start: "start", stop: "stop", step: "step", axis: "axis" } };
+  return addOp(signature, { t, X }, options)[0];
+}
+
+/** Overwrites a window of t whose start is a tensor. What lies outside t is dropped. */
+export function dynamicUpdate_(
+  t: Tensor,
+  index: Tensor,
+  tUpdate: Tensor,
+  options: OpOptions & {
+    /** The axes on which the window is placed. */
+    axes: number | readonly number[];
+    /** Its size on each. */
+    sizes: number | readonly number[];
+    /** Has no effect: gradients always add up. Default: false. */
+    noOverlap?: boolean;
+  },
+): Tensor {
+  const signature = { op: "dynamic_update_", callee: dynamicUpdate_, options: { axes: "axes", sizes: "sizes", noOverlap: "no_overlap" } };
+  return addOp(signature, { t, index, t_update: tUpdate }, options)[0];
+}
+
+/** Overwrites t with X where a mask is true. */
+export function maskedUpdate_(
+  t: Tensor,
+  mask: Tensor,
+  X: Tensor,
+  options: OpOptions = {},
+): Tensor {
+  const signature = { op: "masked_update_", callee: maskedUpdate_, options: {} };
+  return addOp(signature, { t, mask, X }, options)[0];
+}
+
+/** Overwrites t with exp(t). */
+export function exp_(
+  t: Tensor,
+  options: OpOptions = {},
+): Tensor {
+  const signature = { op: "exp_", callee: exp_, options: {} };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Overwrites t with relu(t). */
+export function relu_(
+  t: Tensor,
+  options: OpOptions = {},
+): Tensor {
+  const signature = { op: "relu_", callee: relu_, options: {} };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Overwrites t with gelu(t). */
+export function gelu_(
+  t: Tensor,
+  options: OpOptions = {},
+): Tensor {
+  const signature = { op: "gelu_", callee: gelu_, options: {} };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Overwrites t with geluerf(t). */
+export function geluerf_(
+  t: Tensor,
+  options: OpOptions = {},
+): Tensor {
+  const signature = { op: "geluerf_", callee: geluerf_, options: {} };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Overwrites t with swish(t). */
+export function swish_(
+  t: Tensor,
+  options: OpOptions & {
+    /** Scales the gate's argument. Default: 1. */
+    alpha?: number;
+  } = {},
+): Tensor {
+  const signature = { op: "swish_", callee: swish_, options: { alpha: "alpha" } };
+  return addOp(signature, { t }, options)[0];
+}

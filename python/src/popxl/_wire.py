@@ -54,6 +54,8 @@ def from_bytes(raw: NDArray[np.uint8], dtype: dtypes.dtype, shape: Sequence[int]
 def write_whole(path: str | os.PathLike[str], text: str) -> None:
     """Writes a file that appears whole or not at all."""
     target = Path(path)
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {target}: there is no folder {target.parent}")
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         draft = Path(folder, target.name)
         draft.write_text(text, encoding="utf-8")

@@ -49,6 +49,8 @@ class _Context(threading.local):
         self.block: _Block | None = None
         self.is_within_op = False
         """Whether new tensors are the working values of one PopXL op, which takes the engine several."""
+        self.is_sharing = False
+        """Whether new ops only serve a view that shares elements with its bases."""
 
     @property
     def scope(self) -> str:

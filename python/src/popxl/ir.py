@@ -71,7 +71,7 @@ class Ir:
     def instance_replication_factor(self) -> int:
         return 1
 
-    def create_graph(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Graph:
+    def create_graph(self, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Graph:
         """Runs a function or a Module once. Its tensor and spec arguments become inputs, and its results outputs."""
         return trace(self, fn, args, kwargs)
 

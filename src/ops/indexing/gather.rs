@@ -5,12 +5,12 @@ use serde_json::json;
 use super::lookup::{AXIS, FLAT_INDEX, GATHER_ELEMENTS, LOOKUP, TABLE};
 use super::parts::{along, check_integers, resolve_axis};
 use crate::error::{Result, ensure};
-use crate::graph::{AttributeSchema, AttributeType, Attributes, Handle, OpSchema, OperandSchema, OutputSchema};
+use crate::graph::{AttributeSchema, Handle, OpSchema, OperandSchema, OutputSchema};
 use crate::lower::resized;
 use crate::ops::composite::{Sketch, composite};
-use crate::ops::{ADD, GREATER_EQUAL, LOGICAL_AND, LOGICAL_NOT, SUB, WHERE, checks};
-use crate::tensor::shape::{elements, resolve_axes};
-use crate::tensor::{DType, Spec};
+use crate::ops::{GREATER_EQUAL, WHERE};
+use crate::tensor::DType;
+use crate::tensor::shape::elements;
 
 pub static GATHER: OpSchema = OpSchema {
     name: "gather",
@@ -64,79 +64,28 @@ pub static GATHER_ND: OpSchema = OpSchema {
     ..LOOKUP
 };
 
-const INDEX: OperandSchema = OperandSchema::required("index", "Integers: where the window starts on each of axes.");
-const WINDOW: &[AttributeSchema] = &[
-    AttributeSchema::required("axes", AttributeType::Ints, "The axes on which the window is placed."),
-    AttributeSchema::required("sizes", AttributeType::Ints, "Its size on each."),
-    AttributeSchema::flag("no_overlap", false, "Has no effect: gradients always add up."),
-];
-
-pub static DYNAMIC_SLICE: OpSchema = OpSchema {
-    name: "dynamic_slice",
-    summary: "Takes a window whose start is a tensor.",
-    operands: &[TABLE, INDEX],
-    attributes: WINDOW,
-    outputs: &[OutputSchema::new("dynamic_slice_out", "The window, with zeros where it lies outside t.")],
-    build: |attributes| {
-        let window = Window::new(attributes)?;
-        composite(move |sketch| {
-            let mut t = sketch.input(0);
-            for (axis, start, size) in window.ranges(sketch)? {
-                let offsets = sketch.counting(DType::Int64, 0, &[size])?;
-                let indices = sketch.step(&ADD, &[offsets, start])?;
-                let indices = without_wrapping(sketch, indices, sketch.spec(t).shape[axis])?;
-                t = take(sketch, t, indices, axis)?;
-            }
-            Ok(vec![t])
-        })
-    },
-    ..LOOKUP
-};
-
-pub static DYNAMIC_UPDATE: OpSchema = OpSchema {
-    name: "dynamic_update",
-    summary: "Replaces a window whose start is a tensor.",
-    operands: &[TABLE, INDEX, OperandSchema::required("t_update", "The window's new elements, of t's type.")],
-    attributes: WINDOW,
-    outputs: &[OutputSchema::new("dynamic_update_out", "A copy of t with the window. What lies outside t is dropped.")],
-    build: |attributes| {
-        let window = Window::new(attributes)?;
-        composite(move |sketch| {
-            let (t, mut update, ranges) = (sketch.input(0), sketch.input(2), window.ranges(sketch)?);
-            let Spec { dtype, shape } = sketch.spec(t);
-            let sizes = ranges.iter().fold(shape.clone(), |sizes, &(axis, _, size)| resized(&sizes, axis, size));
-            let expected = Spec::new(dtype, sizes);
-            checks::same_type(("t", &expected), ("t_update", &sketch.spec(update)))?;
-            checks::same_shape(("the window", &expected), ("t_update", &sketch.spec(update)))?;
-            let mut inside = sketch.scalar(DType::Bool, 1.0)?;
-            for (axis, start, size) in ranges {
-                let positions = sketch.counting(DType::Int64, 0, &along(shape.len(), axis, shape[axis]))?;
-                let offsets = sketch.step(&SUB, &[positions, start])?;
-                let offsets = without_wrapping(sketch, offsets, size)?;
-                update = take(sketch, update, offsets, axis)?;
-                let is_beyond = sketch.with_scalar(&GREATER_EQUAL, offsets, size as f64)?;
-                let is_within = sketch.step(&LOGICAL_NOT, &[is_beyond])?;
-                inside = sketch.step(&LOGICAL_AND, &[inside, is_within])?;
-            }
-            Ok(vec![sketch.step(&WHERE, &[inside, update, t])?])
-        })
-    },
-    ..LOOKUP
-};
-
 /// The slices along `axis` that the elements of `indices` name, in row-major order.
-fn take(sketch: &mut Sketch, t: Handle, indices: Handle, axis: usize) -> Result<Handle> {
+pub(super) fn take(sketch: &mut Sketch, t: Handle, indices: Handle, axis: usize) -> Result<Handle> {
     let (shape, count) = (sketch.spec(t).shape, sketch.spec(indices).elements());
     let line = sketch.reshape(indices, &along(shape.len(), axis, count))?;
     let indices = sketch.spread(line, &resized(&shape, axis, count))?;
     sketch.op(&GATHER_ELEMENTS, &[t, indices], json!({ "axis": axis }))
 }
 
-/// The indices as int64, with `size`, which is out of range, in the place of negative ones.
+/// The greatest size for which sums and differences of positions fit int32.
+pub(super) const SHORT_AXIS: u64 = i32::MAX as u64 / 2;
+
+/// The indices in a signed type with room for `size`. An IPU has no int64, so that is the last resort.
+pub(super) fn signed(sketch: &mut Sketch, indices: Handle, size: u64) -> Result<Handle> {
+    let is_wide = sketch.spec(indices).dtype.bytes() > 4 || size > SHORT_AXIS;
+    sketch.cast(indices, if is_wide { DType::Int64 } else { DType::Int32 })
+}
+
+/// The indices with `size`, which is out of range, in the place of negative ones.
 pub(super) fn without_wrapping(sketch: &mut Sketch, indices: Handle, size: u64) -> Result<Handle> {
-    let indices = sketch.cast(indices, DType::Int64)?;
-    let (is_kept, size) =
-        (sketch.with_scalar(&GREATER_EQUAL, indices, 0.0)?, sketch.scalar(DType::Int64, size as f64)?);
+    let indices = signed(sketch, indices, size)?;
+    let is_kept = sketch.with_scalar(&GREATER_EQUAL, indices, 0.0)?;
+    let size = sketch.scalar(sketch.spec(indices).dtype, size as f64)?;
     sketch.step(&WHERE, &[is_kept, indices, size])
 }
 
@@ -169,50 +118,4 @@ pub(super) fn flatten(sketch: &mut Sketch, batch: i64) -> Result<Flattened> {
         indices: sketch.reshape(flat, &[elements(shared), elements(&lists[shared.len()..]), 1])?,
         slices: [lists, slice].concat(),
     })
-}
-
-struct Window {
-    axes: Vec<i64>,
-    sizes: Vec<u64>,
-}
-
-impl Window {
-    fn new(attributes: &Attributes<'_>) -> Result<Self> {
-        attributes.bool("no_overlap")?;
-        let (axes, sizes) = (attributes.ints("axes")?, attributes.shape("sizes")?);
-        ensure!(
-            axes.len() == sizes.len(),
-            InvalidAttribute,
-            "axes and sizes must be equally long, found {axes:?} and {sizes:?}"
-        );
-        Ok(Self { axes, sizes })
-    }
-
-    /// For each axis: its number, the start as an int64 scalar, and the size.
-    fn ranges(&self, sketch: &mut Sketch) -> Result<Vec<(usize, Handle, u64)>> {
-        let (shape, index, count) =
-            (sketch.spec(sketch.input(0)).shape, sketch.spec(sketch.input(1)), self.axes.len() as u64);
-        check_integers("index", &index)?;
-        ensure!(
-            index.elements() == count,
-            ShapeMismatch,
-            "index must hold a start for each of {count} axes, found {index}"
-        );
-        let starts = sketch.cast(sketch.input(1), DType::Int64)?;
-        let starts = sketch.reshape(starts, &[count])?;
-        let mut ranges = Vec::new();
-        for ((axis, &size), entry) in
-            resolve_axes("axes", &self.axes, shape.len())?.into_iter().zip(&self.sizes).zip(0..)
-        {
-            ensure!(
-                size <= shape[axis],
-                ShapeMismatch,
-                "the window has {size} elements on axis {axis}, where t has {}",
-                shape[axis]
-            );
-            let start = sketch.slice(starts, 0, entry, entry + 1)?;
-            ranges.push((axis, sketch.reshape(start, &[])?, size));
-        }
-        Ok(ranges)
-    }
 }

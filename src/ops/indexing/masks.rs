@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::gather::without_wrapping;
+use super::gather::{signed, without_wrapping};
 use super::lookup::{FLAT_INDEX, GATHER_ELEMENTS, LOOKUP};
 use super::parts::{along, check_integers, resolve_axis};
 use crate::error::{Result, ensure};
@@ -129,7 +129,8 @@ fn nll_loss(sketch: &mut Sketch, ignored: Option<i64>, reduction: &str, is_log: 
     let (samples, classes) = probs.shape.split_at(probs.rank() - 1);
     checks::same_shape(("probs without its last axis", &Spec::new(labels.dtype, samples)), ("labels", &labels))?;
     let labels = sketch.reshape(sketch.input(1), &[samples, &[1]].concat())?;
-    let labels = sketch.cast(labels, DType::Int64)?;
+    // As in PopLibs, a negative index to ignore matches the uint32 label with the same bits.
+    let labels = signed(sketch, labels, classes[0].max(ignored.map_or(0, i64::unsigned_abs)))?;
     let indices = without_wrapping(sketch, labels, classes[0])?;
     let chosen = sketch.op(&GATHER_ELEMENTS, &[sketch.input(0), indices], json!({ "axis": -1 }))?;
     let mut chosen = sketch.cast(chosen, probs.dtype.arithmetic())?;

@@ -13,10 +13,11 @@ mod pad;
 mod parts;
 mod rearrange;
 mod scatter;
+mod window;
 
 pub use create::{ARANGE, FULL, INIT};
 pub use dropout::DROPOUT;
-pub use gather::{DYNAMIC_SLICE, DYNAMIC_UPDATE, GATHER, GATHER_ND};
+pub use gather::{GATHER, GATHER_ND};
 pub use interpolate::INTERPOLATE;
 pub use join::{CONCAT, EXPAND, SPLIT};
 pub use lookup::GATHER_ELEMENTS;
@@ -27,6 +28,7 @@ pub use pad::{PAD, TILE};
 pub(super) use parts::fold_gradient;
 pub use rearrange::{DEPTH_TO_SPACE, SPACE_TO_DEPTH, SUBSAMPLE};
 pub use scatter::{SCATTER, SCATTER_ND};
+pub use window::{DYNAMIC_SLICE, DYNAMIC_UPDATE, DYNAMIC_UPDATE_IN_PLACE};
 
 pub use super::reduce::PROD;
 pub use super::views::{DETACH, IDENTITY, SQUEEZE};

@@ -3,6 +3,7 @@
 mod activations;
 mod functions;
 mod gradient;
+mod in_place;
 mod logic;
 mod parts;
 
@@ -12,6 +13,7 @@ use std::rc::Rc;
 pub use activations::*;
 pub use functions::*;
 pub use gradient::POINTWISE_GRAD;
+pub use in_place::*;
 pub use logic::*;
 pub use parts::*;
 
@@ -88,6 +90,8 @@ enum Takes {
     Bools,
     /// The first is.
     Condition,
+    /// The second is.
+    Mask,
 }
 
 /// A formula takes working space for each of its operands.
@@ -148,7 +152,7 @@ impl Pointwise {
     }
 
     fn is_condition(&self, position: usize) -> bool {
-        self.takes == Takes::Bools || (self.takes == Takes::Condition && position == 0)
+        matches!((self.takes, position), (Takes::Bools, _) | (Takes::Condition, 0) | (Takes::Mask, 1))
     }
 
     fn write(&self, operands: usize) -> Expr {

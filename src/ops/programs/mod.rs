@@ -30,6 +30,14 @@ pub(super) static FAMILY: &[&OpSchema] = &[
     &updates::ACCUMULATE_MOVING_AVERAGE_SQUARE,
     &updates::ACCUMULATOR_SCALE,
     &updates::ACCUMULATOR_ZERO,
+    &super::slice::SLICE_UPDATE,
+    &super::DYNAMIC_UPDATE_IN_PLACE,
+    &super::MASKED_UPDATE,
+    &super::EXP_IN_PLACE,
+    &super::RELU_IN_PLACE,
+    &super::GELU_IN_PLACE,
+    &super::GELUERF_IN_PLACE,
+    &super::SWISH_IN_PLACE,
 ];
 
 const PROGRAM: OpSchema = OpSchema { category: "Programs", differentiable: false, ..DIFFERENTIABLE };

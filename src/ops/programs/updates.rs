@@ -2,17 +2,15 @@
 
 use std::rc::Rc;
 
-use super::PROGRAM;
 use super::calls::check_fits;
 use crate::error::{Result, ensure};
 use crate::graph::{
-    AttributeSchema, AttributeType, Attributes, Backward, Op, OpSchema, OperandSchema, Operands, OutputSchema,
-    Preference,
+    AttributeSchema, AttributeType, Attributes, Backward, Op, OpSchema, OperandSchema, Operands, Preference,
 };
 use crate::lower::Lowering;
 use crate::ops::binary::ON_PAIR;
-use crate::ops::checks;
 use crate::ops::scaled_sum::Share;
+use crate::ops::{IN_PLACE, checks};
 use crate::tensor::{DType, Spec};
 use crate::tile::View;
 use crate::vertex::{Expr, Map};
@@ -22,14 +20,8 @@ const X: OperandSchema = OperandSchema::required("X", "A tensor that broadcasts 
 const F: OperandSchema =
     OperandSchema::optional("f", "The factor as a tensor of one element, in place of the attribute.");
 
-const UPDATE: OpSchema = OpSchema {
-    category: "Updates",
-    operands: &[T, X, F],
-    attributes: &[AttributeSchema::float("f", 1.0, "The factor.")],
-    outputs: &[OutputSchema::new("updated", "An alias of the first operand, named after the op and that operand.")],
-    in_place: true,
-    ..PROGRAM
-};
+const UPDATE: OpSchema =
+    OpSchema { operands: &[T, X, F], attributes: &[AttributeSchema::float("f", 1.0, "The factor.")], ..IN_PLACE };
 const AVERAGE: OpSchema = OpSchema {
     attributes: &[AttributeSchema::optional("f", AttributeType::Float, "The share of t that stays.")],
     ..UPDATE

@@ -55,6 +55,8 @@ fn an_update_refuses_what_would_not_fit_its_tensor() {
         ("add_", [row, table], json!({}), Code::ShapeMismatch),
         ("add_", [row, counts], json!({}), Code::TypeMismatch),
         ("copy_var_update_", [table, row], json!({}), Code::ShapeMismatch),
+        ("slice_update_", [table, row], json!({ "stop": [1] }), Code::ShapeMismatch),
+        ("slice_update_", [row, counts], json!({}), Code::TypeMismatch),
         ("accumulate_", [counts, counts], json!({ "f": 0.5 }), Code::TypeMismatch),
         ("accumulate_moving_average_", [row, row], json!({}), Code::InvalidAttribute),
     ] {
@@ -78,5 +80,56 @@ fn a_variable_is_written_before_and_between_runs_even_if_it_had_no_data() {
     for (name, shape) in [("w", &[1, 2][..]), (&name, &[2])] {
         let error = session.write_variable(name, &tensor(DType::Float32, &array(shape, &[0.0, 0.0]))).unwrap_err();
         assert_eq!(error.code, Code::InvalidInput);
+    }
+}
+
+#[test]
+fn in_place_forms_give_the_bits_of_their_plain_ops() {
+    let rng = &mut rng(3);
+    let window = |size| json!({ "axes": [0], "sizes": [size] });
+    let activations = ["exp", "relu", "gelu", "geluerf", "swish"].map(|op| (op, None));
+    let windows = [(1, 2.0), (3, -1.0), (3, 5.0), (1, 7.0)].map(|window| ("dynamic_update", Some(window)));
+    for (op, update) in activations.into_iter().chain(windows) {
+        let values = uniform(rng, &[7, 30], -2.0, 2.0);
+        let mut model = Model::default();
+        let [t, twin] = ["t", "twin"].map(|name| model.stored(name, TensorKind::Variable, &values));
+        let others = update.map_or(Vec::new(), |(size, start)| {
+            let new = uniform(rng, &[size, 30], 5.0, 6.0);
+            vec![model.input("at", DType::Int32, &array(&[1], &[start])), model.input("new", DType::Float32, &new)]
+        });
+        let attributes = update.map_or(json!({}), |(size, _)| window(size));
+        model.op(&format!("{op}_"), &[&[t], &others[..]].concat(), attributes.clone());
+        let copy = model.op(op, &[&[twin], &others[..]].concat(), attributes);
+        model.op("copy_var_update_", &[twin, copy], json!({}));
+        model.map_at_random(rng, 5);
+        let mut session = model.session(on_tiles(5));
+        session.run(&model.inputs).unwrap();
+        let [found, expected] = ["t", "twin"].map(|name| session.value(name).unwrap().to_array().unwrap());
+        assert_eq!(found, expected, "{op} {update:?}");
+        assert_eq!(found == values, update == Some((1, 7.0)), "{op} {update:?}");
+    }
+}
+
+#[test]
+fn a_slice_or_a_mask_chooses_what_is_overwritten() {
+    let (values, new) = (array(&[5], &[0.0, 1.0, 2.0, 3.0, 4.0]), array(&[2], &[8.0, 9.0]));
+    let mut model = Model::default();
+    let [sliced, reversed, masked] =
+        ["sliced", "reversed", "masked"].map(|name| model.stored(name, TensorKind::Variable, &values));
+    let (new, one) =
+        (model.input("new", DType::Float32, &new), model.input("one", DType::Float32, &array(&[], &[7.0])));
+    let mask = model.input("mask", DType::Bool, &array(&[5], &[1.0, 0.0, 0.0, 1.0, 0.0]));
+    model.op("slice_update_", &[sliced, new], json!({ "start": [3], "step": [-2] }));
+    model.op("slice_update_", &[reversed, reversed], json!({ "step": [-1] }));
+    model.op("masked_update_", &[masked, mask, one], json!({}));
+    model.map_at_random(&mut rng(4), 3);
+    let mut session = model.session(on_tiles(3));
+    session.run(&model.inputs).unwrap();
+    for (name, expected) in [
+        ("sliced", [0.0, 9.0, 2.0, 8.0, 4.0]),
+        ("reversed", [4.0, 3.0, 2.0, 1.0, 0.0]),
+        ("masked", [7.0, 1.0, 2.0, 7.0, 4.0]),
+    ] {
+        assert_eq!(session.value(name).unwrap().to_array().unwrap(), array(&[5], &expected), "{name}");
     }
 }

@@ -12,6 +12,7 @@ from popxl.ops._lacking import (
     remote_load_,
     remote_store,
 )
+from popxl.ops._paths import add_upstream_paths as _add_upstream_paths
 from popxl.ops.activations import exp, exp_, gelu, gelu_, geluerf, geluerf_, relu, relu_, softmax, swish, swish_, tanh
 from popxl.ops.arithmetic import (
     abs,
@@ -220,3 +221,5 @@ __all__ = [
     "var_updates",
     "where",
 ]
+
+_add_upstream_paths(__all__)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import FrameType
 
-from popxl._aliases import engine_id, note_write, share_memory
+from popxl._aliases import engine_id, note_use, note_write, ops_to_follow, share_memory
 from popxl._wire import to_json
 from popxl.context import current, gcg, name_scope
 from popxl.graph import Op
@@ -45,6 +45,7 @@ def add_op(kind: str, operands: Operands, names: Sequence[str] = (), /, **parame
             assert isinstance(tensor, Tensor)
             inputs.append((name, tensor))
     inputs += [(name, value) for name, value in parameters.items() if isinstance(value, Tensor)]
+    tensors = tuple(tensor for _, tensor in inputs)
     request = {
         "graph": graph.id,
         "op": kind,
@@ -55,12 +56,13 @@ def add_op(kind: str, operands: Operands, names: Sequence[str] = (), /, **parame
         "scope": current.scope or None,
         "ipu": current.ipu,
         "tileSet": current.tile_set,
-        "after": current.preceding_ops(graph),
+        "after": list(dict.fromkeys(current.preceding_ops(graph) + ops_to_follow([t for t in tensors if t in graph]))),
         "source": _caller(),
     }
     name, results = json.loads(ir._engine.add_op(to_json(request)))
-    op = Op(name, kind, graph, tuple(tensor for _, tensor in inputs), tuple(map(ir._adopt, results)))
+    op = Op(name, kind, graph, tensors, tuple(map(ir._adopt, results)))
     current.add_to_sequence(graph, [name])
+    note_use(tensors, name)
     if kind.endswith("_"):
         share_memory(op.outputs[0], op.inputs[0])
         note_write(op.outputs[0], name)

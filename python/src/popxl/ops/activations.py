@@ -1,13 +1,11 @@
 """Activations, each also in a form that overwrites its operand."""
 
-from popxl.ops._adding import apply, overwrite, spelt_out
+from popxl.ops._adding import apply
 from popxl.tensor import Tensor
 
 
 def _in_place(kind: str, t: Tensor) -> Tensor:
-    with spelt_out(f"{kind}_"):
-        value = apply(kind, {"t": t})
-    return overwrite(t, value, f"{kind}_out")
+    return apply(f"{kind}_", {"t": t}, f"{kind}_out")
 
 
 def exp(t: Tensor) -> Tensor:

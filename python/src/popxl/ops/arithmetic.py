@@ -3,6 +3,7 @@
 import math
 
 from popxl import dtypes
+from popxl.context import current
 from popxl.ops._adding import apply, overwrite, require_tensors, result, spelt_out
 from popxl.ops.utils import cast_if_needed
 from popxl.tensor import Tensor, TensorLike, constant
@@ -120,7 +121,8 @@ def cast(t: Tensor, data_type: dtypes.dtype) -> Tensor:
         raise TypeError(f"cast cannot give {data_type.name}")
     require_tensors(t=t)
     data_type = dtypes.dtype.as_dtype(data_type)
-    return apply("cast", {"t": t}, f"{t.name}_{data_type.name}", data_type=data_type)
+    name = t.name.removeprefix(f"{current.scope}/") if current.scope else t.name
+    return apply("cast", {"t": t}, f"{name}_{data_type.name}", data_type=data_type)
 
 
 def scaled_add(X: Tensor, Y: Tensor, a: float | Tensor = 1.0, b: float | Tensor = 1.0) -> Tensor:
@@ -138,7 +140,10 @@ def scaled_add_(X: Tensor, Y: Tensor, a: float | Tensor = 1.0, b: float | Tensor
 
 def _incremented(t: Tensor, increment: float, modulus: float) -> Tensor:
     with spelt_out("increment_mod", t=t):
-        return fmod(add(t, constant(increment, t.dtype)), constant(modulus, t.dtype))
+        # The sum may not fit a narrow type, though its remainder does.
+        wide = dtypes.int32 if t.dtype.is_int and t.dtype.as_numpy().itemsize < 4 else t.dtype
+        total = add(cast_if_needed(t, wide), constant(increment, wide))
+        return cast_if_needed(fmod(total, constant(modulus, wide)), t.dtype)
 
 
 def increment_mod(t: Tensor, increment: float, modulus: float) -> Tensor:

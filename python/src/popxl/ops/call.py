@@ -103,7 +103,7 @@ def match_inputs(graph: Graph, role: str, listed: Iterable[Inputs] | None, named
     inputs = graph.inputs
     flat: list[object] = []
     for entry in listed or ():
-        flat += entry if isinstance(entry, Iterable) and not isinstance(entry, str) else [entry]
+        flat.extend(entry if isinstance(entry, Iterable) and not isinstance(entry, str) else [entry])
     if len(flat) > len(inputs):
         raise ValueError(f"Too many inputs have been provided: {graph} has {len(inputs)}, but was given {len(flat)}")
     given = dict(zip(inputs, flat, strict=False))

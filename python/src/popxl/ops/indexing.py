@@ -9,7 +9,7 @@ import numpy as np
 
 from popxl import dtypes
 from popxl._wire import from_bytes
-from popxl.ops._adding import apply, overwrite, require_tensors, result, spelt_out
+from popxl.ops._adding import apply, require_tensors, result, spelt_out
 from popxl.ops.logic import where
 from popxl.ops.utils import handle_negative_axis
 from popxl.ops.views import concat, slice, squeeze
@@ -111,27 +111,31 @@ def dynamic_slice(t: Tensor, index: Tensor, axes: Iterable[int], sizes: Iterable
     return apply("dynamic_slice", {"t": t, "index": index}, axes=axes, sizes=sizes, no_overlap=bool(no_overlap))
 
 
-def dynamic_update(
-    t: Tensor, index: Tensor, t_update: Tensor, axes: Iterable[int], sizes: Iterable[int], no_overlap: bool
+def _update_window(
+    kind: str, t: Tensor, index: Tensor, t_update: Tensor, axes: Iterable[int], sizes: Iterable[int], no_overlap: bool
 ) -> Tensor:
-    """A copy of t with such a slice replaced. The update may lack the slice's axes of size 1."""
     axes, sizes = list(axes), list(sizes)
-    with spelt_out("dynamic_update", t=t, t_update=t_update):
+    with spelt_out(kind, t=t, t_update=t_update):
         sized = {handle_negative_axis(t, axis): size for axis, size in zip(axes, sizes, strict=False)}
         window = [sized.get(axis, size) for axis, size in enumerate(t.shape)]
         if t_update.rank < t.rank and [n for n in window if n != 1] == [n for n in t_update.shape if n != 1]:
             t_update = t_update.reshape(window)
     operands = {"t": t, "index": index, "t_update": t_update}
-    return apply("dynamic_update", operands, axes=axes, sizes=sizes, no_overlap=bool(no_overlap))
+    return apply(kind, operands, "dynamic_update_out", axes=axes, sizes=sizes, no_overlap=bool(no_overlap))
+
+
+def dynamic_update(
+    t: Tensor, index: Tensor, t_update: Tensor, axes: Iterable[int], sizes: Iterable[int], no_overlap: bool
+) -> Tensor:
+    """A copy of t with such a slice replaced. The update may lack the slice's axes of size 1."""
+    return _update_window("dynamic_update", t, index, t_update, axes, sizes, no_overlap)
 
 
 def dynamic_update_(
     t: Tensor, index: Tensor, t_update: Tensor, axes: Iterable[int], sizes: Iterable[int], no_overlap: bool
 ) -> Tensor:
     """Overwrites such a slice of t."""
-    with spelt_out("dynamic_update_"):
-        updated = dynamic_update(t, index, t_update, axes, sizes, no_overlap)
-    return overwrite(t, updated, "dynamic_update_out")
+    return _update_window("dynamic_update_", t, index, t_update, axes, sizes, no_overlap)
 
 
 def onehot(t: Tensor, num_classes: Tensor, values: Tensor, axis: int) -> Tensor:

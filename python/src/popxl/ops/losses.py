@@ -38,7 +38,11 @@ def nll_loss_with_softmax_grad(
         factor = cast_if_needed(probs._ensure_tensor(loss_grad, dtypes.float32), dtypes.float32)
         count: Tensor = constant(labels.nelms, dtypes.float32)
         if ignore_index is not None:
-            counted = cast_if_needed(~equal(labels, constant(ignore_index, labels.dtype)), dtypes.float32)
+            # A negative index matches the uint32 label with the same bits.
+            signed = (
+                cast_if_needed(labels, dtypes.int32) if ignore_index < 0 and labels.dtype is dtypes.uint32 else labels
+            )
+            counted = cast_if_needed(~equal(signed, constant(ignore_index, signed.dtype)), dtypes.float32)
             factor, count = factor * counted, clip(sum(counted), min=1)
         if reduction == "mean":
             factor = factor / count

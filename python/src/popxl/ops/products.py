@@ -24,6 +24,7 @@ def matmul(
     tuning = {"available_memory_proportion": available_memory_proportion, "partials_type": partials_type}
     if output_type is None:
         return apply("matmul", {"lhs": lhs, "rhs": rhs}, **tuning)
+    output_type = dtypes.dtype.as_dtype(output_type)
     with spelt_out("matmul", lhs=lhs, rhs=rhs):
         if output_type is dtypes.float32 and lhs.dtype is rhs.dtype is dtypes.float16:
             # The sums must not pass through float16.

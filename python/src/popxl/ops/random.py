@@ -15,6 +15,7 @@ def random_uniform(
     dtype: dtypes.dtype | None = dtypes.float32,
 ) -> Tensor:
     """Samples from low to high."""
+    dtype = dtypes.dtype.as_dtype(dtype or dtypes.float32)
     return apply("random_uniform", {"seed_tensor": seed_tensor}, shape=shape, low=low, high=high, dtype=dtype)
 
 
@@ -26,6 +27,7 @@ def random_normal(
     dtype: dtypes.dtype | None = dtypes.float32,
 ) -> Tensor:
     """Samples of a normal distribution."""
+    dtype = dtypes.dtype.as_dtype(dtype or dtypes.float32)
     return apply("random_normal", {"seed_tensor": seed_tensor}, shape=shape, mean=mean, std=std, dtype=dtype)
 
 

@@ -20,10 +20,14 @@ from popxl.tensor import Tensor, constant
 Sizes = Iterable[int] | None
 
 
-def _pool(kind: str, t: Tensor, out_pads: Sizes, in_dilations: Sizes, **window: object) -> Tensor:
+def _pool(
+    kind: str, t: Tensor, kernel_size: Iterable[int], steps: Sequence[Sizes], auto_pad: PadType, ceil_mode: bool
+) -> Tensor:
+    stride, padding, out_pads, dilation, in_dilations = steps
     if unless_all(0, out_pads) or unless_all(1, in_dilations):
         refuse(f"{kind} with out_pads or in_dilations", "padding of the result or dilation of the input")
-    return apply(kind, {"t": t}, **window)
+    window = {"stride": unless_all(1, stride), "padding": unless_all(0, padding), "dilation": unless_all(1, dilation)}
+    return apply(kind, {"t": t}, kernel_size=kernel_size, auto_pad=auto_pad, ceil_mode=bool(ceil_mode), **window)
 
 
 def average_pool(
@@ -41,9 +45,9 @@ def average_pool(
 
     Differs: refuses `out_pads` and `in_dilations` that would change the result.
     """
-    window = {"stride": unless_all(1, stride), "padding": unless_all(0, padding), "dilation": unless_all(1, dilation)}
-    rules = {"kernel_size": kernel_size, "auto_pad": auto_pad, "ceil_mode": bool(ceil_mode)}
-    return _pool("average_pool", t, out_pads, in_dilations, **window, **rules)
+    return _pool(
+        "average_pool", t, kernel_size, (stride, padding, out_pads, dilation, in_dilations), auto_pad, ceil_mode
+    )
 
 
 def max_pool(
@@ -62,9 +66,7 @@ def max_pool(
 
     Differs: refuses `out_pads` and `in_dilations` that would change the result.
     """
-    window = {"stride": unless_all(1, stride), "padding": unless_all(0, padding), "dilation": unless_all(1, dilation)}
-    rules = {"kernel_size": kernel_size, "auto_pad": auto_pad, "ceil_mode": bool(ceil_mode)}
-    return _pool("max_pool", t, out_pads, in_dilations, **window, **rules)
+    return _pool("max_pool", t, kernel_size, (stride, padding, out_pads, dilation, in_dilations), auto_pad, ceil_mode)
 
 
 def interpolate(

@@ -44,7 +44,7 @@ def init(
     """A new tensor, for in-place ops to fill."""
     if tuple(meta_shape or ()):
         refuse("meta_shape", REPLICAS)
-    return apply("init", {}, name, shape=shape, dtype=dtype, init_type=init_type)
+    return apply("init", {}, name, shape=shape, dtype=dtypes.dtype.as_dtype(dtype), init_type=init_type)
 
 
 def ipu_copy(t: Tensor, destination: int, source: int | None = None) -> Tensor:

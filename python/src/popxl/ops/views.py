@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from popxl._aliases import View
+from popxl.context import current
 from popxl.ops._adding import add_op, apply, overwrite, require_tensors
 from popxl.tensor import Tensor
 
@@ -11,16 +12,18 @@ Bounds: TypeAlias = int | Iterable[int | None] | None
 
 
 def _sharing(
-    bases: Sequence[Tensor], take: Callable[[Sequence[Tensor]], Tensor], undo: Callable[..., Sequence[Tensor]]
+    bases: Sequence[Tensor],
+    take: Callable[[Sequence[Tensor]], Tensor],
+    store: Callable[[Tensor, Sequence[Tensor]], Sequence[Tensor]],
 ) -> Tensor:
-    """`undo` makes the bases' new values from the view's and their old ones."""
-
-    def store(value: Tensor, bases: Sequence[Tensor]) -> list[Tensor]:
-        return [overwrite(base, part) for base, part in zip(bases, undo(value, *bases), strict=True)]
-
-    view = take(bases)
+    with current.changed(is_sharing=True):
+        view = take(bases)
     view._memory.view = View(bases, take, store)
     return view
+
+
+def _rearranged(t: Tensor, take: Callable[[Tensor], Tensor], undo: Callable[[Tensor], Tensor]) -> Tensor:
+    return _sharing([t], lambda bases: take(bases[0]), lambda value, bases: [overwrite(bases[0], undo(value))])
 
 
 def identity(t: Tensor, output_name: str | None = None) -> Tensor:
@@ -38,7 +41,7 @@ def detach(t: Tensor) -> Tensor:
 
 def detach_(t: Tensor) -> Tensor:
     """As `detach`, sharing t's elements."""
-    return _sharing([t], lambda bases: detach(*bases), lambda value, _: [value])
+    return _rearranged(t, detach, lambda value: value)
 
 
 def reshape(t: Tensor, shape: Iterable[int]) -> Tensor:
@@ -54,7 +57,7 @@ def reshape(t: Tensor, shape: Iterable[int]) -> Tensor:
 def reshape_(t: Tensor, shape: Iterable[int]) -> Tensor:
     """As `reshape`, sharing t's elements."""
     sizes = tuple(shape)
-    return _sharing([t], lambda bases: reshape(bases[0], sizes), lambda value, _: [reshape(value, t.shape)])
+    return _rearranged(t, lambda base: reshape(base, sizes), lambda value: reshape(value, t.shape))
 
 
 def flatten(t: Tensor) -> Tensor:
@@ -83,11 +86,8 @@ def transpose(t: Tensor, permutation: Iterable[int] | None = None) -> Tensor:
 def transpose_(t: Tensor, permutation: Iterable[int] | None = None) -> Tensor:
     """As `transpose`, sharing t's elements."""
     order = _permutation(t, permutation)
-    return _sharing(
-        [t],
-        lambda bases: transpose(bases[0], order),
-        lambda value, _: [transpose(value, map(order.index, range(t.rank)))],
-    )
+    back = sorted(range(len(order)), key=order.__getitem__)
+    return _rearranged(t, lambda base: transpose(base, order), lambda value: transpose(value, back))
 
 
 def slice(t: Tensor, start: Bounds = None, stop: Bounds = None, step: Bounds = None, axis: Bounds = None) -> Tensor:
@@ -105,13 +105,12 @@ def slice_(t: Tensor, start: Bounds = None, stop: Bounds = None, step: Bounds = 
     """As `slice`, sharing t's elements."""
     if start is None and stop is None and step is None:
         return slice(t)
-    bounds = [list(bound) if isinstance(bound, Iterable) else bound for bound in (start, stop, step, axis)]
+    start, stop, step, axis = (list(b) if isinstance(b, Iterable) else b for b in (start, stop, step, axis))
 
-    def undo(value: Tensor, base: Tensor) -> list[Tensor]:
-        places = flatten(slice(reshape(apply("arange", {}, stop=t.nelms), t.shape), *bounds))
-        return [reshape(apply("scatter", {"t": flatten(base), "indices": places, "values": flatten(value)}), t.shape)]
+    def store(value: Tensor, bases: Sequence[Tensor]) -> list[Tensor]:
+        return [apply("slice_update_", {"t": bases[0], "X": value}, start=start, stop=stop, step=step, axis=axis)]
 
-    return _sharing([t], lambda bases: slice(bases[0], *bounds), undo)
+    return _sharing([t], lambda bases: slice(bases[0], start, stop, step, axis), store)
 
 
 def concat(ts: Iterable[Tensor], axis: int = 0) -> Tensor:
@@ -121,11 +120,12 @@ def concat(ts: Iterable[Tensor], axis: int = 0) -> Tensor:
 
 def concat_(ts: Iterable[Tensor], axis: int = 0) -> Tensor:
     """As `concat`, sharing their elements."""
-    return _sharing(
-        list(ts),
-        lambda bases: concat(bases, axis),
-        lambda value, *bases: split(value, [base.shape[axis] for base in bases], axis),
-    )
+
+    def store(value: Tensor, bases: Sequence[Tensor]) -> list[Tensor]:
+        parts = split(value, [base.shape[axis] for base in bases], axis)
+        return [overwrite(base, part) for base, part in zip(bases, parts, strict=True)]
+
+    return _sharing(list(ts), lambda bases: concat(bases, axis), store)
 
 
 def split(t: Tensor, splits: int | Iterable[int], axis: int = 0) -> list[Tensor]:

@@ -69,5 +69,5 @@ def sparse_accumulate_(
         if f is not None:
             values = values * cast_if_needed(t._ensure_tensor(f), t.dtype)
         places = spread_indices(indices.flatten(), values.shape, axis)
-        updated = apply("scatter", {"t": t, "indices": places, "values": values}, axis=axis, reduction="add")
-    return overwrite(t, updated, f"sparse_accumulate__{t.name}")
+        totals = apply("scatter_fold", {"values": values, "indices": places}, axis=axis, size=t.shape[axis])
+    return apply("add_", {"lhs": t, "rhs": totals}, f"sparse_accumulate__{t.name}")
