@@ -90,7 +90,7 @@ fn in_place_forms_give_the_bits_of_their_plain_ops() {
     let activations = ["exp", "relu", "gelu", "geluerf", "swish"].map(|op| (op, None));
     let windows = [(1, 2.0), (3, -1.0), (3, 5.0), (1, 7.0)].map(|window| ("dynamic_update", Some(window)));
     for (op, update) in activations.into_iter().chain(windows) {
-        let values = uniform(rng, &[7, 30], -2.0, 2.0);
+        let values = uniform(rng, &[7, 30], -2.0, 2.0).mapv(|value| DType::Float32.round(value));
         let mut model = Model::default();
         let [t, twin] = ["t", "twin"].map(|name| model.stored(name, TensorKind::Variable, &values));
         let others = update.map_or(Vec::new(), |(size, start)| {

@@ -74,7 +74,7 @@ def _permutation(t: Tensor, given: Iterable[int] | None) -> list[int]:
     require_tensors(t=t)
     order = list(reversed(range(t.rank)) if given is None else given)
     if any(axis >= t.rank for axis in order):
-        raise ValueError(f"Values in permutation must be less than the tensor's rank {t.rank}, found {order}")
+        raise ValueError(f"Values in permutation must be less than the tensor's rank {t.rank}, found {tuple(order)}")
     return [axis + t.rank if axis < 0 else axis for axis in order]
 
 
