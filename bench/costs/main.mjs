@@ -16,7 +16,7 @@ import { race } from "../timing.mjs";
 import { enlarged, inFloat16 } from "./variants.mjs";
 
 const GROWTH = 10;
-const ROUNDS = 4;
+const ROUNDS = { graph: 12, network: 4 };
 /** The engine is warm after the first graph. */
 const WARM_UP_MS = 500;
 const LIMITS = { bits: 1.5, values: 1.5, larger: 12, memory: 12, ipus: 2 };
@@ -27,14 +27,14 @@ function asBits(inputs) {
 }
 
 /** Each variant's time over that of the first. A variant is an Ir, its inputs and any options. */
-async function ratios(variants) {
+async function ratios(rounds, variants) {
   const sessions = Object.values(variants).map(({ ir, session }) => new Session(ir, session));
   const runs = Object.values(variants).map(
     ({ sets, run }, i) =>
       (number) =>
         sessions[i].run(sets[number % sets.length], run),
   );
-  const times = await race(runs, ROUNDS, WARM_UP_MS);
+  const times = await race(runs, rounds, WARM_UP_MS);
   for (const session of sessions) session.dispose();
   return Object.fromEntries(Object.keys(variants).map((name, i) => [name, times[i] / times[0]]));
 }
@@ -54,7 +54,7 @@ async function measureGraph(benchmark) {
     return { ir, sets: drawInputSets(ir.inputs, benchmark.amplitude) };
   };
   const [plain, values] = [enlarged(benchmark, 1), inFloat16(benchmark)].map(variant);
-  return ratios({
+  return ratios(ROUNDS.graph, {
     ...common(plain),
     values,
     bits: { ir: values.ir, sets: values.sets.map(asBits), run: { float16: "bits" } },
@@ -67,7 +67,7 @@ async function measureNetwork(folder) {
   const sets = readInputSets(ir.inputs, inputFilesOf(folder));
   // MiniLM's mask would overflow to infinity, and all after it be NaN.
   const values = { ir: transforms.toFloat16(ir), sets, session: { overflow: "saturate" } };
-  return ratios({ ...common({ ir, sets }), values });
+  return ratios(ROUNDS.network, { ...common({ ir, sets }), values });
 }
 
 async function memoryGrowth({ name }) {
