@@ -10,10 +10,20 @@ const englishOnly: Plugin = {
   },
 };
 
+/** The page's own components are made by src/lib/jsx.ts. */
+const namesStayText: Plugin = {
+  name: "names-stay-text",
+  enforce: "pre",
+  resolveId(source, importer) {
+    const isOurs = source === "react/jsx-runtime" && importer?.endsWith(".tsx");
+    return isOurs ? this.resolve("/src/lib/jsx.ts") : undefined;
+  },
+};
+
 export default defineConfig({
   // Relative addresses let the site be served from any sub-path.
   base: "./",
-  plugins: [react(), englishOnly],
+  plugins: [react(), englishOnly, namesStayText],
   worker: { format: "es" },
   build: {
     outDir: "dist",

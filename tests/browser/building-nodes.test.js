@@ -1,5 +1,6 @@
 // The node editor's own view: the cursor, folding, painted figures and the one selection.
 
+import "./support/globals.js";
 import { expect, test } from "vitest";
 import { inRows } from "../../www/src/graph/rows.ts";
 import { setUpBrowser } from "./support/browser.js";
@@ -8,13 +9,6 @@ import { compile, graphFile, grouped, inputsOf } from "./support/reference.js";
 import { seeded } from "./support/seeded.js";
 
 const visit = setUpBrowser();
-
-// The page's code uses this, and Node 20 lacks it.
-Map.groupBy ??= (items, keyOf) =>
-  items.reduce(
-    (all, item) => all.set(keyOf(item), [...(all.get(keyOf(item)) ?? []), item]),
-    new Map(),
-  );
 
 const focused = (ui) => eventually(() => ui.page.evaluate(() => document.activeElement.ariaLabel));
 const card = (ui, op) => ui.button(`Op ${op}`).locator("..");

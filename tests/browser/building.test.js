@@ -219,20 +219,19 @@ test("text that a field cannot take is explained, and changes nothing", async ()
   expect(await ui.button("Undo").isDisabled()).toBe(true);
 });
 
-test.each(["__proto__", "constructor", '<img src="x"> a/b"]'])(
-  "%s is a name like any other",
-  async (name) => {
-    const ui = await visit();
+test("any text that is typed is a name like any other", async () => {
+  const ui = await visit();
+  await ui.choose("Mapping", "One tile");
+  await ui.show("Values");
+  for (const [tile, name] of ["__proto__", "constructor", '<img src="x"> a/b"]'].entries()) {
     await ui.type("Name", name);
-    await ui.choose("Mapping", "One tile");
-    await ui.type("On tile", "5");
-    await ui.show("Values");
+    await ui.type("On tile", String(tile + 5));
     await ui.type("Element", "0, 0, 0, 0");
-    await textOf(ui.readout("Element")).toMatch(/ = [\d.-]+, tile 5\b/);
+    await textOf(ui.readout("Element")).toMatch(new RegExp(` = [\\d.-]+, tile ${tile + 5}\\b`));
     await textOf(ui.readout("Element")).toContain(`${name}[0, 0, 0, 0]`);
     await textOf(ui.problems).toBe("Problems 0");
-  },
-);
+  }
+});
 
 test("split_random_seed has as many results as n says", async () => {
   const ui = await visit();

@@ -6,8 +6,9 @@ import * as adding from "../../www/src/document/adding.ts";
 import * as edits from "../../www/src/document/edits.ts";
 import { freshName, opNames, tensorNames } from "../../www/src/document/queries.ts";
 import { DTYPES, EMPTY_DOCUMENT } from "../../www/src/document/types.ts";
-import { inputsFor } from "../../www/src/engine/data.ts";
-import { checkGraph, fileText, openFile } from "../../www/src/engine/files.ts";
+import { checkGraph, inputsFor } from "../../www/src/engine/data.ts";
+import { openFile } from "../../www/src/engine/files.ts";
+import { keepingApi } from "../../www/src/engine/keepingApi.ts";
 import { accept } from "../../www/src/engine/outside.ts";
 import { seeded } from "./support/seeded.js";
 
@@ -55,7 +56,7 @@ function anyEdit(graph, below) {
 
 const structureOf = (graph) => [tensorNames(graph), opNames(graph), graph.outputs];
 
-test("any run of edits can be checked, kept, and saved and opened again", () => {
+test("any run of edits can be checked, kept, and saved and opened again", async () => {
   for (let seed = 1; seed <= 120; seed++) {
     const below = seeded(7919 * seed);
     let graph = seed % 4 ? SQUARE : EMPTY_DOCUMENT;
@@ -63,7 +64,8 @@ test("any run of edits can be checked, kept, and saved and opened again", () => 
       graph = anyEdit(graph, below);
       const about = JSON.stringify(graph);
       expect(() => checkGraph(graph), about).not.toThrow();
-      const reopened = openFile(Buffer.from(fileText(graph)), {}).graph;
+      const saved = await keepingApi.savedFile(graph, "graph.json").content.arrayBuffer();
+      const reopened = openFile(new Uint8Array(saved), {}).graph;
       expect(structureOf(reopened), about).toEqual(structureOf(graph));
       expect(structureOf(accept(graph)), about).toEqual(structureOf(graph));
     }

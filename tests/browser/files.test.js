@@ -1,8 +1,11 @@
+import { zipSync } from "fflate";
+import { writeNpy } from "tilescope";
 import { expect, onTestFinished, test } from "vitest";
 import { encodeModel, float32, node } from "../../scripts/lib/onnx.mjs";
 import { fromRoot } from "../../scripts/lib/process.mjs";
 import { serve } from "../node/support/cli.js";
 import { setUpBrowser } from "./support/browser.js";
+import { outputsOf } from "./support/editors.js";
 import { eventually, textOf } from "./support/playground.js";
 import { compile, graphFile, grouped, readExample } from "./support/reference.js";
 
@@ -42,9 +45,81 @@ test("a saved file opens as the same graph, with the keys that the page does not
     [],
   ]);
 
-  const other = await visit();
-  await other.open("kept", `\uFEFF${saved.replaceAll("\n", "\r\n")}`);
-  expect(await other.save()).toBe(saved);
+  await ui.press("New");
+  await ui.open("kept", saved);
+  expect(await ui.save()).toBe(saved);
+});
+
+const utf16 = (text) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, "utf16le");
+const ENCODINGS = {
+  marked: (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`,
+  little: utf16,
+  big: (text) => utf16(text).swap16(),
+};
+
+test("graphs, targets, profiles and scripts open alike with a BOM, CRLF or in UTF-16", async () => {
+  const ui = await visit();
+  const graph = graphFile({
+    tensors: [{ ...x, name: "入力𠮷" }],
+    ops: [{ op: "abs", name: "модуль", inputs: { t: "入力𠮷" }, outputs: ["y"] }],
+    outputs: ["y"],
+    session: { tiles: 4 },
+    ui: { title: "Größe", gradients: { of: "y" }, data: { 入力𠮷: { kind: "ramp" } } },
+  });
+  await ui.open("Größe", graph);
+  const clean = await ui.save();
+  const profile = compile(clean).profile();
+  for (const [name, encode] of Object.entries(ENCODINGS)) {
+    const give = (file, value) =>
+      ui.chooseFiles({ [file]: encode(JSON.stringify(value, null, 1)) });
+    const script = `// ${name} 入力\nexport default 1;\n`;
+    await ui.chooseFiles({ [`${name}.mjs`]: encode(script) });
+    await eventually(() => ui.page.title()).toBe(`${name} · Tilescope`);
+    expect(JSON.parse(await ui.save()).ui.script).toBe(script);
+    await ui.open("Größe", encode(clean));
+    expect(await ui.save()).toBe(clean);
+    await give("target.json", { format: "tilescope-target", version: 1, name: `机器 ${name}` });
+    await textOf(ui.field("Target").locator("option:checked")).toContain(`机器 ${name}`);
+    await give(`${name}.json`, profile);
+    await textOf(ui.page.getByRole("region", { name: "Compare" })).toContain(`${name}.json`);
+  }
+});
+
+test("NumPy's defaults and a spreadsheet's table become the inputs, with one notice for all", async () => {
+  const ui = await visit();
+  const spec = { kind: "input", shape: [2, 2] };
+  const tensors = [
+    { ...spec, name: "a", dtype: "float32" },
+    { ...spec, name: "é", dtype: "int32" },
+  ];
+  const array = (dtype, data) => writeNpy({ dtype, shape: spec.shape, data });
+  const values = async () => (await outputsOf(ui)).map(([, { data }]) => [...data]);
+  await ui.chooseFiles({
+    "two.json": graphFile({ tensors, outputs: ["a", "é"], session: { tiles: 2 } }),
+    "inputs.npz": zipSync({
+      "arr_0.npy": array("float64", [0.5, 1, 2, 3]),
+      "arr_1.npy": array("int64", [4, 5, 6, 7]),
+    }),
+  });
+  await textOf(ui.alert).toMatch(
+    /arr_0.npy was converted to float32.*arr_1.npy was converted to int32/,
+  );
+  expect(await values()).toEqual([
+    [0.5, 1, 2, 3],
+    [4, 5, 6, 7],
+  ]);
+
+  await ui.chooseFiles({
+    "e\u0301.npy": array("int64", [1, 2, 3, 2 ** 40]),
+    "a.csv": utf16("left;right\n1,5;2\n\n3;4\n"),
+  });
+  await textOf(ui.alert).toMatch(/Could not load .* into é.*1099511627776/);
+  expect(await values()).toEqual([
+    [1.5, 2, 3, 4],
+    [4, 5, 6, 7],
+  ]);
+  await ui.chooseFiles({ "a.csv": "1,2,3\n4,5,6\n" });
+  await textOf(ui.alert).toMatch(/Could not load a.csv into a.*2 × 3.*Make a float32 \[2, 3\]/);
 });
 
 test("a dropped ONNX model runs, and saves as a graph file", async () => {
@@ -116,6 +191,15 @@ test("a bad file is explained, and the work is untouched", async () => {
     ["empty.json", "", /empty/],
     ["cut.json", text.slice(0, 90), /line 1/],
     ["cut.onnx", model.subarray(0, model.length / 2), /ONNX/],
+    [
+      "pointer.onnx",
+      "version https://git-lfs.github.com/spec/v1\noid sha256:1\nsize 2\n",
+      /Git LFS/,
+    ],
+    ["page.onnx", "<!DOCTYPE html><title>Sign in</title>", /web page/],
+    ["model.pt", zipSync({ "archive/data.pkl": Uint8Array.of(0x80, 2) }), /PyTorch/],
+    ["model.safetensors", Buffer.from('\x02\0\0\0\0\0\0\0{"a":{}}'), /safetensors/],
+    ["later.json", { ...squaring, version: 2 }, /version 2/],
     ["list.json", "[1, 2]", /graph|ONNX/],
     ["null.json", "null", /graph|ONNX/],
     ["key.json", { ...squaring, tensor: [] }, /tensor/],
@@ -182,25 +266,4 @@ test("a bad address is explained over a page that works", async () => {
   const ui = await visit({ address: "?model=m.onnx&session=tiles" });
   await textOf(ui.alert).toMatch(/Could not open m.onnx.*not a JSON object/);
   await textOf(ui.verdict).toMatch(/^Fits/);
-});
-
-test("an engine that fails to load can be retried", async () => {
-  const damaged = (route) => route.fulfill({ contentType: "application/wasm", body: "damaged" });
-  const ui = await visit({
-    before: (context) => context.route("**/*.wasm", damaged, { times: 1 }),
-  });
-  await ui.page.getByText("The simulator did not load").waitFor();
-  await ui.press("Retry");
-  await textOf(ui.verdict).toMatch(/^Fits/);
-});
-
-test("after the worker fails, the graph is kept and runs again", async () => {
-  const ui = await visit();
-  await ui.type("Tiles", "8");
-  const before = await ui.verdict.innerText();
-  await ui.page
-    .workers()[0]
-    .evaluate(() => void setTimeout(() => reportError(new Error("test fault"))));
-  await textOf(ui.problems).toMatch(/The engine stopped.*test fault/);
-  await eventually(() => ui.verdict.innerText()).toBe(before);
 });

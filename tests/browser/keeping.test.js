@@ -1,28 +1,42 @@
-import { deflateSync } from "node:zlib";
 import { readTensor, writeNpy } from "tilescope";
 import { expect, test } from "vitest";
 import { uniformSource } from "../../scripts/lib/random.mjs";
 import { readLink, writeLink } from "../../www/src/engine/link.ts";
-import version1 from "./samples/version-1.json" with { type: "json" };
 import { setUpBrowser } from "./support/browser.js";
 import { exampleDocuments, randomDocument } from "./support/documents.js";
-import { exported, linkOf, record, reload } from "./support/editors.js";
+import { exported, linkOf, reload } from "./support/editors.js";
 import { eventually, textOf } from "./support/playground.js";
 import { compile, graphFile, inputsOf } from "./support/reference.js";
+import { fragmentOf } from "./support/samples.js";
 
 const visit = setUpBrowser();
-const sample = version1.records.work.graph;
+const sample = graphFile({
+  tensors: [
+    {
+      name: "x",
+      kind: "input",
+      dtype: "float16",
+      shape: [4, 8],
+      mapping: { kind: "grid", splits: [4, 1] },
+    },
+    { name: "c", kind: "constant", dtype: "float16", shape: [], data: [3] },
+  ],
+  ops: [{ op: "mul", name: "triple", inputs: { lhs: "x", rhs: "c" }, outputs: ["y"] }],
+  outputs: ["y"],
+  ui: {
+    title: "Größe × 3",
+    data: { x: { kind: "normal", seed: 7 } },
+    show: "y",
+    mode: "values",
+    tile: 2,
+    report: "memory",
+  },
+  session: { tiles: 5, target: "mk1" },
+});
+const link = fragmentOf(JSON.stringify({ graph: sample }));
 const plain = (value) => JSON.parse(JSON.stringify(value));
-const fragmentOf = (content) => `v1.${deflateSync(content).toString("base64url")}`;
 const openTab = (ui) =>
   ui.page.getByRole("tablist", { name: "Reports" }).getByRole("tab", { selected: true });
-
-async function expectSample(ui) {
-  await eventually(() => ui.page.title()).toBe("Größe × 3 · Tilescope");
-  expect(JSON.parse(await ui.save())).toEqual(sample);
-  await textOf(openTab(ui)).toBe("Memory");
-  await textOf(ui.inspector).toMatch(/tile 2/i);
-}
 
 test("a link gives back its graph, less only the values that it names", () => {
   const random = Array.from({ length: 60 }, (_, at) => randomDocument(at + 1));
@@ -58,7 +72,6 @@ function sorted(value) {
 }
 
 test("a link that is cut or changed anywhere is refused, never misread", () => {
-  const { link } = version1;
   const whole = plain(readLink(link));
   expect(plain(readLink(`${link}).`))).toEqual(whole);
   for (let at = "v1.".length; at < link.length - 1; at++) {
@@ -73,15 +86,6 @@ test("a link that is cut or changed anywhere is refused, never misread", () => {
     // A few bits of the stream carry nothing.
     expect(read).toEqual(whole);
   }
-  expect(() => readLink(fragmentOf(Buffer.alloc(2 ** 24, " ")))).toThrow(/unpacks to more/);
-});
-
-test("a link and saved work of version 1 still open", async () => {
-  await expectSample(await visit({ address: `#${version1.link}` }));
-  const ui = await visit();
-  for (const [key, value] of Object.entries(version1.records)) await record(ui, key, value);
-  await reload(ui);
-  await expectSample(ui);
 });
 
 test("a link holds the view and the values, and leaves saved work recoverable", async () => {
@@ -91,14 +95,14 @@ test("a link holds the view and the values, and leaves saved work recoverable", 
   await author.button("Tensor y").click();
   await author.show("Values");
   const { bytes } = await exported(author, "Tensor y as .npy");
-  const link = await linkOf(author);
+  const shared = await linkOf(author);
 
   const ui = await visit();
   await ui.type("Name", "mine");
   await ui.report("Ops");
   const work = await ui.save();
   const home = ui.page.url();
-  await ui.page.goto(link);
+  await ui.page.goto(shared);
   await eventually(() => ui.field("Tiles").inputValue()).toBe("7");
   expect(await ui.tensor.getByRole("radio", { name: "Values" }).isChecked()).toBe(true);
   expect((await exported(ui, "Tensor y as .npy")).bytes).toEqual(bytes);
@@ -108,7 +112,7 @@ test("a link holds the view and the values, and leaves saved work recoverable", 
   expect(await ui.save()).toBe(work);
   await textOf(openTab(ui)).toBe("Ops");
 
-  await reload(ui, link);
+  await reload(ui, shared);
   await ui.type("Tiles", "9");
   expect(ui.page.url()).toBe(home);
   await reload(ui);
@@ -129,8 +133,8 @@ test("a bad link says what is wrong, and the work is untouched", async () => {
   const holding = (content) => fragmentOf(JSON.stringify(content));
   const follow = (fragment) => ui.page.goto(new URL(`#${fragment}`, ui.page.url()).href);
   for (const [fragment, cause] of [
-    [version1.link.slice(0, 200), /cut short/],
-    [version1.link.replace("v1", "v2"), /version 2/],
+    [link.slice(0, 200), /cut short/],
+    [link.replace("v1", "v2"), /version 2/],
     ["section", /not a Tilescope link/],
     [holding({ graph: { ...sample, tensors: 5 } }), /tensors/],
     [holding({ graph: [] }), /JSON object/],
@@ -192,39 +196,8 @@ test("the dialog says what a link leaves out, and offers the file if it is too l
   await textOf(dialog).toMatch(/too long for a link.*Save as a file/);
 });
 
-test("saved work that cannot be read is explained, and not erased", async () => {
-  const ui = await visit();
-  for (const [work, cause] of [
-    ["junk", /damaged/],
-    [{ version: 1, graph: { ...sample, ops: [null] } }, /ops/],
-    [{ version: 2, graph: sample }, /version 2/],
-  ]) {
-    await record(ui, "work", work);
-    await reload(ui);
-    await textOf(ui.alert).toMatch(cause);
-    await textOf(ui.verdict).toMatch(/^Fits/);
-    await ui.report("Ops");
-    expect(await record(ui, "work")).toEqual(work);
-  }
-  await ui.type("Tiles", "8");
-  await eventually(() => record(ui, "earlier")).toHaveLength(1);
-  const [{ id }] = await record(ui, "earlier");
-  expect(await record(ui, `earlier/${id}`)).toEqual({ version: 2, graph: sample });
-});
-
-test("full storage is reported, with the file on offer", async () => {
-  const ui = await visit();
-  await ui.page.evaluate(() => {
-    IDBObjectStore.prototype.put = () => {
-      throw new DOMException("full", "QuotaExceededError");
-    };
-  });
-  await ui.type("Tiles", "8");
-  await textOf(ui.alert).toMatch(/not keeping your work.*full.*Save as a file/);
-});
-
 test("exports are what the API gives, and a profile opens as run A", async () => {
-  const ui = await visit({ address: `#${version1.link}` });
+  const ui = await visit({ address: `#${link}` });
   const session = compile(sample);
   const { y } = session.run(inputsOf(sample));
   for (const menu of ["Export", "Examples"]) {

@@ -6,20 +6,12 @@ import { expect, test } from "vitest";
 import { fromRoot } from "../../scripts/lib/process.mjs";
 import { setUpBrowser } from "./support/browser.js";
 import { eventually, textOf } from "./support/playground.js";
-import { compile, graphFile, grouped, readExample } from "./support/reference.js";
+import { compile, grouped, readExample } from "./support/reference.js";
 
 const visit = setUpBrowser();
 const example = (name) => JSON.parse(readExample(`${name}.json`));
 const openTab = ({ page }) =>
   page.getByRole("tablist", { name: "Reports" }).getByRole("tab", { selected: true });
-
-async function command({ page }, text) {
-  await page.keyboard.press("Control+k");
-  await page.keyboard.type(text);
-  await page.locator("[role=option][data-focused]", { hasText: text }).waitFor();
-  await page.keyboard.press("Enter");
-  await page.getByRole("dialog").waitFor({ state: "detached" });
-}
 
 test("every example opens on its view, with the figures that the API gives", async () => {
   const ui = await visit();
@@ -73,10 +65,10 @@ test("the keys walk the steps, find things by name and list themselves", async (
     await textOf(ui.readout("Step")).toContain(sentence);
   }
   await ui.page.keyboard.press("Escape");
-  await command(ui, "group_norm");
+  await ui.command("group_norm");
   const own = steps.filter(({ op }) => op === "group_norm").length;
   await textOf(ui.readout("Step")).toContain(`${own} of group_norm`);
-  await command(ui, "tile 11");
+  await ui.command("tile 11");
   await textOf(ui.readout("Tile")).toMatch(/^Tile 11\b/);
 
   for (const key of ["?", "Control+k"]) {
@@ -95,7 +87,7 @@ test("a rerun that watches another tensor leaves the variables where they were",
   Object.assign(file.ui, { title: "counter" }).data.wide = { kind: "constant", value: 1 };
   await ui.open("counter", { ...file, session: { tiles: 64 } });
   const valueAtCorner = async (name) => {
-    await command(ui, name);
+    await ui.command(name);
     await ui.settled();
     await ui.type("Element", "0, 0");
     return ui.readout("Element");
@@ -115,38 +107,6 @@ test("a graph too large to run says so before trying, and keeps its profile", as
   await textOf(ui.page.getByRole("region", { name: "Precision" })).toContain("tilescope compile");
   await ui.press("Undo");
   await textOf(ui.verdict).toMatch(/^Fits.*No overflow/);
-});
-
-test("a long run shows its progress and can be cancelled", async () => {
-  const ui = await visit();
-  const ops = Array.from({ length: 400 }, (_, n) => ({
-    op: "matmul",
-    inputs: { lhs: `t${n}`, rhs: "t0" },
-    outputs: [`t${n + 1}`],
-  }));
-  const t0 = { name: "t0", kind: "input", dtype: "float32", shape: [1024, 1024] };
-  await ui.chooseFiles({
-    "long.json": graphFile({ tensors: [t0], ops, outputs: ["t400"], session: { tiles: 128 } }),
-  });
-  await textOf(ui.verdict).toMatch(/Running step [\d,]+ of/);
-  await ui.press("Cancel");
-  await textOf(ui.verdict).toMatch(/^Fits.*Not run/);
-  await ui.openExample("Group norm across tiles");
-  await textOf(ui.verdict).toContain("No overflow");
-});
-
-test("after a crash the worker restarts, with the graph and the pinned run kept", async () => {
-  const ui = await visit();
-  await ui.press("Pin");
-  await ui.page.workers()[0].evaluate(() => {
-    setTimeout(() => reportError(new Error("made to crash")));
-  });
-  await textOf(ui.problems).toMatch(/The engine stopped: .*made to crash/);
-  await textOf(ui.verdict).toMatch(/^Fits/);
-  await ui.press("Run");
-  await textOf(await ui.report("Compare")).toContain("identical bits");
-  await textOf(ui.problems).toMatch(/^Problems 0/);
-  ui.faults = ui.faults.filter((fault) => !fault.includes("made to crash"));
 });
 
 test("an engine that does not load gives the reason, and Retry", async () => {

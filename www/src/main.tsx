@@ -12,6 +12,8 @@ import "./inspector/inspector.css";
 import "./shell/narrow.css";
 import { followComparison } from "./compare/pinning";
 import { start } from "./state/startup";
+// Links and saved work hold these settings, and are read before the views have come.
+import "./tensor/settings";
 
 const root = document.getElementById("root") as HTMLElement;
 

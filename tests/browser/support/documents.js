@@ -3,7 +3,8 @@
 import { readdirSync } from "node:fs";
 import { validate } from "tilescope";
 import { fromRoot } from "../../../scripts/lib/process.mjs";
-import { checkGraph, openFile } from "../../../www/src/engine/files.ts";
+import { checkGraph } from "../../../www/src/engine/data.ts";
+import { openFile } from "../../../www/src/engine/files.ts";
 import { graphFile, readExample } from "./reference.js";
 import { seeded } from "./seeded.js";
 
@@ -27,6 +28,8 @@ const NAMES = [
     "*/",
     'from "tilescope"',
     "../up",
+    "`\u0024{process.exit(1)}`",
+    "\u202eright\u200f",
   ],
 ];
 const SHAPES = [[], [4], [4, 8], [40, 32]];

@@ -2,6 +2,7 @@
 
 import { unzipSync } from "fflate";
 import { readTensor } from "tilescope";
+import { revived } from "./samples.js";
 
 /** Opens the tab "JavaScript" or "File". */
 export async function openEditor({ page }, name) {
@@ -40,8 +41,9 @@ export async function linkOf(ui) {
 export const exported = (ui, name) => ui.exportFrom(ui.button("Export"), name, { exact: true });
 
 /** Reads a record of the page's storage, or writes it if a value is given. */
-export const record = ({ page }, key, value) =>
-  page.evaluate(
+export async function record({ page }, key, value) {
+  const made = value !== undefined && `(${revived})(${JSON.stringify(JSON.stringify(value))})`;
+  return page.evaluate(
     async ([key, value]) => {
       const done = (request) =>
         new Promise((resolve) =>
@@ -53,8 +55,9 @@ export const record = ({ page }, key, value) =>
       database.close();
       return result;
     },
-    [key, value],
+    [key, made ? await page.evaluateHandle(made) : undefined],
   );
+}
 
 /** Loads the page anew, once what it has been given to keep has reached its storage. */
 export async function reload(ui, address = ui.page.url()) {

@@ -30,11 +30,17 @@ export class Playground {
     this.page.getByLabel(name, { exact: true }).and(this.page.locator("input, select, textarea"));
   readout = (of) => this.page.getByRole("status", { name: `${of} readout` });
 
-  /** Waits until the views have come, and the engine has nothing left to do. */
-  settled = (options) =>
-    this.page
-      .locator("[aria-label=Verdict][aria-busy=false] ~ main[aria-busy=false]")
-      .waitFor(options);
+  /**
+   * Waits until the views have come, and the engine has nothing left to do. A locator's `waitFor`
+   * would look only every half second.
+   */
+  async settled({ timeout } = {}) {
+    const isIdle = () =>
+      document.querySelector("[aria-label=Verdict][aria-busy=false] ~ main[aria-busy=false]") !==
+      null;
+    if (await this.page.evaluate(isIdle)) return;
+    await this.page.waitForFunction(isIdle, undefined, { timeout, polling: 10 });
+  }
 
   async press(name) {
     await this.button(name).click();
@@ -64,6 +70,25 @@ export class Playground {
     await this.button("Examples").click();
     await this.page.getByRole("menuitem", { name: title }).click();
     await eventually(() => this.page.title()).toBe(`${title} · Tilescope`);
+    await this.settled();
+  }
+
+  /** Finds a command, an op, a tensor or a tile by its name, and takes it. */
+  async command(text) {
+    await this.page.keyboard.press("Control+k");
+    await this.page.keyboard.type(text);
+    const option = this.page.locator("[role=option][data-focused]", { hasText: text });
+    await option.waitFor();
+    await this.page.keyboard.press("Enter");
+    await option.waitFor({ state: "detached" });
+  }
+
+  async openEarlierWork(title) {
+    await this.button("Examples").click();
+    await this.page.getByRole("menuitem", { name: "Earlier work" }).click();
+    const dialog = this.page.getByRole("dialog", { name: "Earlier work" });
+    await dialog.getByRole("button", { name: title }).click();
+    await dialog.waitFor({ state: "detached" });
     await this.settled();
   }
 
@@ -165,8 +190,11 @@ export class Playground {
   }
 
   async violations() {
-    await this.page.evaluate(axe.source);
-    const { violations } = await this.page.evaluate(() => window.axe.run());
+    if (!(await this.page.evaluate(() => "axe" in window))) await this.page.evaluate(axe.source);
+    // Describing the nodes that pass would take most of the time.
+    const violations = await this.page.evaluate(
+      async () => (await window.axe.run({ resultTypes: ["violations"] })).violations,
+    );
     return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
   }
 }

@@ -4,7 +4,7 @@ import { formatBytes, formatCompact } from "../lib/format";
 import type { Axis, Frame } from "./axes";
 import { type Items, moveAlong } from "./Plot";
 
-export interface DataPoint {
+interface DataPoint {
   x: number;
   y: number;
 }

@@ -80,7 +80,7 @@ export function sorted<Row>(rows: readonly Row[], { value }: Column<Row>, descen
 function csvField(cell: Cell): string {
   if (typeof cell !== "string") return String(cell ?? "");
   // A spreadsheet would run such a name as a formula.
-  const text = /^\s*[=+\-@]|^[\t\r]/.test(cell) ? `'${cell}` : cell;
+  const text = /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(cell) ? `'${cell}` : cell;
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

@@ -22,7 +22,7 @@ export interface ChipCamera extends Pixel {
 
 export const WHOLE_CHIP: ChipCamera = { zoom: 1, x: 0, y: 0 };
 
-export type ChipShape = Pick<Target, "tiles"> &
+type ChipShape = Pick<Target, "tiles"> &
   Partial<Pick<Target, "ipus" | "ioTiles" | "exchange" | "meshColumns">>;
 
 /** A mesh has its own. Otherwise it is the smallest power of two that is at least √tiles. */

@@ -223,7 +223,7 @@ function outline(context: Context, theme: Theme, grid: ChipGrid, tiles: Readonly
   Object.assign(context, { strokeStyle: theme.text, lineWidth: 2 }).stroke(path);
 }
 
-export interface ChipRings extends Pick<ChipScene, "overLimit"> {
+interface ChipRings extends Pick<ChipScene, "overLimit"> {
   selected: readonly number[];
   /** The tile that holds the selected element. */
   owner?: number;

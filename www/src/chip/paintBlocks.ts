@@ -83,7 +83,7 @@ export function paintHeadings(context: Context, theme: Theme, grid: ChipGrid) {
   }
 }
 
-export interface Speck {
+interface Speck {
   colour: Colour;
   opacity: number;
   /** Of the tiles that share a pixel, the one of highest rank is shown. */

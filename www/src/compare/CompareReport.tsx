@@ -3,9 +3,7 @@ import { Button, FileTrigger } from "react-aria-components";
 import { Figure } from "../charts/Figure";
 import type { Column } from "../charts/table";
 import type { GraphDocument } from "../document/types";
-import { bytesOf } from "../lib/bytes";
 import { plural } from "../lib/format";
-import { reportUnopened } from "../state/opening";
 import { usePinned } from "../state/pinned";
 import { useCompiled } from "../state/results";
 import { Placeholder, TabContent } from "../ui/Pane";
@@ -16,17 +14,11 @@ import { Outputs } from "./Outputs";
 import { pin, pinProfile, unpin } from "./pinning";
 import "../precision/sections.css";
 
-async function loadProfile(files: FileList | null) {
-  const file = files?.[0];
-  if (!file) return;
-  await bytesOf(file).then(
-    (bytes) => pinProfile(file.name, bytes),
-    (error) => reportUnopened(file.name, error),
-  );
-}
-
 const LoadProfile = ({ className }: { className: string }) => (
-  <FileTrigger acceptedFileTypes={[".json"]} onSelect={loadProfile}>
+  <FileTrigger
+    acceptedFileTypes={[".json"]}
+    onSelect={(files) => files?.[0] && pinProfile(files[0])}
+  >
     <Button className={className}>Load a profile as A</Button>
   </FileTrigger>
 );

@@ -5,7 +5,7 @@ import { largest } from "../lib/collections";
 import { exactBytes, formatBytes, formatCount, formatCycles, plural } from "../lib/format";
 import { useInspect } from "../state/useAnswer";
 import { hoverSubject, select, useSubject } from "../state/view";
-import { Delta, signed, signedShare } from "./Delta";
+import { Delta, signed, signedShare } from "../ui/Delta";
 
 type Change = ProfileComparison["totals"]["cycles"];
 type Activity = Answer<{ kind: "activity" }>;

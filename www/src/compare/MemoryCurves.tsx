@@ -10,7 +10,7 @@ import { largest } from "../lib/collections";
 import { exactBytes, formatBytes } from "../lib/format";
 import { useTile } from "../state/results";
 import { hoverTile, selectTile, useView } from "../state/view";
-import { signed } from "./Delta";
+import { signed } from "../ui/Delta";
 
 /** A stepped line. A pixel column that covers several tiles shows the fullest. */
 function traceCurve(context: CanvasRenderingContext2D, frame: Frame, view: Span, bytes: number[]) {

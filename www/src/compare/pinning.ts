@@ -72,8 +72,9 @@ export function unpin() {
 }
 
 /** Makes a saved profile run A. A file that is not one changes nothing. */
-export async function pinProfile(name: string, bytes: Uint8Array) {
-  const read = async () => ({ name, profile: await engine("readProfile", bytes) });
+export async function pinProfile(file: File) {
+  const { name } = file;
+  const read = async () => ({ name, profile: await engine("readProfile", file) });
   if (await pinWhen(`Could not open ${name}`, read)) openReport("compare");
 }
 

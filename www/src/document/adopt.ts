@@ -5,6 +5,7 @@ import { Names, operandsOf, tensorNames } from "./queries";
 import { GENERATORS } from "./recipes";
 import {
   type Body,
+  DTYPES,
   EMPTY_DOCUMENT,
   type GraphDocument,
   type OpEntry,
@@ -41,12 +42,18 @@ const isPoint = (value: unknown): value is Point =>
 
 const isElement = (value: unknown) => ["number", "string", "boolean"].includes(typeof value);
 
+const isDataFile = ({ name, digest, dtype, shape, contents }: Record<string, unknown>) =>
+  [name, digest].every((part) => typeof part === "string") &&
+  (dtype === undefined || DTYPES.some((known) => known === dtype)) &&
+  isNumbers(shape) &&
+  contents instanceof Blob;
+
 function isRecipe(value: unknown): value is Recipe {
   if (!isRecord(value)) return false;
   const { kind, ...parameters } = value;
   if (kind === "values")
     return Array.isArray(parameters.values) && parameters.values.every(isElement);
-  if (kind === "file") return parameters.contents instanceof Blob;
+  if (kind === "file") return isDataFile(parameters);
   return (
     typeof kind === "string" &&
     Object.hasOwn(GENERATORS, kind) &&

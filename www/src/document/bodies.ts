@@ -1,6 +1,6 @@
 // A document's main graph and its subgraphs, taken together.
 
-import type { Body, GraphDocument, SourceEntry, StreamEntry } from "./types";
+import type { Body, GraphDocument, OpEntry, SourceEntry, StreamEntry } from "./types";
 
 export const bodiesOf = (graph: GraphDocument): Body[] => [graph, ...(graph.graphs ?? [])];
 
@@ -23,6 +23,12 @@ export function mapBodies(graph: GraphDocument, change: (body: Body) => Partial<
 
 export const mapSources = (graph: GraphDocument, change: (entry: SourceEntry) => SourceEntry) =>
   mapBodies(graph, ({ tensors }) => ({ tensors: tensors.map(change) }));
+
+export const mapOps = (graph: GraphDocument, change: (op: OpEntry) => OpEntry) =>
+  mapBodies(graph, ({ ops }) => ({ ops: ops.map(change) }));
+
+export const withOp = (graph: GraphDocument, name: string, change: (op: OpEntry) => OpEntry) =>
+  mapOps(graph, (op) => (op.name === name ? change(op) : op));
 
 export const withBody = (
   graph: GraphDocument,

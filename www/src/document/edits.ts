@@ -4,7 +4,15 @@
 import type { Mapping, OpSchema, SessionOptions } from "tilescope";
 import { clamp, own, withEntry, withKeyRenamed } from "../lib/collections";
 import { elementCount } from "../lib/shape";
-import { allOps, GRAPH_ATTRIBUTES, mapBodies, mapSources, withBody } from "./bodies";
+import {
+  allOps,
+  GRAPH_ATTRIBUTES,
+  mapBodies,
+  mapOps,
+  mapSources,
+  withBody,
+  withOp,
+} from "./bodies";
 import { gradientName, onlyKeys } from "./gradients";
 import {
   bodyOf,
@@ -42,12 +50,6 @@ const withPageData = (graph: Graph, data: PageData): Graph => ({
   ...graph,
   ui: { ...graph.ui, ...data },
 });
-
-const mapOps = (graph: Graph, change: (op: OpEntry) => OpEntry) =>
-  mapBodies(graph, ({ ops }) => ({ ops: ops.map(change) }));
-
-const withOp = (graph: Graph, name: string, change: (op: OpEntry) => OpEntry) =>
-  mapOps(graph, (op) => (op.name === name ? change(op) : op));
 
 const withSource = (graph: Graph, name: string, change: Partial<SourceEntry>) =>
   mapSources(graph, (entry) => (entry.name === name ? { ...entry, ...change } : entry));

@@ -1,11 +1,11 @@
 // With the float16 switch on, the document stays in float32 and each compile converts it.
 
 import { allOps } from "./bodies";
-import type { GraphDocument, OpEntry } from "./types";
+import { DEEPEST_SCOPE, type GraphDocument, type OpEntry } from "./types";
 
 /** The scope and each of those around it, outermost first. */
 export function scopesOf({ scope = "" }: Pick<OpEntry, "scope">): string[] {
-  const parts = scope.split("/");
+  const parts = scope.split("/", DEEPEST_SCOPE);
   return parts.flatMap((part, at) => (part === "" ? [] : parts.slice(0, at + 1).join("/")));
 }
 

@@ -2,7 +2,8 @@
 
 import type { LoadOptions, ModelDescription } from "tilescope";
 import { own } from "../lib/collections";
-import { type GraphDocument, STRUCTURE } from "./types";
+import { hasSameStructure } from "./queries";
+import type { GraphDocument } from "./types";
 
 /** As `load` takes them, but with external data as files, which cross threads uncopied. */
 export type OpenOptions = Omit<LoadOptions, "externalData"> & { files?: Record<string, Blob> };
@@ -19,9 +20,6 @@ const imports = new WeakMap<object, { graph: GraphDocument; imported: Imported }
 
 export const rememberImport = (graph: GraphDocument, imported: Imported) =>
   imports.set(graph.ops, { graph, imported });
-
-export const hasSameStructure = (a: GraphDocument, b: GraphDocument) =>
-  STRUCTURE.every((part) => a[part] === b[part]);
 
 export function importOf(graph: GraphDocument): Imported | undefined {
   const known = imports.get(graph.ops);

@@ -1,6 +1,6 @@
 // Edits that put ops on IPUs and tile sets, and add the copies that this takes.
 
-import { allOps, mapBodies, withBody } from "./bodies";
+import { allOps, mapOps, withBody, withOp } from "./bodies";
 import { setOptions } from "./edits";
 import {
   impliedIpus,
@@ -23,11 +23,6 @@ const labelled = (op: OpEntry, { ipu, isIo }: Location): OpEntry => ({
   tile_set: isIo ? "io" : undefined,
 });
 
-const withOp = (graph: Graph, changed: OpEntry) =>
-  mapBodies(graph, ({ ops }) => ({
-    ops: ops.map((op) => (op.name === changed.name ? changed : op)),
-  }));
-
 /** The number that the graph implies is not written down, so that it goes on following the ops. */
 export const setIpus = (graph: Graph, count: number) =>
   setOptions(graph, { ipus: count === impliedIpus(graph) ? undefined : count });
@@ -37,7 +32,12 @@ const withRoomFor = (graph: Graph, ipu: number) =>
 
 export function setLocation(graph: Graph, opName: string, location: Location): Graph {
   const op = findOp(graph, opName);
-  return op ? withRoomFor(withOp(graph, labelled(op, location)), location.ipu) : graph;
+  return op
+    ? withRoomFor(
+        withOp(graph, opName, () => labelled(op, location)),
+        location.ipu,
+      )
+    : graph;
 }
 
 /** A new op goes where its operand is, and a new `ipu_copy` leads to the next IPU. */
@@ -49,7 +49,10 @@ export function placeNewOp(graph: Graph, op: OpEntry): Graph {
     return isElsewhere ? setLocation(graph, op.name, from) : graph;
   }
   const destination = ((from?.ipu ?? 0) + 1) % MOST_IPUS;
-  return withRoomFor(withOp(graph, { ...op, attrs: { destination } }), destination);
+  return withRoomFor(
+    withOp(graph, op.name, () => ({ ...op, attrs: { destination } })),
+    destination,
+  );
 }
 
 /** The operands that are not where their op is. */
@@ -116,14 +119,12 @@ export function addMissingCopies(before: Graph, opName: string): Graph {
     operand,
     Array.isArray(given) ? given.map(near) : near(given),
   ]);
-  return withOp(graph, { ...op, inputs: Object.fromEntries(inputs) });
+  return withOp(graph, opName, () => ({ ...op, inputs: Object.fromEntries(inputs) }));
 }
 
 /** Writes down the IPU that the automatic split gave each op, with the copies between them. */
 export function keepSplit(graph: Graph, split: { name: string; ipu: number }[]): Graph {
   const ipus = new Map(split.map(({ name, ipu }) => [name, ipu]));
-  const placed = mapBodies(graph, ({ ops }) => ({
-    ops: ops.map((op) => ({ ...op, ipu: ipus.get(op.name) || undefined })),
-  }));
+  const placed = mapOps(graph, (op) => ({ ...op, ipu: ipus.get(op.name) || undefined }));
   return placed.ops.reduce((mended, { name }) => addMissingCopies(mended, name), placed);
 }

@@ -1,9 +1,28 @@
 import { own } from "../lib/collections";
 import { allOps, allSources, bodiesOf, runInputs } from "./bodies";
-import { GENERATORS, recipeOf } from "./recipes";
-import type { Body, GraphDocument, OpEntry, SourceEntry, Subject } from "./types";
+import { isGenerator, recipeOf } from "./recipes";
+import {
+  type Body,
+  type GraphDocument,
+  type OpEntry,
+  type SourceEntry,
+  STRUCTURE,
+  type Subject,
+} from "./types";
 
 export const nodeId = ({ kind, name }: { kind: string; name: string }) => `${kind}:${name}`;
+
+export const hasSameStructure = (a: GraphDocument, b: GraphDocument) =>
+  STRUCTURE.every((part) => a[part] === b[part]);
+
+/** Moving a node or changing a caption changes no result. */
+export const computesTheSame = (a: GraphDocument, b: GraphDocument) =>
+  a.ui.data === b.ui.data &&
+  a.ui.float16 === b.ui.float16 &&
+  a.ui.weights === b.ui.weights &&
+  a.ui.gradients?.of === b.ui.gradients?.of &&
+  a.session === b.session &&
+  hasSameStructure(a, b);
 
 /** A list's entries by name. A document never changes, so each index is made once. */
 function indexBy<T>(namesOf: (entry: T) => string[]) {
@@ -83,8 +102,7 @@ export function findFed(graph: GraphDocument, name: string): SourceEntry | undef
 /** Whether the page makes up a tensor's values. For `<of>.grad`, pass the whole graph. */
 export function isGenerated(graph: GraphDocument, tensor: string): boolean {
   const source = findFed(graph, tensor);
-  const recipe = source && recipeOf(graph, source);
-  return recipe !== undefined && Object.hasOwn(GENERATORS, recipe.kind);
+  return isGenerator(source && recipeOf(graph, source));
 }
 
 /** The weights that can be drawn inside an op: those that one operand reads, and nothing else. */

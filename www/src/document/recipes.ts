@@ -1,3 +1,4 @@
+import type { Recipe as GeneratedValues } from "tilescope";
 import { own } from "../lib/collections";
 import type { GraphDocument, Recipe, SourceEntry } from "./types";
 
@@ -8,6 +9,9 @@ export const GENERATORS = {
   ramp: { start: 0, step: 1 },
   constant: { value: 1 },
 } as const;
+
+export const isGenerator = (recipe: Recipe | undefined): recipe is GeneratedValues =>
+  recipe !== undefined && Object.hasOwn(GENERATORS, recipe.kind);
 
 /** Differs between names, so that two inputs of one shape do not get the same values. */
 export const seedFor = (name: string) =>

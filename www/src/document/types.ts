@@ -136,6 +136,12 @@ export const STRUCTURE = [
   "num_host_transfers",
 ] as const;
 
+/** Deeper scopes are neither drawn nor offered. */
+export const DEEPEST_SCOPE = 32;
+
+/** Of the record in which the browser keeps a document. */
+export const WORK_VERSION = 1;
+
 export const EMPTY_DOCUMENT: GraphDocument = {
   format: "tilescope-graph",
   version: 1,

@@ -13,18 +13,30 @@ class Connection {
   readonly #worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
   readonly #remote = wrap<Record<keyof EngineApi, (...all: unknown[]) => unknown>>(this.#worker);
   readonly #waiting = new Set<(reason: Error) => void>();
+  #endedBy: Reason | undefined;
   readonly started: Promise<Reply<"start">>;
 
-  /** `onFailure` is called if the worker breaks, or cannot start. */
+  /** `onFailure` is called if the worker breaks, vanishes or cannot start. */
   constructor(onFailure: (reason: Reason) => void) {
     this.#worker.addEventListener("error", ({ message }) =>
       onFailure({ code: "internal", message: message || "its script could not be loaded" }),
     );
     this.started = this.send("start", []);
     this.started.catch(onFailure);
+    this.#vanished().then(
+      () => onFailure({ code: "internal", message: "the browser ended it" }),
+      // Where there are no locks, Cancel still ends the wait.
+      () => {},
+    );
+  }
+
+  /** A worker that is killed sends no event, but it lets go of its locks. */
+  async #vanished() {
+    await navigator.locks.request(await this.send<string>("holdLock", []), () => {});
   }
 
   send<T>(method: keyof EngineApi, parameters: unknown[]): Promise<T> {
+    if (this.#endedBy) return Promise.reject(new EngineFailure({ ...this.#endedBy, place: {} }));
     const { promise, resolve, reject } = Promise.withResolvers<T>();
     this.#waiting.add(reject);
     (this.#remote[method](...parameters) as Promise<T>)
@@ -34,6 +46,7 @@ class Connection {
   }
 
   end(reason: Reason) {
+    this.#endedBy ??= reason;
     this.#worker.terminate();
     for (const reject of this.#waiting) reject(new EngineFailure({ ...reason, place: {} }));
   }
@@ -76,18 +89,12 @@ export async function engine<Method extends keyof EngineApi>(
 /** A second worker, for long work that must not hold up the live session. `end` cancels it. */
 export function spareEngine() {
   const spare: Connection = new Connection((reason) => spare.end(reason));
-  let hasEnded = false;
   async function send<Method extends keyof EngineApi>(
     method: Method,
     ...parameters: Parameters<EngineApi[Method]>
   ) {
     await spare.started;
-    if (hasEnded) throw new EngineFailure({ ...CANCELLED, place: {} });
     return spare.send<Reply<Method>>(method, parameters);
   }
-  function end() {
-    hasEnded = true;
-    spare.end(CANCELLED);
-  }
-  return { send, end };
+  return { send, end: () => spare.end(CANCELLED) };
 }

@@ -9,28 +9,30 @@ import {
   writeNpy,
 } from "tilescope";
 import type { GraphDocument } from "../document/types";
+import { missingWeightFiles } from "../document/weights";
+import { blobOf, bytesIn } from "./blobs";
 import { compiledAs, outputOf, type Program } from "./current";
-import { compileProgram, isWorthMeasuring, Lane, runProgram } from "./running";
+import { parseJson } from "./json";
+import { checkSize, LARGEST_PROFILE_BYTES } from "./limits";
+import { bytesToRun, compileProgram, isWorthMeasuring, Lane, runProgram } from "./running";
 
 /** Outputs by name, as .npy files. A Blob crosses threads uncopied, and outlives the worker. */
 export type KeptOutputs = Map<string, Blob>;
 
 const keepOutputs = (program: Program): KeptOutputs =>
-  new Map(
-    program.ir.outputs.map(({ name }) => [
-      name,
-      new Blob([writeNpy(outputOf(program, name)) as Uint8Array<ArrayBuffer>]),
-    ]),
-  );
+  new Map(program.ir.outputs.map(({ name }) => [name, blobOf(writeNpy(outputOf(program, name)))]));
 
 const measuring = new Lane();
 
 export const compareApi = {
   compareProfiles: (a: Profile, b: Profile) => compareProfiles(a, b),
 
-  readProfile(bytes: Uint8Array): Profile {
+  /** Comparing it with itself is the engine's check of it. */
+  readProfile(file: Blob): Profile {
+    checkSize("A profile", file.size, LARGEST_PROFILE_BYTES);
+    const bytes = bytesIn(file);
     compareProfiles(bytes, bytes);
-    return JSON.parse(new TextDecoder().decode(bytes));
+    return parseJson(bytes) as Profile;
   },
 
   /** What A keeps of the live program, beyond what the page has already. */
@@ -40,15 +42,15 @@ export const compareApi = {
     return { activity, outputs: hasRun ? keepOutputs(program) : undefined };
   },
 
-  /** Compiles a graph beside the live one. Runs it too, unless it is over `within` or its tiles. */
+  /** Compiles and runs a graph beside the live one. With `within`, one that is over it or cannot run is only compiled. */
   async measure(graph: GraphDocument, within?: { bytes: number }) {
     const signal = measuring.begin();
     const program = compileProgram(0, graph);
     try {
       const profile = program.session.profile();
       const activity = program.session.inspect({ kind: "activity" });
-      const { bytes } = program.session.inspect({ kind: "footprint" });
-      const runs = !within || (profile.fits && bytes < within.bytes);
+      const canRun = profile.fits && missingWeightFiles(graph).length === 0;
+      const runs = !within || (canRun && bytesToRun(program) < within.bytes);
       const request = { watch: [], count: 1, measured: isWorthMeasuring(program) };
       const run = runs ? await runProgram(program, request, signal) : undefined;
       return { profile, activity, precision: run?.precision, outputs: run && keepOutputs(program) };
@@ -60,13 +62,14 @@ export const compareApi = {
   stopMeasuring: measuring.cancel,
 
   /** For each output of both runs, how they differ, or undefined if their shapes do. */
-  async compareOutputs(revision: number, kept: KeptOutputs) {
+  compareOutputs(revision: number, kept: KeptOutputs) {
     const compared = new Map<string, TensorComparison | undefined>();
-    for (const { name, shape } of compiledAs(revision).ir.outputs) {
+    const program = compiledAs(revision);
+    for (const { name, shape } of program.ir.outputs) {
       const file = kept.get(name);
       if (!file) continue;
-      const a = readTensor(new Uint8Array(await file.arrayBuffer()));
-      const b = outputOf(compiledAs(revision), name);
+      const a = readTensor(bytesIn(file));
+      const b = outputOf(program, name);
       compared.set(name, String(a.shape) === String(shape) ? compareTensors(a, b) : undefined);
     }
     return compared;

@@ -11,26 +11,52 @@ import {
   validate,
   withGradients,
 } from "tilescope";
-import { bodyNamed, mapSources, runInputs } from "../document/bodies";
+import { allSources, bodyNamed, mapSources, runInputs } from "../document/bodies";
 import { keptInFloat32 } from "../document/float16";
 import { onlyKeys, withDerived } from "../document/gradients";
 import { opNames, tensorNames } from "../document/queries";
-import { recipeOf } from "../document/recipes";
+import { isGenerator, recipeOf } from "../document/recipes";
 import type { Body, Derived, GraphDocument, Recipe, SourceEntry } from "../document/types";
-import { asProblem } from "./failure";
-import { base64Of, valuesOf, weightOf } from "./values";
+import { MOST_LISTED_VALUES } from "../document/weights";
+import { own } from "../lib/collections";
+import { formatBytes } from "../lib/format";
+import { rememberLast } from "../lib/reuse";
+import { bytesPerElement, elementCount } from "../lib/shape";
+import { base64Of, blobOf } from "./blobs";
+import { asProblem, tooLarge } from "./failure";
+import { MOST_GENERATED_BYTES, MOST_GENERATED_ELEMENTS } from "./limits";
+import { valuesOf, weightOf } from "./values";
 import { externalDataOf } from "./weights";
 
 type Pack = (bytes: Uint8Array) => object;
 
 export const packAsBase64: Pack = (bytes) => ({
-  base64: base64Of(new Blob([bytes as Uint8Array<ArrayBuffer>])),
+  base64: base64Of(blobOf(bytes)),
 });
+
+/** What a value takes in a list, as a number and then as text. */
+const LISTED_VALUE_BYTES = 32;
+
+/** A weight that is too large by itself is refused by name, and does not count. */
+const generatedBytesOf = rememberLast((graph: GraphDocument) =>
+  allSources(graph).reduce((bytes, { name, kind, dtype, shape }) => {
+    const [recipe, count] = [own(graph.ui.data, name), elementCount(shape)];
+    if (kind === "input" || !isGenerator(recipe) || count > MOST_GENERATED_ELEMENTS) return bytes;
+    return (
+      bytes + count * (count > MOST_LISTED_VALUES ? bytesPerElement(dtype) : LISTED_VALUE_BYTES)
+    );
+  }, 0),
+);
 
 /** A tensor with the `data` that its recipe gives, if it is a weight that has one. */
 export function filled(graph: GraphDocument, entry: SourceEntry, pack: Pack): SourceEntry {
   const recipe = entry.kind !== "input" && recipeOf(graph, entry);
   if (!recipe) return entry;
+  if (isGenerator(recipe) && generatedBytesOf(graph) > MOST_GENERATED_BYTES) {
+    throw tooLarge(
+      `The page generates at most ${formatBytes(MOST_GENERATED_BYTES)} of weights, and these take ${formatBytes(generatedBytesOf(graph))}. Make some of them inputs, or variables with no data.`,
+    );
+  }
   const values = weightOf(entry, recipe);
   return { ...entry, data: Array.isArray(values) ? values : pack(values) };
 }
@@ -56,22 +82,22 @@ const ELSEWHERE = { external: "elsewhere" };
 
 /** Fills the weights that can be filled, and says why the others cannot. */
 function fillWeights(graph: GraphDocument, pack: Pack, unfilled?: object) {
-  const problems: Problem[] = [];
+  const problems = new Map<string, Problem>();
   const whole = mapSources(graph, (entry) => {
     try {
       return filled(graph, entry, pack);
     } catch (error) {
       const problem = asProblem(error);
       if (problem.code === "internal") throw error;
-      problems.push(problem);
+      problems.set(problem.message, problem);
       return { ...entry, data: unfilled };
     }
   });
-  return { whole, problems };
+  return { whole, problems: [...problems.values()] };
 }
 
 /** The engine's check, which is spared the bytes of large weights, with the faults of recipes. */
-export function validateFilled(graph: GraphDocument): Validation {
+function validateFilled(graph: GraphDocument): Validation {
   const { whole, problems } = fillWeights(graph, () => ELSEWHERE, ELSEWHERE);
   const validation = validate({ ...withoutStrayMappings(whole), ui: undefined });
   return { ...validation, problems: [...validation.problems, ...problems] };
@@ -80,7 +106,7 @@ export function validateFilled(graph: GraphDocument): Validation {
 let lastDerived: { key: string; derived: Derived } | undefined;
 
 /** What the gradients switch adds. Throws if the forward graph is faulty or has no gradient. */
-export function derive(graph: GraphDocument): Derived | undefined {
+function derive(graph: GraphDocument): Derived | undefined {
   const { gradients } = graph.ui;
   if (!gradients) return undefined;
   const specs = graph.tensors.map(({ name, kind, dtype, shape }) => ({ name, kind, dtype, shape }));
@@ -107,6 +133,22 @@ export function derive(graph: GraphDocument): Derived | undefined {
   };
   lastDerived = { key, derived };
   return derived;
+}
+
+/** The engine's check of the whole graph, with what the gradients add if they can be derived. */
+export function checkGraph(graph: GraphDocument): Validation & { derived?: Derived } {
+  const forward = validateFilled(graph);
+  if (forward.problems.length > 0 || !graph.ui.gradients) return forward;
+  try {
+    const derived = derive(graph);
+    return { ...validateFilled(withDerived(graph, derived)), derived };
+  } catch (error) {
+    const problem = asProblem(error);
+    if (problem.code === "internal") throw error;
+    const derived = { ...graph.ui.gradients, tensors: [], ops: [], outputs: [] };
+    const message = `Gradients: ${problem.message}`;
+    return { ...forward, problems: [{ ...problem, message }], derived };
+  }
 }
 
 export const wholeOf = (graph: GraphDocument) => withDerived(graph, derive(graph));

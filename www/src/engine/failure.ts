@@ -13,6 +13,12 @@ export class EngineFailure extends Error implements Problem {
   }
 }
 
+export const badFile = (message: string, place: Problem["place"] = {}) =>
+  new EngineFailure({ code: "invalid_file", message, place });
+
+export const tooLarge = (message: string, place: Problem["place"] = {}) =>
+  new EngineFailure({ code: "too_large", message, place });
+
 /** Anything that is not a refusal counts as "internal": the worker cannot be trusted after it. */
 export function asProblem(error: unknown): Problem {
   const { code, message, place } = Object(error) as Partial<Problem>;

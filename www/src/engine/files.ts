@@ -1,4 +1,5 @@
-import { strToU8 } from "fflate";
+// From a model's or a graph file's bytes to a document.
+
 import {
   describeModel,
   Ir,
@@ -7,24 +8,21 @@ import {
   type Problem,
   Session,
   type SessionOptions,
-  type Validation,
   validate,
 } from "tilescope";
 import { adopt, canBeMended, type ParsedFile } from "../document/adopt";
 import { setOptions } from "../document/edits";
-import { withDerived } from "../document/gradients";
 import type { OpenOptions } from "../document/imported";
 import { withLikelyInputs } from "../document/inputs";
-import type { Derived, GraphDocument } from "../document/types";
-import { weightFilesOf } from "../document/weights";
-import { archiveOf } from "./archives";
-import { completeFile, derive, validateFilled } from "./data";
+import type { GraphDocument } from "../document/types";
+import { bytesIn } from "./blobs";
+import { checkGraph } from "./data";
 import { asProblem, EngineFailure } from "./failure";
+import { beginsAsObject, parseJson } from "./json";
 import { foldGradients, restoreRecipes, sameOps, unpackFiles } from "./saved";
-import { bytesIn } from "./values";
-import { externalDataOf, fileOf, setApart } from "./weights";
+import { fileOf, setApart } from "./weights";
 
-export interface Opened {
+interface Opened {
   graph: GraphDocument;
   /** Faults that can be mended in the editor. */
   problems: Problem[];
@@ -36,29 +34,13 @@ export function loadOptionsOf({ files = {}, ...options }: OpenOptions): LoadOpti
   return { ...options, externalData: Object.fromEntries(externalData) };
 }
 
-function parseJson(bytes: Uint8Array): ParsedFile | undefined {
-  // A model of many megabytes is not decoded only to be found no text.
-  if (!/^\s*(\{|$)/.test(new TextDecoder().decode(bytes.subarray(0, 64)))) return undefined;
+/** Undefined for a model, and for JSON whose fault the engine can say better. */
+function writtenIn(bytes: Uint8Array): ParsedFile | undefined {
   try {
-    return JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    return undefined;
-  }
-}
-
-/** The engine's check of the whole graph, with what the gradients add if they can be derived. */
-export function checkGraph(graph: GraphDocument): Validation & { derived?: Derived } {
-  const forward = validateFilled(graph);
-  if (forward.problems.length > 0 || !graph.ui.gradients) return forward;
-  try {
-    const derived = derive(graph);
-    return { ...validateFilled(withDerived(graph, derived)), derived };
+    return beginsAsObject(bytes) ? (parseJson(bytes) as ParsedFile) : undefined;
   } catch (error) {
-    const problem = asProblem(error);
-    if (problem.code === "internal") throw error;
-    const derived = { ...graph.ui.gradients, tensors: [], ops: [], outputs: [] };
-    const message = `Gradients: ${problem.message}`;
-    return { ...forward, problems: [{ ...problem, message }], derived };
+    if (asProblem(error).code === "invalid_file") return undefined;
+    throw error;
   }
 }
 
@@ -86,7 +68,7 @@ function readWithGradients(written: ParsedFile, options: LoadOptions): Opened | 
 }
 
 function read(bytes: Uint8Array, options: LoadOptions): Opened {
-  const written = parseJson(bytes);
+  const written = writtenIn(bytes);
   const withSwitch = written && readWithGradients(written, options);
   if (withSwitch) return withSwitch;
   try {
@@ -129,33 +111,4 @@ export function openFile(
   // The page has no control for some options, so they are checked now, by compiling nothing.
   new Session(new Ir(), { ...graph.session, plans: undefined }).dispose();
   return { ...opened, graph };
-}
-
-const LONGEST_LINE = 100;
-
-/** JSON with a line for each part, but with short parts and lists of numbers kept whole. */
-export function layOut(value: unknown, indent: string, width = LONGEST_LINE): string {
-  const flat = JSON.stringify(value);
-  if (typeof value !== "object" || value === null) return flat;
-  const list = Array.isArray(value);
-  if (indent.length + flat.length <= width || (list && typeof value[0] !== "object")) {
-    return flat;
-  }
-  const inner = `${indent}  `;
-  const lines = Object.entries(value)
-    .filter(([, part]) => part !== undefined)
-    .map(
-      ([key, part]) =>
-        `${inner}${list ? "" : `${JSON.stringify(key)}: `}${layOut(part, inner, width)}`,
-    );
-  return `${list ? "[" : "{"}\n${lines.join(",\n")}\n${indent}${list ? "]" : "}"}`;
-}
-
-export const fileText = (graph: GraphDocument) => `${layOut(completeFile(graph), "")}\n`;
-
-/** The graph file, or an archive of it and its weights if those are kept apart. */
-export function savedFile(graph: GraphDocument, name: string) {
-  const text = fileText(graph);
-  if (weightFilesOf(graph).length === 0) return { ending: "json", content: new Blob([text]) };
-  return { ending: "zip", content: archiveOf({ [name]: strToU8(text), ...externalDataOf(graph) }) };
 }

@@ -6,8 +6,9 @@ import { tensorNames } from "../document/queries";
 import { withTypesOf } from "../document/retype";
 import type { DataFile, GraphDocument, PageData, SourceEntry } from "../document/types";
 import { isRecord } from "../lib/collections";
+import { bytesIn } from "./blobs";
 import { readDataFile } from "./saved";
-import { bytesIn, npyOf, rawBytesOf, valuesOf } from "./values";
+import { npyOf, valuesOf } from "./values";
 import { externalDataOf, packedBytesOf, setApart, weightFile } from "./weights";
 
 /** Lists and recipes suit any float type as they are. Only packed bytes must be converted. */
@@ -28,9 +29,9 @@ export const graphApi = {
   /** The name that a graph would know a file of weights by, and a copy that outlives the file. */
   readWeights: (file: Blob) => weightFile(bytesIn(file)),
 
-  /** Throws if the tensor's type cannot hold the file's values. */
+  /** Throws if the file's values do not suit the tensor. */
   checkData(tensor: Pick<SourceEntry, "name" | "dtype" | "shape">, file: DataFile) {
-    if (!tensor.dtype.startsWith("float")) rawBytesOf(tensor, valuesOf(tensor, file));
+    valuesOf(tensor, file);
   },
 
   /** The parts of the document that change when the forward tensors `from` become float32. */

@@ -1,16 +1,29 @@
 // The worker's methods for links, saved work, code and exports.
 
+import { strToU8 } from "fflate";
 import { type HostTensor, type Session, writeNpy } from "tilescope";
-import { archiveOf, unzip } from "./archives";
+import type { GraphDocument } from "../document/types";
+import { weightFilesOf } from "../document/weights";
+import { archiveOf } from "./archives";
+import { blobOf } from "./blobs";
 import { codeFile, codeOf, scriptFor } from "./code/script";
 import { compiledAs, outputOf } from "./current";
-import { layOut, savedFile } from "./files";
+import { completeFile } from "./data";
+import { layOut } from "./json";
 import { readLink, writeLink } from "./link";
-import { accept, readBuilt, readText } from "./outside";
+import { accept, readBuilt, readText, readWork } from "./outside";
+import { externalDataOf } from "./weights";
 
 /** A blob reaches the page without being copied there. */
 const jsonBlob = (value: unknown, indent?: number) =>
   new Blob([JSON.stringify(value, undefined, indent), "\n"]);
+
+/** The graph file, or an archive of it and its weights if those are kept apart. */
+function savedFile(graph: GraphDocument, name: string) {
+  const text = `${layOut(completeFile(graph), "")}\n`;
+  if (weightFilesOf(graph).length === 0) return { ending: "json", content: new Blob([text]) };
+  return { ending: "zip", content: archiveOf({ [name]: strToU8(text), ...externalDataOf(graph) }) };
+}
 
 /** The shortest decimal that reads back as the same float32. */
 function shortest(value: number): string {
@@ -45,7 +58,6 @@ const textOf = (value: unknown) =>
   );
 
 export const keepingApi = {
-  unzip,
   accept,
   codeFile,
   codeOf,
@@ -55,16 +67,18 @@ export const keepingApi = {
   scriptFor,
   readText,
   readLink,
+  readWork,
   writeLink,
   profileFile: (revision: number) => jsonBlob(compiledAs(revision).session.profile(), 2),
   traceFile: (revision: number, ...options: Parameters<Session["trace"]>) =>
     jsonBlob(compiledAs(revision).session.trace(...options)),
   npyFile: (revision: number, tensor: string) =>
-    new Blob([writeNpy(compiledAs(revision).session.value(tensor)) as BlobPart]),
+    blobOf(writeNpy(compiledAs(revision).session.value(tensor))),
   npzFile(revision: number) {
     const program = compiledAs(revision);
     const files = program.ir.outputs.map(({ name }) => [
-      `${name}.npy`,
+      // Unpacked, a name with ".." for a folder would lead out of the archive's.
+      `${name.replace(/\.\.(?=[/\\])/g, "%2E%2E")}.npy`,
       writeNpy(outputOf(program, name)),
     ]);
     return archiveOf(Object.fromEntries(files));

@@ -1,22 +1,21 @@
 // A link's fragment is "v1." and then, in base64url, the zlib stream of `{ graph, view, leftOut }`.
 
-import { strFromU8, strToU8, Unzlib, zlibSync } from "fflate";
+import { strToU8, Unzlib, zlibSync } from "fflate";
 import { setRecipe } from "../document/edits";
 import { defaultRecipe } from "../document/recipes";
 import type { GraphDocument, Recipe, SourceEntry } from "../document/types";
 import { hasLargeData, MOST_LISTED_VALUES } from "../document/weights";
 import { fromBase64, toBase64 } from "../lib/bytes";
 import { isRecord, own } from "../lib/collections";
-import { formatBytes } from "../lib/format";
+import { formatBytes, formatCount } from "../lib/format";
 import { elementCount } from "../lib/shape";
-import { EngineFailure } from "./failure";
-import { accept, badFile } from "./outside";
-import { LARGEST_GENERATED_WEIGHT } from "./values";
+import { badFile, EngineFailure, tooLarge } from "./failure";
+import { inflateAtMost } from "./inflate";
+import { parseJson } from "./json";
+import { LARGEST_LINK_CONTENT_BYTES, LONGEST_READ_LINK, MOST_GENERATED_ELEMENTS } from "./limits";
+import { accept } from "./outside";
 
 const VERSION = 1;
-const LARGEST_CONTENT_BYTES = 2 ** 22;
-/** Deflate expands some thousandfold at most, so a piece of this size overshoots by about 1 MiB. */
-const PIECE_BYTES = 1024;
 
 const isHeavy = (recipe?: Recipe) =>
   recipe?.kind === "file" ||
@@ -27,7 +26,7 @@ const isLeftOut = (graph: GraphDocument, entry: SourceEntry) =>
 
 /** Generated values stand in, so that the graph still runs. */
 function withoutValues(graph: GraphDocument, entry: SourceEntry): GraphDocument {
-  if (entry.kind === "input" || elementCount(entry.shape) <= LARGEST_GENERATED_WEIGHT) {
+  if (entry.kind === "input" || elementCount(entry.shape) <= MOST_GENERATED_ELEMENTS) {
     return setRecipe(graph, entry.name, defaultRecipe(entry));
   }
   const emptied = setRecipe(graph, entry.name, undefined);
@@ -50,7 +49,7 @@ export function writeLink(whole: GraphDocument, view: object) {
     ...recipes.flatMap(([name, recipe]) => (isHeavy(recipe) ? [name] : [])),
   ];
   const content = strToU8(JSON.stringify({ graph, view, leftOut }));
-  if (content.length > LARGEST_CONTENT_BYTES) return { leftOut };
+  if (content.length > LARGEST_LINK_CONTENT_BYTES) return { leftOut };
   const letters = toBase64(zlibSync(content, { level: 9 }));
   const urlSafe = letters.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
   return { fragment: `v${VERSION}.${urlSafe}`, leftOut };
@@ -69,34 +68,27 @@ function adler32(bytes: Uint8Array): number {
 const damaged = () =>
   badFile("It is cut short or damaged. Some programs break long links, so copy the whole of it.");
 
-function inflate(packed: Uint8Array): Uint8Array {
-  const content = new Uint8Array(LARGEST_CONTENT_BYTES);
-  let size = 0;
-  const stream = new Unzlib((piece) => {
-    if (size + piece.length > content.length) {
-      throw badFile(`It unpacks to more than a link may hold, ${formatBytes(content.length)}.`);
-    }
-    content.set(piece, size);
-    size += piece.length;
-  });
-  for (let at = 0; at < packed.length; at += PIECE_BYTES) {
-    stream.push(packed.subarray(at, at + PIECE_BYTES), at + PIECE_BYTES >= packed.length);
-  }
-  const whole = content.subarray(0, size);
-  if (new DataView(packed.slice(-4).buffer).getUint32(0) !== adler32(whole)) throw damaged();
-  return whole;
-}
-
-function unpack(letters: string): unknown {
+function unpack(letters: string): Uint8Array {
   try {
     const packed = fromBase64(letters.replaceAll("-", "+").replaceAll("_", "/"));
-    return JSON.parse(strFromU8(inflate(packed)));
+    const content = inflateAtMost(packed, LARGEST_LINK_CONTENT_BYTES, new Unzlib());
+    if (!content) {
+      const limit = formatBytes(LARGEST_LINK_CONTENT_BYTES);
+      throw tooLarge(`It unpacks to more than a link may hold, ${limit}.`);
+    }
+    if (new DataView(packed.slice(-4).buffer).getUint32(0) !== adler32(content)) throw damaged();
+    return content;
   } catch (error) {
     throw error instanceof EngineFailure ? error : damaged();
   }
 }
 
 export function readLink(fragment: string) {
+  if (fragment.length > LONGEST_READ_LINK) {
+    throw tooLarge(
+      `A link may have ${formatCount(LONGEST_READ_LINK)} characters, and this has ${formatCount(fragment.length)}.`,
+    );
+  }
   const [, version, letters = ""] = /^v(\d+)\.?(.*)$/s.exec(fragment) ?? [];
   if (version === undefined) {
     throw badFile(`It is not a Tilescope link: what follows the # should begin with v${VERSION}.`);
@@ -107,7 +99,7 @@ export function readLink(fragment: string) {
     );
   }
   // A sentence that ends in a link often lends it a full stop or a bracket.
-  const content = unpack(letters.replace(/[.,;:!?)\]]{1,3}$/, ""));
+  const content = parseJson(unpack(letters.replace(/[.,;:!?)\]]{1,3}$/, "")));
   if (!isRecord(content)) throw damaged();
   const graph = accept(content.graph);
   const listed: unknown[] = Array.isArray(content.leftOut) ? content.leftOut : [];

@@ -3,7 +3,10 @@
 import { Ir, Session, type Target, targetSchema } from "tilescope";
 import type { Unit } from "../lib/amounts";
 import { isRecord } from "../lib/collections";
-import { badFile } from "./outside";
+import { bytesIn } from "./blobs";
+import { badFile } from "./failure";
+import { parseJson } from "./json";
+import { checkSize, LARGEST_TARGET_BYTES } from "./limits";
 
 /** One field of a target file. It has `choices`, or a `range`, or else it is text. */
 export interface TargetField {
@@ -46,20 +49,12 @@ function wholeTarget(target: Partial<Target>): Target {
   return whole;
 }
 
-const LARGEST_TARGET_BYTES = 2 ** 16;
-
 export const machineApi = {
   wholeTarget,
 
-  async readTarget(file: Blob): Promise<Target> {
-    if (file.size > LARGEST_TARGET_BYTES) throw badFile("It is too large to be a target file.");
-    const text = await file.text();
-    let target: unknown;
-    try {
-      target = JSON.parse(text);
-    } catch (error) {
-      throw badFile(`It is not JSON: ${(error as Error).message}`);
-    }
+  readTarget(file: Blob): Target {
+    checkSize("A target file", file.size, LARGEST_TARGET_BYTES);
+    const target = parseJson(bytesIn(file));
     if (!isRecord(target)) throw badFile("A target file is a JSON object.");
     return wholeTarget(target);
   },

@@ -2,15 +2,13 @@
 
 import { type Problem, validate } from "tilescope";
 import { adopt, canBeMended, type ParsedFile } from "../document/adopt";
-import type { GraphDocument } from "../document/types";
+import { type GraphDocument, WORK_VERSION } from "../document/types";
 import { isRecord } from "../lib/collections";
-import { asProblem, EngineFailure } from "./failure";
+import { asProblem, badFile } from "./failure";
+import { checkNesting, parseJson } from "./json";
 import { foldGradients, restoreRecipes, unpackFiles } from "./saved";
 
 const UNFIT = "The graph is not in a form that the page can show.";
-
-export const badFile = (message: string, place: Problem["place"] = {}) =>
-  new EngineFailure({ code: "invalid_file", message, place });
 
 /** The engine lists a file's ops only if it can read the file. This asks that of one with none. */
 const isReadable = (file: object) => validate({ ...file, ops: [{ op: "add" }] }).ops.length > 0;
@@ -51,17 +49,40 @@ function asDocument(file: unknown): unknown {
 }
 
 /** What the sandbox sends is meant to be a graph file, but the script had the means to forge it. */
-export function readBuilt(bytes: Uint8Array): GraphDocument {
-  let file: unknown;
-  try {
-    file = JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    throw badFile("The script did not hand over a graph.");
+export const readBuilt = (bytes: Uint8Array) => accept(asDocument(parseJson(bytes)));
+
+const DAMAGED = "It is damaged.";
+
+/** For `JSON.stringify`, which would pass a date or a boxed string off as text, and a hole as null. */
+function plainOnly(this: Record<string, unknown>, key: string) {
+  const value = this[key];
+  const isPlain = Array.isArray(value)
+    ? !value.includes(undefined)
+    : !isRecord(value) ||
+      value instanceof Blob ||
+      Object.getPrototypeOf(value) === Object.prototype;
+  if (isPlain) return value;
+  throw badFile(DAMAGED);
+}
+
+/** The `work` record of the browser's storage, which can hold more than JSON can. */
+export function readWork(work: unknown): GraphDocument {
+  if (!isRecord(work) || typeof work.version !== "number") throw badFile(DAMAGED);
+  if (work.version !== WORK_VERSION) {
+    throw badFile(`It is version ${work.version}, and this page reads version ${WORK_VERSION}.`);
   }
-  return accept(asDocument(file));
+  let text: string;
+  try {
+    text = JSON.stringify(work.graph, plainOnly) ?? "";
+  } catch {
+    throw badFile(DAMAGED);
+  }
+  checkNesting(text);
+  return accept(work.graph);
 }
 
 function parseWith(text: string, aside: Map<string, unknown>): unknown {
+  checkNesting(text);
   return JSON.parse(text.replace(/^\uFEFF/, " "), (key, value) => {
     if (typeof value !== "string" || key === "name" || !value.startsWith("‹#")) return value;
     if (aside.has(value)) return aside.get(value);

@@ -6,6 +6,7 @@ import { beforeCast } from "../document/float16";
 import { beforeCopy } from "../document/placement";
 import { has } from "../document/queries";
 import type { GraphDocument, OpEntry } from "../document/types";
+import { byteSize } from "../lib/shape";
 import type { Program } from "./current";
 import { inputsFor, irOf, wholeOf } from "./data";
 
@@ -67,6 +68,13 @@ export function copiesOf({ ir }: Program, profile: Profile, steps: Answer<{ kind
     return { entry, tensor: { ...spec, name: result, kind: "result" as const, producer: name } };
   });
 }
+
+/** The tiles' data or, if that is more, the host's: a stream has an array for all its transfers. */
+export const bytesToRun = ({ ir, session }: Program) =>
+  Math.max(
+    session.inspect({ kind: "footprint" }).bytes,
+    ...[ir.inputs, ir.outputs].map((specs) => specs.reduce((sum, spec) => sum + byteSize(spec), 0)),
+  );
 
 /** Up to this, a float64 run beside the real one is over before anyone has waited for it. */
 const LARGEST_MEASURED_BYTES = 2 ** 24;

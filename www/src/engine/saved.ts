@@ -6,6 +6,7 @@ import { forwardName, gradientName } from "../document/gradients";
 import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
 import { digestOf, fromBase64 } from "../lib/bytes";
 import { isRecord, own, withEntry } from "../lib/collections";
+import { blobOf } from "./blobs";
 import { filled, packAsBase64 } from "./data";
 import { asProblem, EngineFailure } from "./failure";
 
@@ -22,7 +23,7 @@ export function readDataFile(name: string, bytes: Uint8Array): DataFile {
     digest: digestOf(bytes),
     dtype: isText(bytes, name) ? undefined : dtype,
     shape,
-    contents: new Blob([bytes as Uint8Array<ArrayBuffer>]),
+    contents: blobOf(bytes),
   };
 }
 

@@ -7,7 +7,7 @@ import type { GraphDocument } from "../document/types";
 import { inputsFor, wholeOf } from "./data";
 import { variantsOf } from "./variants";
 
-export interface SearchRequest {
+interface SearchRequest {
   graph: GraphDocument;
   imported?: Imported;
   tolerance: number;

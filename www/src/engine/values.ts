@@ -4,35 +4,16 @@ import { generateTensor, type HostTensorLike, readTensor, writeNpy } from "tiles
 import { GENERATORS } from "../document/recipes";
 import type { DataFile, Recipe, SourceEntry } from "../document/types";
 import { MOST_LISTED_VALUES } from "../document/weights";
-import { formatBytes, formatCount, formatList, plural } from "../lib/format";
-import { bytesPerElement, elementCount } from "../lib/shape";
-import { asProblem, EngineFailure } from "./failure";
+import { formatCount, formatList, plural } from "../lib/format";
+import { byteSize, bytesPerElement, elementCount } from "../lib/shape";
+import { bytesIn } from "./blobs";
+import { asProblem, EngineFailure, tooLarge } from "./failure";
+import { MOST_GENERATED_ELEMENTS } from "./limits";
 
-declare const FileReaderSync: new () => {
-  readAsArrayBuffer(blob: Blob): ArrayBuffer;
-  readAsDataURL(blob: Blob): string;
-};
-
-/** A weight's values are written into the graph file, which must stay a workable size. */
-export const LARGEST_GENERATED_WEIGHT = 2 ** 22;
 const LARGEST_FLOAT16 = 65504;
 const MOST_REMEMBERED_BYTES = 2 ** 27;
 
 type Spec = Pick<SourceEntry, "name" | "dtype" | "shape">;
-
-export function bytesIn(blob: Blob) {
-  try {
-    return new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob));
-  } catch {
-    const message = `The browser could not read a file of ${formatBytes(blob.size)}. It may have been moved or changed, or be too large.`;
-    throw new EngineFailure({ code: "invalid_file", message, place: {} });
-  }
-}
-
-export function base64Of(blob: Blob) {
-  const address = new FileReaderSync().readAsDataURL(blob);
-  return blob.size === 0 ? "" : address.slice(address.indexOf(",") + 1);
-}
 
 const remembered = new Map<string, ArrayBufferView>();
 
@@ -63,13 +44,19 @@ function findInFloat16({ dtype, data }: HostTensorLike, test: (magnitude: number
   return -1;
 }
 
-function fromFile({ name, shape }: Spec, file: DataFile) {
-  const [held, wanted] = [elementCount(file.shape), elementCount(shape)];
-  if (held === wanted) return remember(file.digest, () => readTensor(bytesIn(file.contents)).data);
+/** A float tensor gets the file's values unrounded, so that the engine counts those that overflow. */
+function fromFile({ dtype, shape }: Spec, file: DataFile) {
+  const wide = file.dtype?.startsWith("float") ? file.dtype : "float64";
+  const like = { dtype: dtype.startsWith("float") ? wide : dtype, shape };
+  const data = remember(
+    [file.digest, like],
+    () => readTensor(bytesIn(file.contents), { like }).data,
+  );
+  if (data.length === elementCount(shape)) return data;
   throw new EngineFailure({
     code: "shape_mismatch",
-    message: `${file.name} has the shape ${formatList(file.shape)}, with ${plural(held, "value")}, and ${formatList(shape)} takes ${formatCount(wanted)}`,
-    place: { tensor: name },
+    message: `${file.name} has the shape ${formatList(file.shape)}, with ${plural(data.length, "value")}, and ${formatList(shape)} takes ${formatCount(elementCount(shape))}`,
+    place: {},
   });
 }
 
@@ -96,7 +83,7 @@ function about<T>({ name }: Spec, action: () => T): T {
     return action();
   } catch (error) {
     const { code, message } = asProblem(error);
-    const cause = message.replace(/^writeNpy: /, "");
+    const cause = message.replace(/^(writeNpy|the tensor): /, "");
     throw new EngineFailure({ code, message: `${name}: ${cause}`, place: { tensor: name } });
   }
 }
@@ -105,14 +92,14 @@ export const valuesOf = (spec: Spec, recipe: Recipe): HostTensorLike =>
   about(spec, () => ({ dtype: spec.dtype, shape: spec.shape, data: elements(spec, recipe) }));
 
 /** The values in the tensor's own type, as a graph file's base64 holds them. */
-export function rawBytesOf(spec: Spec, values: HostTensorLike): Uint8Array {
+function rawBytesOf(spec: Spec, values: HostTensorLike): Uint8Array {
   const npy = about(spec, () => writeNpy(values));
   return npy.subarray(npy.length - values.data.length * bytesPerElement(spec.dtype));
 }
 
 /** The reverse of `rawBytesOf`, as a `.npy` file. Undefined if the bytes do not suit the tensor. */
 export function npyOf({ dtype, shape }: Spec, bytes: Uint8Array | undefined) {
-  if (bytes?.length !== elementCount(shape) * bytesPerElement(dtype)) return undefined;
+  if (bytes?.length !== byteSize({ dtype, shape })) return undefined;
   const npy = writeNpy(generateTensor({ dtype, shape }, { kind: "constant", value: 0 }));
   npy.set(bytes, npy.length - bytes.length);
   return npy;
@@ -128,12 +115,11 @@ function asListed(value: HostTensorLike["data"][number]): number | string {
 export function weightOf(entry: SourceEntry, recipe: Recipe): (number | string)[] | Uint8Array {
   if (recipe.kind === "values") return recipe.values;
   const count = elementCount(entry.shape);
-  if (count > LARGEST_GENERATED_WEIGHT && recipe.kind !== "file") {
-    throw new EngineFailure({
-      code: "too_large",
-      message: `${entry.name}: the page fills a ${entry.kind} of at most ${formatCount(LARGEST_GENERATED_WEIGHT)} elements. Make it an input, or a variable with no data.`,
-      place: { tensor: entry.name },
-    });
+  if (count > MOST_GENERATED_ELEMENTS && recipe.kind !== "file") {
+    throw tooLarge(
+      `${entry.name}: the page fills a ${entry.kind} of at most ${formatCount(MOST_GENERATED_ELEMENTS)} elements. Make it an input, or a variable with no data.`,
+      { tensor: entry.name },
+    );
   }
   if (count <= MOST_LISTED_VALUES) return Array.from(valuesOf(entry, recipe).data, asListed);
   return remember([entry.dtype, entry.shape, recipe], () => {

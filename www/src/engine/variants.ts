@@ -5,9 +5,10 @@ import { setMappings } from "../document/edits";
 import { setFloat16 } from "../document/float16";
 import { type Imported, sizesOf, withSizes } from "../document/imported";
 import type { GraphDocument } from "../document/types";
+import { rememberLast } from "../lib/reuse";
+import { bytesIn } from "./blobs";
 import { irOf } from "./data";
 import { loadOptionsOf } from "./files";
-import { bytesIn } from "./values";
 
 interface Variant {
   dims?: Record<string, number>;
@@ -18,10 +19,13 @@ interface Variant {
 export function variantsOf(graph: GraphDocument, imported: Imported | undefined) {
   const [file, sizes] = [imported && bytesIn(imported.contents), sizesOf(imported)];
   const options = imported && loadOptionsOf(imported.options);
+  // The caller builds the graph to make its inputs, and then the search asks for the same.
+  const mapped = rememberLast((mappings: string) =>
+    irOf(setMappings(setFloat16(graph, false), JSON.parse(mappings))),
+  );
   function build({ dims = {}, mappings = {} }: Variant): Ir {
     const isResized = Object.entries(dims).some(([name, size]) => sizes.get(name) !== size);
-    if (!imported || !file || !isResized)
-      return irOf(setMappings(setFloat16(graph, false), mappings));
+    if (!imported || !file || !isResized) return mapped(JSON.stringify(mappings));
     const { shapes } = withSizes(imported, dims).options;
     const forward = load(file, { ...options, shapes, mappings });
     return graph.ui.gradients ? withGradients(forward, graph.ui.gradients) : forward;

@@ -7,14 +7,11 @@ import type { GraphDocument, PageData, SourceEntry } from "../document/types";
 import { placeApart, weightFileName, weightFilesOf } from "../document/weights";
 import { digestOf, fromBase64 } from "../lib/bytes";
 import { isRecord, own } from "../lib/collections";
-import { bytesPerElement, elementCount } from "../lib/shape";
-import { bytesIn } from "./values";
+import { byteSize } from "../lib/shape";
+import { blobOf, bytesIn } from "./blobs";
 
 /** Weights of up to this many bytes in all stay in the document. */
 const MOST_BYTES_WITHIN = 2 ** 20;
-
-const sizeOf = ({ dtype, shape }: Pick<SourceEntry, "dtype" | "shape">) =>
-  elementCount(shape) * bytesPerElement(dtype);
 
 /** The bytes of the files last used. Every compile needs them. */
 let held = new Map<string, Uint8Array>();
@@ -34,18 +31,18 @@ export function packedBytesOf(entry: SourceEntry, weights: PageData["weights"]) 
   if (isRecord(data) && typeof data.base64 === "string") return fromBase64(data.base64);
   const place = placeApart(entry);
   const file = place && own(weights, place.file);
-  return file && bytesIn(file.slice(place.offset, place.offset + sizeOf(entry)));
+  return file && bytesIn(file.slice(place.offset, place.offset + byteSize(entry)));
 }
 
 /** A file of weights under its name. */
 export function weightFile(bytes: Uint8Array): [name: string, contents: Blob] {
-  return [weightFileName(digestOf(bytes)), new Blob([bytes as Uint8Array<ArrayBuffer>])];
+  return [weightFileName(digestOf(bytes)), blobOf(bytes)];
 }
 
 /** Moves the document's base64 data to a file, if there is much of it. */
 export function setApart(graph: GraphDocument): GraphDocument {
   const packed = graph.tensors.filter(({ data }) => isRecord(data) && "base64" in data);
-  const total = packed.reduce((bytes, entry) => bytes + sizeOf(entry), 0);
+  const total = packed.reduce((bytes, entry) => bytes + byteSize(entry), 0);
   if (total <= MOST_BYTES_WITHIN) return graph;
   const bytes = new Uint8Array(total);
   const offsets = new Map<SourceEntry, number>();
@@ -53,7 +50,7 @@ export function setApart(graph: GraphDocument): GraphDocument {
   for (const entry of packed) {
     bytes.set(packedBytesOf(entry, undefined) ?? [], end);
     offsets.set(entry, end);
-    end += sizeOf(entry);
+    end += byteSize(entry);
   }
   const [external, contents] = weightFile(bytes);
   const tensors = graph.tensors.map((entry) =>
@@ -72,7 +69,7 @@ const MOST_VALUES_WITHIN = 16;
 /** The graph file of a model. Large weights go to a file under its `ui`. */
 export function fileOf(ir: Ir): ParsedFile {
   const weights = ir.tensors.filter(({ kind }) => kind === "variable" || kind === "constant");
-  const total = weights.reduce((bytes, tensor) => bytes + sizeOf(tensor), 0);
+  const total = weights.reduce((bytes, tensor) => bytes + byteSize(tensor), 0);
   if (total <= MOST_BYTES_WITHIN) return ir.toJSON() as ParsedFile;
   const { graph, externalData } = save(ir, { over: MOST_VALUES_WITHIN });
   const [bytes] = Object.values(externalData);

@@ -1,24 +1,18 @@
 // The engine's side of the page.
 
 import { expose, type Remote, releaseProxy } from "comlink";
-import {
-  describeModel,
-  init,
-  opSchemas,
-  type Query,
-  type SessionOptions,
-  targets,
-} from "tilescope";
-import type { OpenOptions } from "../document/imported";
+import { init, opSchemas, type Query, targets } from "tilescope";
 import type { GraphDocument } from "../document/types";
 import { compareApi } from "./compareApi";
 import { compiledAs, makeCurrent, overtaken } from "./current";
+import { checkGraph } from "./data";
 import { carryProblemsAcross } from "./failure";
-import { checkGraph, loadOptionsOf, openFile } from "./files";
 import { graphApi } from "./graphApi";
 import { keepingApi } from "./keepingApi";
 import { machineApi, targetFields } from "./machineApi";
+import { openingApi } from "./openingApi";
 import {
+  bytesToRun,
   castsOf,
   compileProgram,
   copiesOf,
@@ -30,13 +24,13 @@ import {
 } from "./running";
 import { searchApi } from "./searchApi";
 import { sweepApi } from "./sweepApi";
-import { bytesIn } from "./values";
 
 const running = new Lane();
 /** A document crosses to the worker once, to be checked, and waits here for its compile. */
 let checked: { revision: number; graph: GraphDocument } | undefined;
 
 const api = {
+  ...openingApi,
   ...graphApi,
   ...keepingApi,
   ...compareApi,
@@ -49,10 +43,12 @@ const api = {
     return { schemas: opSchemas(), targets: targets(), targetFields: targetFields() };
   },
 
-  describe: (model: Blob) => describeModel(bytesIn(model)),
-
-  open: (model: Blob, options: OpenOptions, machine?: SessionOptions) =>
-    openFile(bytesIn(model), loadOptionsOf(options), machine),
+  /** Resolves to the name of a lock that is held for as long as this worker lives. */
+  holdLock: () =>
+    new Promise<string>((resolve, reject) => {
+      const name = `engine ${crypto.randomUUID()}`;
+      navigator.locks.request(name, () => new Promise(() => resolve(name))).catch(reject);
+    }),
 
   cancel: running.cancel,
 
@@ -78,6 +74,7 @@ const api = {
       footprint: session.inspect({ kind: "footprint" }),
       tensors: [...ir.tensors, ...copies.map(({ tensor }) => tensor)],
       outputs: ir.outputs.map(({ name }) => name),
+      bytesToRun: bytesToRun(program),
       isWorthMeasuring: isWorthMeasuring(program),
       misfits: ir.misfits,
       inserted: [...castsOf(program), ...copies.map(({ entry }) => entry)],

@@ -5,11 +5,11 @@ import type { ReportRow } from "tilescope";
 import { DataNote, someOf } from "../charts/DataNote";
 import { DataTable } from "../charts/DataTable";
 import type { Column } from "../charts/table";
-import { signed } from "../compare/Delta";
 import type { Reply } from "../engine/client";
 import { download } from "../lib/download";
 import { formatBytes, formatCount, formatSeconds, plural } from "../lib/format";
-import { formatError } from "../state/findings";
+import { formatError, MEMORY_VERDICTS } from "../state/findings";
+import { signed } from "../ui/Delta";
 import { applyChanges, applyMixed } from "./searching";
 
 const errorText = (error: number) => (Number.isFinite(error) ? formatError(error) : "not finite");
@@ -78,8 +78,6 @@ export function KeptOps({ found }: { found: Reply<"searchPrecision"> }) {
   );
 }
 
-const VERDICTS = { fits: "fits", unbalanced: "a tile is over", tooLarge: "too large" };
-
 const figure = (
   heading: string,
   value: (row: ReportRow) => number | null,
@@ -97,7 +95,7 @@ const margin = (bytes: number) => (bytes < 0 ? signed(bytes, formatBytes) : form
 export function Precisions({ rows, batch, reference, numerics, html }: Reply<"searchReport">) {
   const columns: Column<ReportRow>[] = [
     { heading: "Precision", value: ({ precision }) => precision },
-    { heading: "Verdict", value: ({ verdict }) => VERDICTS[verdict] },
+    { heading: "Verdict", value: ({ verdict }) => MEMORY_VERDICTS[verdict] },
     figure("Margin", (row) => row.marginBytes, margin),
     figure("IPUs", (row) => row.ipusNeeded, formatCount, "over 16"),
     figure("Largest batch", (row) => row.largestBatch, formatCount, batch ? "any" : "fixed"),

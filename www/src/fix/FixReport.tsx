@@ -1,6 +1,7 @@
 import "./fix.css";
 import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
+import { computesTheSame } from "../document/queries";
 import type { Reply } from "../engine/client";
 import { sentenceCase } from "../lib/format";
 import { useGraph } from "../state/document";
@@ -9,7 +10,7 @@ import { SelectField } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { TabContent } from "../ui/Pane";
 import { KeptOps, Precisions, Suggestions } from "./Findings";
-import { hasSamePremises, type Outcome, runSearch, type Search, useSearches } from "./searching";
+import { type Outcome, runSearch, type Search, useSearches } from "./searching";
 
 const TOLERANCES = [0.1, 0.03, 0.01, 0.003, 0.001];
 
@@ -28,7 +29,7 @@ function Section<Name extends Search>(props: SectionProps<Name>) {
   const running = useSearches((state) => (state.running?.search === search ? state.running : null));
   const latest = useSearches((state) => state[search]) as Outcome<Name> | undefined;
   const graph = useGraph();
-  const outcome = latest && hasSamePremises(latest.graph, graph) ? latest : undefined;
+  const outcome = latest && computesTheSame(latest.graph, graph) ? latest : undefined;
   const isFaulty = useResults(
     ({ validation }) => !validation?.tensors.length || validation.problems.length > 0,
   );

@@ -5,7 +5,7 @@ import type { Problem, Settings } from "tilescope";
 import { create } from "zustand";
 import { setMappings, setOptions } from "../document/edits";
 import { setFloat16, setKept } from "../document/float16";
-import { hasSameStructure, importOf } from "../document/imported";
+import { importOf } from "../document/imported";
 import type { GraphDocument } from "../document/types";
 import { type Reply, spareEngine } from "../engine/client";
 import { asProblem, isCancellation } from "../engine/failure";
@@ -62,11 +62,6 @@ export function showSearch(search: Search) {
   openReport("fix");
   void runSearch(search);
 }
-
-export const hasSamePremises = (a: GraphDocument, b: GraphDocument) =>
-  hasSameStructure(a, b) &&
-  a.session === b.session &&
-  (["float16", "gradients", "data"] as const).every((part) => a.ui[part] === b.ui[part]);
 
 /** One undo step. */
 export const applyChanges = ({ dims, mappings = {}, session = {}, float16 }: Settings) =>

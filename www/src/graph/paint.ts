@@ -37,7 +37,7 @@ export interface Figure {
   colour: Colour;
 }
 
-export interface Colouring {
+interface Colouring {
   /** By the `nodeId` of each op and folded scope that is drawn. */
   byNode: Map<string, Figure>;
   title: string;
@@ -150,7 +150,7 @@ function useOpsOnTiles(): ReadonlySet<string> | undefined {
   }).answer;
 }
 
-export interface Paint {
+interface Paint {
   colouring?: Colouring;
   /** By the `nodeId` of the op, the input or weight, or the folded scope that hides it. */
   origins: ReadonlyMap<string, Origin>;

@@ -2,7 +2,7 @@
 
 import { forwardName } from "../document/gradients";
 import { findOp, operandsOf } from "../document/queries";
-import type { Body, GraphDocument, OpEntry } from "../document/types";
+import { type Body, DEEPEST_SCOPE, type GraphDocument, type OpEntry } from "../document/types";
 import { own } from "../lib/collections";
 import { formatCount } from "../lib/format";
 
@@ -75,14 +75,11 @@ function membersOf(placed: Placed[], depth: number, around: Naming): Member[] {
   return inRuns(members, around);
 }
 
-/** Deeper scopes are not drawn. */
-const DEEPEST = 32;
-
 const pathOf = (op: OpEntry | undefined) =>
   String(op?.scope ?? "")
     .split("/")
     .filter(Boolean)
-    .slice(0, DEEPEST);
+    .slice(0, DEEPEST_SCOPE);
 
 function commonPath(a: string[], b = a) {
   const parting = a.findIndex((part, depth) => b[depth] !== part);
@@ -110,7 +107,7 @@ function withReaders(placed: Placed[], { tensors }: Body): Placed[] {
   return placed.toReversed().map(moved).reverse();
 }
 
-export interface ScopeTree {
+interface ScopeTree {
   members: Member[];
   /** Each before those inside it. */
   scopes: Scope[];

@@ -3,10 +3,11 @@ import { useEffect, useId, useState } from "react";
 import { Button, DialogTrigger, Popover } from "react-aria-components";
 import { create } from "zustand";
 import { asProblem } from "../engine/failure";
+import { LONGEST_WRITTEN_LINK } from "../engine/limits";
 import { formatCount } from "../lib/format";
 import { useDocument } from "../state/document";
-import { type Link, LONGEST_LINK, makeLink, someNames } from "../state/links";
-import { saveFile } from "../state/opening";
+import { type Link, makeLink, someNames } from "../state/links";
+import { saveFile } from "../state/saveFile";
 import { useView } from "../state/view";
 import { Icon } from "../ui/Icon";
 
@@ -54,7 +55,7 @@ function LinkDetails({ link: { address, leftOut, files, weights } }: { link: Lin
     return (
       <>
         <p className="left-out">
-          <b>This graph is too long for a link</b>A link holds {formatCount(LONGEST_LINK)}{" "}
+          <b>This graph is too long for a link</b>A link holds {formatCount(LONGEST_WRITTEN_LINK)}{" "}
           characters, even without weights. Send the file instead.
         </p>
         <SaveButton />

@@ -8,8 +8,8 @@ import { download, fileName } from "../lib/download";
 import { showAlert } from "../state/alerts";
 import { currentGraph } from "../state/document";
 import { watchTensor } from "../state/loop";
-import { saveFile } from "../state/opening";
 import { type Compiled, hasValues, useResults } from "../state/results";
+import { saveFile } from "../state/saveFile";
 import { REPORTS, useView } from "../state/view";
 import { currentTensor } from "../state/watching";
 

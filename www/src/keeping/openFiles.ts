@@ -4,20 +4,13 @@ import { pinProfile } from "../compare/pinning";
 import { EMPTY_DOCUMENT } from "../document/types";
 import { isWeightFileName, missingWeightFiles, withWeightFiles } from "../document/weights";
 import { engine } from "../engine/client";
-import { bytesOf, toBase64 } from "../lib/bytes";
-import { formatBytes } from "../lib/format";
-import { showAlert, useAlert } from "../state/alerts";
+import { isCancellation } from "../engine/failure";
+import { baseName, isSameName, stem } from "../lib/paths";
+import { type Alert, showAlert, showJoined, useAlert } from "../state/alerts";
 import { addressee, loadInputFile, withInputFiles } from "../state/dataFiles";
 import { currentGraph, edit } from "../state/document";
 import { openTarget } from "../state/machine";
-import {
-  baseName,
-  openModel,
-  reportUnopened,
-  showDocument,
-  stem,
-  whileOpening,
-} from "../state/opening";
+import { openModel, reportUnopened, showDocument, whileOpening } from "../state/opening";
 import { setView } from "../state/view";
 
 const SCRIPT = /\.m?js$/i;
@@ -26,41 +19,23 @@ const MODEL = /\.(onnx|json)$/i;
 const DATA = /\.(npy|csv|tsv)$|^input_\d+\.pb$/i;
 /** What else those folders hold. */
 const EXPECTED = /^output_\d+\.pb$/i;
-const LARGEST_SCRIPT_BYTES = 2 ** 21;
-/** Far more than the profile of the largest chip takes. */
-const LARGEST_PROFILE_BYTES = 2 ** 24;
 
 /** JSON files that add to a graph, by the format that they declare. */
 type Extras = Map<File, "profile" | "target">;
 
 async function extrasAmong(files: File[]): Promise<Extras> {
   const extras: Extras = new Map();
-  for (const file of files) {
-    if (!/\.json$/i.test(file.name) || file.size > LARGEST_PROFILE_BYTES) continue;
-    const text = await file.text();
-    const declares = (format: string) =>
-      new RegExp(`"format"\\s*:\\s*"tilescope-${format}"`).test(text);
-    // A graph file may have a target file within it.
-    if (declares("profile")) extras.set(file, "profile");
-    else if (declares("target") && !declares("graph")) extras.set(file, "target");
+  for (const file of files.filter(({ name }) => /\.json$/i.test(name))) {
+    const format = await engine("extraFormatOf", file);
+    if (format) extras.set(file, format);
   }
   return extras;
 }
 
 /** The script is only shown. The other files are there for it to read. */
 async function openScript(file: File, others: File[]) {
-  if (file.size > LARGEST_SCRIPT_BYTES) {
-    const limit = formatBytes(LARGEST_SCRIPT_BYTES);
-    throw new Error(`A script may have ${limit}, and this has ${formatBytes(file.size)}.`);
-  }
-  const script = (await file.text()).replace(/\r\n?/g, "\n");
-  if (script.trim() === "") throw new Error("The file is empty.");
-  if (script.includes("\0")) throw new Error("It is not UTF-8 text.");
-  const files = await Promise.all(
-    others.map(async (other) => [other.name, toBase64(await bytesOf(other))]),
-  );
-  const scriptFiles = files.length > 0 ? Object.fromEntries(files) : undefined;
-  showDocument({ ...EMPTY_DOCUMENT, ui: { title: stem(file.name), script, scriptFiles } });
+  const parts = await engine("readScript", file, others);
+  showDocument({ ...EMPTY_DOCUMENT, ui: { title: stem(file.name), ...parts } });
   setView({ editor: "script", pane: "graph" });
 }
 
@@ -85,20 +60,24 @@ async function attachWeights(file: File) {
   edit((graph) => withWeightFiles(graph, { ...graph.ui.weights, [name]: contents }));
 }
 
-/** Files that add to the graph on show. It stops at one that leaves a message, which the next would clear. */
+/** Files that add to the graph on show. Each one's message would replace the last, so they are joined. */
 async function addFiles(files: File[], extras: Extras) {
+  const messages: Alert[] = [];
   for (const file of files) {
-    const { alert } = useAlert.getState();
+    const before = useAlert.getState().alert;
     try {
-      if (extras.get(file) === "profile") await pinProfile(file.name, await bytesOf(file));
+      if (extras.get(file) === "profile") await pinProfile(file);
       else if (extras.has(file)) await openTarget(file);
       else if (DATA.test(file.name)) await loadInputFile(file);
       else if (isWeightFileName(file.name)) await attachWeights(file);
     } catch (error) {
+      if (isCancellation(error)) return;
       reportUnopened(file.name, error);
     }
-    if (![alert, undefined].includes(useAlert.getState().alert)) return;
+    const { alert } = useAlert.getState();
+    if (alert && alert !== before) messages.push(alert);
   }
+  showJoined(messages);
 }
 
 function openWithCompanions(model: File, others: File[], extras: Extras) {
@@ -107,7 +86,7 @@ function openWithCompanions(model: File, others: File[], extras: Extras) {
     name: model.name,
     contents: model,
     companion(path) {
-      const file = others.find(({ name }) => name === baseName(path));
+      const file = others.find(({ name }) => isSameName(name, baseName(path)));
       unused = unused.filter((other) => other !== file);
       return file;
     },
@@ -129,7 +108,7 @@ function openWithCompanions(model: File, others: File[], extras: Extras) {
 async function unpacked(file: File, isAlone: boolean): Promise<File[]> {
   const isZip = isAlone && /\.zip$/i.test(file.name);
   if (!isZip && !/\.npz$/i.test(file.name)) return [file];
-  const files = await whileOpening(file.name, () => engine("unzip", file));
+  const files = await whileOpening(file.name, () => engine(isZip ? "unzip" : "readArrays", file));
   if (files.length === 0) throw new Error("The archive is empty.");
   if (!isZip) return files;
   const flat = files.map((one) => new File([one], baseName(one.name)));

@@ -7,10 +7,12 @@ export const camelCase = (name: string) =>
   name.replaceAll(/_([a-z])/g, (_, first: string) => first.toUpperCase());
 
 /** JavaScript ends a line at the last two, and editors would show the others out of order. */
-const UNSEEN = /[\u202a-\u202e\u2066-\u2069\u2028\u2029]/g;
+const UNSEEN = /[\p{Bidi_Control}\u2028\u2029]/gu;
 
-export const quote = (text: string) =>
-  JSON.stringify(text).replace(UNSEEN, (letter) => `\\u${letter.charCodeAt(0).toString(16)}`);
+export const escapeLetter = (letter: string) =>
+  `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+export const quote = (text: string) => JSON.stringify(text).replace(UNSEEN, escapeLetter);
 
 export const comment = (text: string) => `// ${text.replace(UNSEEN, " ").replace(/\s+/g, " ")}`;
 

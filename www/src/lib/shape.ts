@@ -17,3 +17,6 @@ export const flatten = (index: readonly number[], shape: readonly number[]) =>
   shape.reduce((flat, size, axis) => flat * size + (index[axis] ?? 0), 0);
 
 export const bytesPerElement = (dtype: string) => Number(/\d+$/.exec(dtype)?.[0] ?? 8) / 8;
+
+export const byteSize = ({ dtype, shape }: { dtype: string; shape: readonly number[] }) =>
+  elementCount(shape) * bytesPerElement(dtype);

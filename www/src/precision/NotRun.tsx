@@ -2,8 +2,8 @@ import { Button } from "react-aria-components";
 import { fileName } from "../lib/download";
 import { formatBytes } from "../lib/format";
 import { measurePrecision } from "../state/loop";
-import { saveFile } from "../state/opening";
 import { isTooLarge, useResults } from "../state/results";
+import { saveFile } from "../state/saveFile";
 import { Placeholder } from "../ui/Pane";
 
 /** Why there are no figures, and what would give some. */

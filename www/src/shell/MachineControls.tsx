@@ -4,7 +4,7 @@ import { setOptions } from "../document/edits";
 import { formatCount, plural } from "../lib/format";
 import { integerBetween, optional } from "../lib/parse";
 import { edit, useDocument } from "../state/document";
-import { useTarget } from "../state/results";
+import { useTarget } from "../state/machine";
 import { IconButton } from "../ui/buttons";
 import { SelectField, TextField } from "../ui/fields";
 import { Icon } from "../ui/Icon";

@@ -2,7 +2,6 @@ import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
 import type { Profile, ProfileComparison } from "tilescope";
 import { useGenerated } from "../charts/DataNote";
-import { Delta, signed, signedShare } from "../compare/Delta";
 import {
   exactBytes,
   formatBytes,
@@ -15,7 +14,13 @@ import {
 import { tileLabel } from "../lib/machine";
 import { useDocument } from "../state/document";
 import { showExchange, showFullestTile, showLongestStep, showOverflow } from "../state/evidence";
-import { type Finding, formatError, verdictOn, worstOutput } from "../state/findings";
+import {
+  type Finding,
+  formatError,
+  MEMORY_VERDICTS,
+  verdictOn,
+  worstOutput,
+} from "../state/findings";
 import { reasonToWait } from "../state/loop";
 import { useComparison, usePinned } from "../state/pinned";
 import { describeExcess } from "../state/remedy";
@@ -28,6 +33,7 @@ import {
   useResults,
 } from "../state/results";
 import { Hint } from "../ui/buttons";
+import { Delta, signed, signedShare } from "../ui/Delta";
 import { Icon } from "../ui/Icon";
 import { progressOf, Status } from "./Status";
 
@@ -89,7 +95,7 @@ function Memory({ profile: { fits, memory, target, lowerBound } }: { profile: Pr
           ? `a lower bound: ${used} of ${limit}`
           : fits
             ? `${spread ? "" : "fullest "}tile ${fullest}: ${used} of ${limit}`
-            : `needs ${used} of ${limit}, ${memory.verdict === "unbalanced" ? "unbalanced" : "the total is too large"}`
+            : `needs ${used} of ${limit}, ${MEMORY_VERDICTS[memory.verdict]}`
       }
       hint={`The fullest tile needs ${exactBytes(memory.maxTileBytes)} of ${exactBytes(target.bytesPerTile)}: ${margin} ${caveat}${lowerBound ? ` ${LOWER_BOUND}` : ""}`}
       change={useChange("maxTileBytes", inBytes)}

@@ -10,9 +10,10 @@ import { tileCount, tileLabel } from "../lib/machine";
 import { currentGraph, currentWholeGraph, edit, history } from "../state/document";
 import { showFullestTile, showLargestExchange } from "../state/evidence";
 import { run } from "../state/loop";
-import { openExample, saveFile } from "../state/opening";
+import { openExample } from "../state/opening";
 import { usePinned } from "../state/pinned";
 import { useResults } from "../state/results";
+import { saveFile } from "../state/saveFile";
 import {
   EDITORS,
   type EditorName,
@@ -27,7 +28,7 @@ import {
 import { MOD, showDialog } from "./dialogs";
 import { chooseFiles, newGraph } from "./FileControls";
 
-export interface Command {
+interface Command {
   label: string;
   /** Its key, or else what sort of thing it is. */
   note?: string;

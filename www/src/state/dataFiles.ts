@@ -7,19 +7,17 @@ import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
 import { engine } from "../engine/client";
 import { asProblem } from "../engine/failure";
 import { formatList } from "../lib/format";
+import { isSameName, withoutEnding } from "../lib/paths";
 import { elementCount } from "../lib/shape";
 import { showAlert } from "./alerts";
 import { currentGraph, currentWholeGraph, editGraph } from "./document";
 import { select, useView } from "./view";
 
-/** A table has two axes, so it also suits a tensor whose rows it lists, or all in one line. */
-function shapeSuits(file: DataFile, { shape }: SourceEntry): boolean {
-  if (file.dtype) return String(file.shape) === String(shape);
-  const [rows, columns] = file.shape;
-  const width = shape.findLast((size) => size !== 1);
-  const isLine = rows === 1 || columns === 1;
-  return elementCount(file.shape) === elementCount(shape) && (isLine || columns === width);
-}
+/** For a table this is only a guess. The library's reader has the last word. */
+const shapeSuits = (file: DataFile, { shape }: SourceEntry) =>
+  file.dtype
+    ? String(file.shape) === String(shape)
+    : elementCount(file.shape) === elementCount(shape);
 
 const typeSuits = (file: DataFile, { dtype }: SourceEntry) => (file.dtype ?? dtype) === dtype;
 
@@ -27,8 +25,11 @@ const describe = ({ dtype, shape }: DataFile | SourceEntry) =>
   `${dtype ?? "a table of"} ${formatList(shape)}`;
 
 /** How a file differs from its tensor, and the offer to make the tensor like it. */
-export function mismatchOf(file: DataFile, tensor: SourceEntry, dtype = file.dtype) {
-  const shape = shapeSuits(file, tensor) ? tensor.shape : file.shape;
+export function mismatchOf(
+  file: DataFile,
+  tensor: SourceEntry,
+  { dtype = file.dtype, shape = shapeSuits(file, tensor) ? tensor.shape : file.shape } = {},
+) {
   const wanted = { ...tensor, dtype: dtype ?? tensor.dtype, shape };
   if (describe(wanted) === describe(tensor)) return undefined;
   const adopt = (graph: GraphDocument) => {
@@ -49,13 +50,13 @@ export function mismatchOf(file: DataFile, tensor: SourceEntry, dtype = file.dty
   };
 }
 
-/** The input that a file's name points to: its namesake, or the Nth for ONNX's `input_N.pb`. */
+const namesakesOf = <T extends { name: string }>(fileName: string, tensors: T[]) =>
+  tensors.filter(({ name }) => isSameName(name, withoutEnding(fileName)));
+
+/** The input that a file's name points to: its namesake, or the Nth for ONNX's `input_N.pb` and NumPy's `arr_N`. */
 export function addressee<T extends { name: string }>(fileName: string, inputs: T[]) {
-  const [, position] = /^input_(\d+)\.pb$/i.exec(fileName) ?? [];
-  const stem = fileName.replace(/\.[^.]*$/, "");
-  return position === undefined
-    ? inputs.find(({ name }) => name === stem)
-    : inputs[Number(position)];
+  const at = (pattern: RegExp) => inputs[Number(pattern.exec(fileName)?.[1])];
+  return at(/^input_(\d+)\.pb$/i) ?? namesakesOf(fileName, inputs)[0] ?? at(/^arr_(\d+)\.npy$/);
 }
 
 /**
@@ -79,12 +80,11 @@ export async function withInputFiles(before: GraphDocument, files: File[]) {
 function tensorFor(file: DataFile): SourceEntry | undefined {
   const { tensors } = currentWholeGraph();
   const { subject } = useView.getState();
-  const stem = file.name.replace(/\.[^.]*$/, "");
   const inputs = runInputs(currentWholeGraph());
   const selected = tensors.filter(
     ({ name }) => subject?.kind === "tensor" && subject.name === name,
   );
-  const named = tensors.filter(({ name }) => name === stem);
+  const named = namesakesOf(file.name, tensors);
   const fitting = (some: SourceEntry[]) => some.filter((tensor) => shapeSuits(file, tensor));
   const guesses = [
     fitting(named),
@@ -103,21 +103,33 @@ function tensorFor(file: DataFile): SourceEntry | undefined {
 const WEIGHTS_AS_STORED =
   "Precision counts what an input loses by that, but not what a weight does.";
 
+/** Why the tensor cannot take the file's values, if it cannot. */
+const refusalOf = (file: DataFile, tensor: SourceEntry) =>
+  engine("checkData", tensor, file).then(
+    () => undefined,
+    (error) => asProblem(error).message,
+  );
+
 async function give(file: DataFile, tensor: SourceEntry) {
   const title = `Could not load ${file.name} into ${tensor.name}`;
-  const mismatch = mismatchOf(file, tensor);
-  if (mismatch && !shapeSuits(file, tensor)) {
-    // The tensor's ops expect its float type, so only the shape is offered.
-    const keepsType = [file, tensor].every(({ dtype }) => dtype?.startsWith("float"));
-    const { action } = mismatchOf(file, tensor, keepsType ? tensor.dtype : file.dtype) ?? {};
-    return showAlert({ title, details: [mismatch.message], action });
+  // The tensor's ops expect its float type, so only the shape is offered.
+  const keepsType = [file, tensor].every(({ dtype }) => dtype?.startsWith("float"));
+  const reshaping = mismatchOf(file, tensor, {
+    dtype: keepsType ? tensor.dtype : file.dtype,
+    shape: file.shape,
+  });
+  // Any value suits float64, so a table that is refused as that has the wrong shape.
+  const misshapen = file.dtype
+    ? !shapeSuits(file, tensor) && reshaping?.message
+    : await refusalOf(file, { ...tensor, dtype: "float64" });
+  if (misshapen) return showAlert({ title, details: [misshapen], action: reshaping?.action });
+  const { shape } = tensor;
+  const refusal = await refusalOf(file, tensor);
+  if (refusal) {
+    const { action } = mismatchOf(file, tensor, { dtype: file.dtype ?? "float32", shape }) ?? {};
+    return showAlert({ title, details: [refusal], action });
   }
-  try {
-    await engine("checkData", tensor, file);
-  } catch (error) {
-    const { action } = mismatchOf(file, tensor, file.dtype ?? "float32") ?? {};
-    return showAlert({ title, details: [asProblem(error).message], action });
-  }
+  const mismatch = mismatchOf(file, tensor, { shape });
   showAlert(
     mismatch && {
       title: `${file.name} was converted to ${tensor.dtype}`,
@@ -137,9 +149,12 @@ async function give(file: DataFile, tensor: SourceEntry) {
 /** An archive's array of the tensor's name, or its only one. */
 async function loadFromArchive(archive: File, tensor: string) {
   try {
-    const arrays = await engine("unzip", archive);
+    const arrays = await engine("readArrays", archive);
+    const fed = [...runInputs(currentWholeGraph()), { name: tensor }];
     const array =
-      arrays.length === 1 ? arrays[0] : arrays.find(({ name }) => name === `${tensor}.npy`);
+      arrays.length === 1
+        ? arrays[0]
+        : arrays.find(({ name }) => addressee(name, fed)?.name === tensor);
     if (!array) throw new Error(`It has no array called ${tensor}.`);
     await loadInputFile(array, tensor);
   } catch (error) {

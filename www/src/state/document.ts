@@ -3,13 +3,8 @@ import { create, useStore } from "zustand";
 import { withoutScript } from "../document/edits";
 import { withDerived } from "../document/gradients";
 import { withInserted } from "../document/inserted";
-import {
-  type Derived,
-  EMPTY_DOCUMENT,
-  type GraphDocument,
-  type OpEntry,
-  STRUCTURE,
-} from "../document/types";
+import { hasSameStructure } from "../document/queries";
+import { type Derived, EMPTY_DOCUMENT, type GraphDocument, type OpEntry } from "../document/types";
 import { rememberLast, reuse } from "../lib/reuse";
 import { showAlert } from "./alerts";
 
@@ -77,7 +72,7 @@ export function editAsGraph() {
 export function editGraph(change: (graph: GraphDocument) => GraphDocument) {
   const before = currentGraph();
   const after = change(before);
-  if (before.ui.script === undefined || STRUCTURE.every((part) => before[part] === after[part])) {
+  if (before.ui.script === undefined || hasSameStructure(before, after)) {
     return edit(() => after);
   }
   showAlert({

@@ -8,6 +8,8 @@ export type Row = Precision["tensors"][number];
 
 export const UNCALIBRATED = "No published figure stands behind this estimate.";
 
+export const MEMORY_VERDICTS = { fits: "fits", unbalanced: "unbalanced", tooLarge: "too large" };
+
 /** A smaller error is written as a plain ratio. */
 export const LEAST_PERCENTAGE = 1e-5;
 

@@ -1,5 +1,6 @@
 import { missingWeightFiles, withoutLargeData, withWeightFiles } from "../document/weights";
 import { engine } from "../engine/client";
+import { LONGEST_WRITTEN_LINK } from "../engine/limits";
 import { formatCount } from "../lib/format";
 import { showAlert } from "./alerts";
 import { currentGraph } from "./document";
@@ -8,8 +9,6 @@ import { reportUnopened, showDocument } from "./opening";
 import { visit } from "./saving";
 import { withKeptWeights } from "./storage";
 
-/** Browsers take more, but mail and chat programs seldom do. */
-export const LONGEST_LINK = 32_000;
 const MOST_NAMES = 5;
 
 export interface Link {
@@ -33,7 +32,7 @@ export async function makeLink(): Promise<Link> {
   const { fragment, leftOut } = await engine("writeLink", withoutLargeData(graph), keptView());
   const address = fragment && new URL(`${location.pathname}#${fragment}`, location.origin).href;
   return {
-    address: address && address.length <= LONGEST_LINK ? address : undefined,
+    address: address && address.length <= LONGEST_WRITTEN_LINK ? address : undefined,
     leftOut,
     files: Object.keys(graph.ui.scriptFiles ?? {}),
     weights: missingWeightFiles(withWeightFiles(graph, undefined)),

@@ -3,7 +3,8 @@
 
 import { proxy } from "comlink";
 import type { Problem } from "tilescope";
-import { EMPTY_DOCUMENT, type GraphDocument, STRUCTURE } from "../document/types";
+import { computesTheSame } from "../document/queries";
+import { EMPTY_DOCUMENT, type GraphDocument } from "../document/types";
 import { engine, restartEngine, whenEngineCrashes } from "../engine/client";
 import { asProblem, CANCELLED } from "../engine/failure";
 import { formatBytes } from "../lib/format";
@@ -70,10 +71,10 @@ function settle(change: Partial<Results> = {}) {
 }
 
 /** Why a program waits for Run, if it does. */
-export function reasonToWait({ profile, footprint }: Compiled): string | undefined {
+export function reasonToWait({ profile, bytesToRun }: Compiled): string | undefined {
   if (profile.lowerBound) return "it has unsupported ops";
   if (!profile.fits) return "it does not fit; press Run anyway";
-  if (footprint.bytes >= LARGEST_AUTOMATIC_RUN_BYTES) return "the graph is large; press Run";
+  if (bytesToRun >= LARGEST_AUTOMATIC_RUN_BYTES) return "the graph is large; press Run";
   if (lastRunMs >= LONGEST_AUTOMATIC_RUN_MS) return "the last run was slow; press Run";
   return undefined;
 }
@@ -229,15 +230,6 @@ export function expectNewGraph() {
   lastRunMs = 0;
   mustMeasure = false;
 }
-
-/** Moving a node or changing a caption changes no result. */
-const computesTheSame = (a: GraphDocument, b: GraphDocument) =>
-  a.ui.data === b.ui.data &&
-  a.ui.float16 === b.ui.float16 &&
-  a.ui.weights === b.ui.weights &&
-  a.ui.gradients?.of === b.ui.gradients?.of &&
-  a.session === b.session &&
-  STRUCTURE.every((part) => a[part] === b[part]);
 
 export function followEdits() {
   whenEngineCrashes((cause) => {

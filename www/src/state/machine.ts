@@ -6,8 +6,10 @@ import { ipusOf } from "../document/placement";
 import type { GraphDocument } from "../document/types";
 import { engine } from "../engine/client";
 import { showAlert } from "./alerts";
-import { edit } from "./document";
-import { DEFAULT_TARGET, useResults } from "./results";
+import { edit, useDocument } from "./document";
+import { useResults } from "./results";
+
+export const DEFAULT_TARGET = "mk2";
 
 /** The built-in that gives a target of this name the fields that it leaves out. */
 export function baseOf(name: string | undefined): Target {
@@ -16,12 +18,22 @@ export function baseOf(name: string | undefined): Target {
   return (named(name) ?? named(DEFAULT_TARGET)) as Target;
 }
 
+function inFull(target: SessionOptions["target"] = DEFAULT_TARGET): Target {
+  const given = typeof target === "string" ? { name: target } : target;
+  return { ...baseOf(given.name), name: "custom", ...given };
+}
+
+/** The document's target, with the number of tiles that a whole chip has. */
+export function useTarget() {
+  // The built-in targets come with the engine, after the first drawing.
+  useResults(({ targets }) => targets);
+  return inFull(useDocument(({ graph }) => graph.session?.target));
+}
+
 /** Every field, with the tiles and IPUs that the top bar shows. */
 export function machineOf(graph: GraphDocument): Target {
-  const { target = DEFAULT_TARGET, tiles } = graph.session ?? {};
-  const given = typeof target === "string" ? { name: target } : target;
-  const whole = { ...baseOf(given.name), name: "custom", ...given };
-  return { ...whole, tiles: tiles ?? whole.tiles, ipus: ipusOf(graph) };
+  const whole = inFull(graph.session?.target);
+  return { ...whole, tiles: graph.session?.tiles ?? whole.tiles, ipus: ipusOf(graph) };
 }
 
 /** Only what differs from its base, so that links stay short and the rest follows the built-in. */

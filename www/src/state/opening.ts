@@ -8,15 +8,15 @@ import type { GraphDocument, PageData } from "../document/types";
 import { engine, type Reply } from "../engine/client";
 import { asProblem, isCancellation } from "../engine/failure";
 import { own } from "../lib/collections";
-import { download, fileName } from "../lib/download";
+import { stem } from "../lib/paths";
 import { showAlert } from "./alerts";
-import { currentGraph, edit, forgetDerived } from "./document";
+import { edit, forgetDerived } from "./document";
 import { forgetFolding } from "./folding";
 import { expectNewGraph, SLOW_MS } from "./loop";
 import { useResults } from "./results";
 import { NOTHING_SELECTED, REPORTS, type ReportName, setView, useView } from "./view";
 
-export interface ModelFile {
+interface ModelFile {
   name: string;
   contents: Blob;
   /** A file that the model refers to, if it came with it. */
@@ -41,9 +41,6 @@ export interface Questions {
 }
 
 export const useQuestions = create<{ questions?: Questions }>(() => ({}));
-
-export const baseName = (path: string) => path.split(/[\\/]/).at(-1) ?? path;
-export const stem = (path: string) => baseName(path).replace(/\.[^.]*$/, "");
 
 /** What the chip shows beside a report. */
 const TOPICS = { memory: "memory", liveness: "memory", exchange: "traffic" } as const;
@@ -124,8 +121,8 @@ async function readAndShow(file: ModelFile, options: OpenOptions, inputs: Questi
 
 async function questionsAbout(file: ModelFile): Promise<Questions> {
   const model = await engine("describe", file.contents).catch((error) => {
-    // A file that cannot be described is left for `openWith` to explain.
-    if (isCancellation(error)) throw error;
+    // A file that cannot be described is left for `openWith` to explain, if it is safe to parse.
+    if (isCancellation(error) || asProblem(error).code === "too_large") throw error;
   });
   const inputs = (model?.inputs ?? []).filter(
     ({ shape, decidesShape }) => decidesShape || shape.some((size) => typeof size === "string"),
@@ -154,14 +151,3 @@ export const openExample = ({ title: name, read, ...extras }: Example) =>
   whileOpening(name, async () => openModel({ ...extras, name, contents: await read() })).catch(
     (error) => reportUnopened(name, error),
   );
-
-export async function saveFile() {
-  const graph = currentGraph();
-  const { title } = graph.ui;
-  try {
-    const { ending, content } = await engine("savedFile", graph, fileName(title, "json"));
-    download(fileName(title, ending), content, `application/${ending}`);
-  } catch (error) {
-    showAlert({ title: "Could not save the graph", details: [asProblem(error).message] });
-  }
-}

@@ -6,7 +6,7 @@ import { elementCount } from "../lib/shape";
 import type { Compiled } from "./results";
 
 /** What to try when a graph does not fit. None of it has been compiled, so none is promised. */
-export interface Remedy {
+interface Remedy {
   /** The tensor whose chosen mapping is the likeliest cause. */
   tensor?: string;
   advice: string;

@@ -1,6 +1,7 @@
 // Edits that also give a model's symbolic dimensions other sizes.
 
 import { importOf, rememberImport, withSizes } from "../document/imported";
+import { isGenerator } from "../document/recipes";
 import type { GraphDocument } from "../document/types";
 import { engine } from "../engine/client";
 import { asProblem, isCancellation } from "../engine/failure";
@@ -18,9 +19,7 @@ async function resized(graph: GraphDocument, dims: Record<string, number>) {
   );
   rememberImport(fresh, imported);
   // Given values have the old shapes; generated ones suit any.
-  const recipes = Object.entries(graph.ui.data ?? {}).filter(
-    ([, { kind }]) => kind !== "file" && kind !== "values",
-  );
+  const recipes = Object.entries(graph.ui.data ?? {}).filter(([, recipe]) => isGenerator(recipe));
   const data = { ...fresh.ui.data, ...Object.fromEntries(recipes) };
   return { ...fresh, session: graph.session, ui: { ...graph.ui, weights: fresh.ui.weights, data } };
 }

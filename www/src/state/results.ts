@@ -96,14 +96,3 @@ export const isTooLarge = ({ footprint }: Compiled) => footprint.bytes > footpri
 
 /** Whether there is work that has lasted long enough to be worth showing, and cancelling. */
 export const isWaitedFor = ({ work, opening }: Results) => Boolean(work?.slow || opening?.slow);
-
-export const DEFAULT_TARGET = "mk2";
-
-/** The document's target, with the number of tiles that a whole chip has. */
-export function useTarget() {
-  const chosen = useDocument(({ graph }) => graph.session?.target) ?? DEFAULT_TARGET;
-  const targets = useResults((results) => results.targets);
-  const given = typeof chosen === "string" ? { name: chosen } : chosen;
-  const named = (name?: string) => targets.find((target) => target.name === name);
-  return { ...(named(given.name) ?? named(DEFAULT_TARGET)), ...given };
-}

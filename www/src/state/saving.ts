@@ -12,18 +12,9 @@ import { approve, isApproved, useApproved } from "./approval";
 import { currentGraph, useDocument } from "./document";
 import { type FileDraft, useFileDraft } from "./fileDraft";
 import { keptView, restoreView, whenViewChanges } from "./keptView";
-import { openExample, saveFile, showDocument } from "./opening";
-import {
-  isAbout,
-  keep,
-  keepWeights,
-  keepWork,
-  recall,
-  recallWork,
-  stampOf,
-  WORK_VERSION,
-  withKeptWeights,
-} from "./storage";
+import { openExample, showDocument } from "./opening";
+import { saveFile } from "./saveFile";
+import { isAbout, keep, keepWeights, keepWork, recall, stampOf, withKeptWeights } from "./storage";
 import { setView, useView } from "./view";
 
 /** One graph's life in this tab, from its opening on. */
@@ -137,13 +128,7 @@ const rescue = (work: unknown) =>
     ),
   );
 
-async function graphIn(work: unknown): Promise<GraphDocument> {
-  if (!isRecord(work) || typeof work.version !== "number") throw new Error("It is damaged.");
-  if (work.version !== WORK_VERSION) {
-    throw new Error(`It is version ${work.version}, and this page reads version ${WORK_VERSION}.`);
-  }
-  return withKeptWeights(await engine("accept", work.graph));
-}
+const graphIn = async (work: unknown) => withKeptWeights(await engine("readWork", work));
 
 const reportUnread = (work: unknown, error: unknown) =>
   showAlert({
@@ -164,7 +149,7 @@ export async function openEarlierWork(id: string) {
 
 export const recallAll = () =>
   Promise.all([
-    recallWork(),
+    recall("work"),
     recall("about"),
     recall("place"),
     recall("fileDraft"),

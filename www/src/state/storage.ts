@@ -1,11 +1,10 @@
 // The records that the page keeps in this browser. What is read back may be damaged, or later.
 
-import { openDB } from "idb";
-import type { GraphDocument } from "../document/types";
+import { type IDBPObjectStore, openDB } from "idb";
+import { type GraphDocument, WORK_VERSION } from "../document/types";
 import { missingWeightFiles, withWeightFiles } from "../document/weights";
 import { isRecord } from "../lib/collections";
 
-export const WORK_VERSION = 1;
 const STORE = "work";
 const MOST_EARLIER_WORKS = 5;
 
@@ -18,7 +17,7 @@ export interface About {
   /** False while it is as it was opened, so that its file or example can bring it back. */
   edited: boolean;
   /** The files of weights that it uses. Each is a record of its own, written once. */
-  weights?: string[];
+  weights: string[];
 }
 
 type Key =
@@ -44,19 +43,12 @@ async function opened() {
 }
 
 /** Undefined if nothing was kept, or if the browser gives the page no storage. */
-export const recall = (key: Key | "graph"): Promise<unknown> =>
+export const recall = (key: Key): Promise<unknown> =>
   opened()
     .then((kept) => kept.get(STORE, key))
     .catch(() => undefined);
 
 export const keep = async (key: Key, value: unknown) => (await opened()).put(STORE, value, key);
-
-/** Before the work had a version, it was a bare graph under the key "graph". */
-async function workIn(get: (key: "work" | "graph") => Promise<unknown>) {
-  const work = await get("work");
-  const graph = work === undefined ? await get("graph") : undefined;
-  return graph === undefined ? work : { version: 1, graph };
-}
 
 /** Gives a work's graph back the files of weights that are still there. */
 export async function withKeptWeights(graph: GraphDocument): Promise<GraphDocument> {
@@ -67,13 +59,18 @@ export async function withKeptWeights(graph: GraphDocument): Promise<GraphDocume
   return found.length > 0 ? withWeightFiles(graph, Object.fromEntries(found)) : graph;
 }
 
-export const recallWork = () => workIn(recall);
+/** The last moment that a `Date` can hold. */
+const LAST_TIME = 8.64e15;
 
 export const isAbout = (value: unknown): value is About =>
   isRecord(value) &&
   typeof value.id === "string" &&
-  !Number.isNaN(new Date(value.savedAt as number).getTime()) &&
-  ["string", "undefined"].includes(typeof value.title);
+  typeof value.savedAt === "number" &&
+  Math.abs(value.savedAt) <= LAST_TIME &&
+  ["string", "undefined"].includes(typeof value.title) &&
+  typeof value.edited === "boolean" &&
+  Array.isArray(value.weights) &&
+  value.weights.every((name) => typeof name === "string");
 
 const listed = (value: unknown) => (Array.isArray(value) ? value.filter(isAbout) : []);
 
@@ -81,7 +78,7 @@ export const recallEarlier = async () => listed(await recall("earlier"));
 
 export const stampOf = (about: unknown) => (isAbout(about) ? `${about.id} ${about.savedAt}` : "");
 
-export interface Save {
+interface Save {
   about: About;
   graph: GraphDocument;
   /** Set if only the place has changed. */
@@ -91,47 +88,64 @@ export interface Save {
   follows: string | undefined;
 }
 
-/** Writes the files that are not there yet, and drops those that no kept work uses. */
-export async function keepWeights(files: [name: string, contents: Blob][]) {
-  const { store, done } = (await opened()).transaction(STORE, "readwrite");
-  async function write() {
-    const works = listed([await store.get("about"), ...listed(await store.get("earlier"))]);
-    const used = new Set(
-      works.flatMap(({ weights }) => weights ?? []).map((name) => `weights/${name}`),
-    );
-    const kept = await store.getAllKeys(IDBKeyRange.bound("weights/", "weights/\uffff"));
-    for (const key of kept) if (!used.has(String(key))) await store.delete(key);
-    for (const [name, contents] of files) {
-      if (!kept.includes(`weights/${name}`)) await store.put(contents, `weights/${name}`);
-    }
-  }
-  await Promise.all([write(), done]);
-}
+type Store = IDBPObjectStore<unknown, [typeof STORE], typeof STORE, "readwrite">;
 
 /** All or nothing. */
-export async function keepWork({ about, graph, graphIsKept, place, follows }: Save) {
-  const { store, done } = (await opened()).transaction(STORE, "readwrite");
-  async function setAside(other: About) {
-    const work = await workIn((key) => store.get(key));
-    if (work === undefined || !other.edited) return;
-    const others = listed(await store.get("earlier")).filter(({ id }) => id !== other.id);
-    for (const { id } of others.splice(MOST_EARLIER_WORKS - 1)) await store.delete(`earlier/${id}`);
-    await store.put(work, `earlier/${other.id}`);
-    await store.put([other, ...others], "earlier");
-  }
-  async function write() {
+async function change(write: (store: Store) => Promise<void>) {
+  const transaction = (await opened()).transaction(STORE, "readwrite");
+  const written = write(transaction.store).catch((error) => {
+    // A request that fails has aborted it already, but one that throws has not.
+    if (!transaction.error) transaction.abort();
+    throw error;
+  });
+  await Promise.all([written, transaction.done]);
+}
+
+async function weightsIn(store: Store) {
+  const keys = await store.getAllKeys(IDBKeyRange.bound("weights/", "weights/\uffff"));
+  return keys.map((key) => String(key).slice("weights/".length));
+}
+
+/** Writes the files that are not there yet, and drops those that no kept work uses. */
+export const keepWeights = (files: [name: string, contents: Blob][]) =>
+  change(async (store) => {
+    const works = listed([await store.get("about"), ...listed(await store.get("earlier"))]);
+    const used = new Set(works.flatMap(({ weights }) => weights));
+    const kept = await weightsIn(store);
+    for (const name of kept) if (!used.has(name)) await store.delete(`weights/${name}`);
+    for (const [name, contents] of files) {
+      if (!kept.includes(name)) await store.put(contents, `weights/${name}`);
+    }
+  });
+
+/** Moves the work that is there among the earlier ones, if it was edited. */
+async function setAside(store: Store, about: About) {
+  const work = await store.get("work");
+  if (work === undefined || !about.edited) return;
+  const others = listed(await store.get("earlier")).filter(({ id }) => id !== about.id);
+  for (const { id } of others.splice(MOST_EARLIER_WORKS - 1)) await store.delete(`earlier/${id}`);
+  await store.put(work, `earlier/${about.id}`);
+  await store.put([about, ...others], "earlier");
+}
+
+/** For work whose description is lost. It may have been edited, and may use any of the weights. */
+const aboutUnknown = async (store: Store, { id, savedAt }: About): Promise<About> => ({
+  id: `before ${id}`,
+  savedAt,
+  edited: true,
+  weights: await weightsIn(store),
+});
+
+export const keepWork = ({ about, graph, graphIsKept, place, follows }: Save) =>
+  change(async (store) => {
     const found: unknown = await store.get("about");
     const isOwn = stampOf(found) === follows;
     // Looking around in one tab must not displace what was written in another.
     if (graphIsKept && !isOwn) return;
     if (!graphIsKept) {
-      const unknown = { id: `before ${about.id}`, savedAt: about.savedAt, edited: true };
-      if (!isOwn) await setAside(isAbout(found) ? found : unknown);
+      if (!isOwn) await setAside(store, isAbout(found) ? found : await aboutUnknown(store, about));
       await store.put({ version: WORK_VERSION, graph: withWeightFiles(graph, undefined) }, "work");
       await store.put(about, "about");
-      await store.delete("graph");
     }
     await store.put(place, "place");
-  }
-  await Promise.all([write(), done]);
-}
+  });

@@ -6,8 +6,8 @@ import type { GraphDocument } from "../document/types";
 import type { TargetField } from "../engine/machineApi";
 import { formatAmount, type Unit } from "../lib/amounts";
 import { clamp } from "../lib/collections";
-import { machineOf } from "../state/machine";
-import { DEFAULT_TARGET, useResults } from "../state/results";
+import { DEFAULT_TARGET, machineOf } from "../state/machine";
+import { useResults } from "../state/results";
 
 export interface Setting {
   /** As `sweep` knows it. */

@@ -97,7 +97,7 @@ export function nonFiniteBars({ nans, infinities }: Statistics, ofErrors: boolea
 }
 
 /** The chance that a sample lies in `[low, high]`. */
-export type Chance = (low: number, high: number) => number;
+type Chance = (low: number, high: number) => number;
 
 /** By the series Φ(z) = ½ + φ(z) (z + z³/3 + z⁵/15 + …), whose terms all have one sign. */
 function normalBelow(z: number) {

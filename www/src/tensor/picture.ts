@@ -14,8 +14,8 @@ import type { Summary } from "./summary";
 const NEAR_REGION_PIXELS = 6;
 
 export type Span = [begin: number, end: number];
-export type Brush = NonNullable<Selection["valueRange"]> & { of: Quantity };
-export type PictureRequest = ReturnType<typeof requestFor>;
+type Brush = NonNullable<Selection["valueRange"]> & { of: Quantity };
+type PictureRequest = ReturnType<typeof requestFor>;
 
 export interface Picture {
   request: PictureRequest;

@@ -32,7 +32,7 @@ const DEFINITIONS = {
   vertex: "One piece of work on one tile. A compute step runs many at once.",
 };
 
-export type TermName = keyof typeof DEFINITIONS;
+type TermName = keyof typeof DEFINITIONS;
 
 /** A word of the trade, with its definition on focus or hover. Never put one inside a control. */
 export const Term = ({ of, children = of }: { of: TermName; children?: ReactNode }) => (

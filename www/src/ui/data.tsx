@@ -83,5 +83,5 @@ export const Name = ({ text }: { text: string }) =>
       <bdi>{text}</bdi>
     </span>
   ) : (
-    text
+    <bdi>{text}</bdi>
   );

@@ -5,7 +5,7 @@
 // The page fetches the library and the engine and hands them over, so no server needs CORS.
 
 import wasmAddress from "tilescope/engine.wasm?url";
-import { bytesOf, fetchFile } from "../../lib/bytes";
+import { fetchFile } from "../../lib/bytes";
 import { isRecord } from "../../lib/collections";
 import { type Job, LONGEST_TEXT, type LogLine, MOST_LOG_LINES, type Outcome } from "./messages";
 import runnerAddress from "./runner.ts?worker&url";
@@ -37,8 +37,8 @@ const FRAME = `<!doctype html>
 
 async function prepare() {
   const [code, wasm] = await Promise.all([
-    fetchFile(runnerAddress).then(bytesOf),
-    fetchFile(wasmAddress).then(bytesOf),
+    fetchFile(runnerAddress).then((file) => file.text()),
+    fetchFile(wasmAddress).then(async (file) => new Uint8Array(await file.arrayBuffer())),
   ]);
   const frame = Object.assign(document.createElement("iframe"), {
     title: "Script sandbox",
@@ -50,7 +50,7 @@ async function prepare() {
     frame.onload = resolve;
     document.body.append(frame);
   });
-  return { frame, wasm, runner: `${new TextDecoder().decode(code)}\n//# sourceURL=runner.js` };
+  return { frame, wasm, runner: `${code}\n//# sourceURL=runner.js` };
 }
 
 let prepared: ReturnType<typeof prepare> | undefined;

@@ -3,7 +3,7 @@
 
 import * as tilescope from "tilescope";
 import { gradientName } from "../../document/gradients";
-import { LARGEST_GENERATED_WEIGHT } from "../../engine/values";
+import { MOST_GENERATED_ELEMENTS } from "../../engine/limits";
 import { toBase64 } from "../../lib/bytes";
 import { isRecord } from "../../lib/collections";
 import { elementCount } from "../../lib/shape";
@@ -45,7 +45,7 @@ const noting =
   (first: First, ...rest: Rest) => {
     const tensor = add(first, ...rest);
     noteLine(tensor.id);
-    const isFillable = elementCount(tensor.shape) <= LARGEST_GENERATED_WEIGHT;
+    const isFillable = elementCount(tensor.shape) <= MOST_GENERATED_ELEMENTS;
     const recipe = isFillable && recipeBehind(first, tensor);
     const { graph, id } = tensor;
     if (recipe) recipes.set(graph, (recipes.get(graph) ?? new Map()).set(id, recipe));

@@ -1,7 +1,7 @@
 // A graph as a script on the public API: to read, to edit in the page, or to run in Node.
 
 import { strToU8 } from "fflate";
-import { mapBodies, runInputs } from "../../document/bodies";
+import { mapOps, runInputs } from "../../document/bodies";
 import { keptInFloat32 } from "../../document/float16";
 import { gradientName, withDerived } from "../../document/gradients";
 import { tensorNames } from "../../document/queries";
@@ -11,8 +11,8 @@ import { missingWeightFiles, placeApart } from "../../document/weights";
 import { fromBase64, toBase64 } from "../../lib/bytes";
 import { comment, literal, property, quote } from "../../lib/javascript";
 import { archiveOf } from "../archives";
-import { checkGraph } from "../files";
-import { badFile } from "../outside";
+import { checkGraph } from "../data";
+import { badFile } from "../failure";
 import { hasFunctions, writeCalls, writeFile } from "./statements";
 import { Values } from "./values";
 import { Writer } from "./writer";
@@ -107,8 +107,9 @@ export function scriptFor(graph: GraphDocument, scriptName: string) {
     );
   const opLines = new Map(linesOf("op"));
   const packed = files.map(([name, bytes]) => [name, toBase64(bytes())]);
-  const { ops, graphs } = mapBodies(graph, (body) => ({
-    ops: body.ops.map((op) => ({ ...op, source: `${scriptName}:${opLines.get(op.name)}` })),
+  const { ops, graphs } = mapOps(graph, (op) => ({
+    ...op,
+    source: `${scriptName}:${opLines.get(op.name)}`,
   }));
   return {
     ops,

@@ -2,14 +2,14 @@
 
 import { type HostTensorLike, readTensor, writeNpy } from "tilescope";
 import { freshName } from "../../document/queries";
-import { GENERATORS, recipeOf } from "../../document/recipes";
+import { GENERATORS, isGenerator, recipeOf } from "../../document/recipes";
 import type { GraphDocument, SourceEntry } from "../../document/types";
 import { MOST_LISTED_VALUES, placeApart } from "../../document/weights";
 import { own } from "../../lib/collections";
 import { fileName } from "../../lib/download";
 import { braces, literal, propertiesOf, quote } from "../../lib/javascript";
 import { elementCount } from "../../lib/shape";
-import { badFile } from "../outside";
+import { badFile } from "../failure";
 import { npyOf, valuesOf } from "../values";
 import { packedBytesOf } from "../weights";
 import type { Writer } from "./writer";
@@ -75,7 +75,7 @@ export class Values {
     const apart = placeApart(entry);
     const isLacking = apart ? !own(this.graph.ui.weights, apart.file) : data === undefined;
     if (!recipe && isLacking) return { code: "null" };
-    if (recipe && recipe.kind !== "values" && recipe.kind !== "file") {
+    if (isGenerator(recipe)) {
       const { kind } = recipe;
       const full = Object.assign({ kind }, GENERATORS[kind], recipe);
       const generate = this.writer.api("generateTensor");
