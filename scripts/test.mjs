@@ -8,7 +8,13 @@ import { findChromedriver, findChromium, INSTALL_CHROMIUM } from "./lib/chromium
 import { ensurePackages } from "./lib/packages.mjs";
 import { main, readJson, root, run, runNode, runPackage, ScriptError } from "./lib/process.mjs";
 import { hasPython, INSTALL_PYTHON, installPopxl, pythonWith } from "./lib/python.mjs";
-import { ensureRust, ensureWasmBindgen, ensureWasmPack, wasmEnv } from "./lib/rust.mjs";
+import {
+  ensureRust,
+  ensureWasmBindgen,
+  ensureWasmPack,
+  UNOPTIMISED,
+  wasmEnv,
+} from "./lib/rust.mjs";
 import { hasSharedData, SHARED_DATA } from "./lib/shared-data.mjs";
 import { once, runSteps, Skip } from "./lib/steps.mjs";
 
@@ -35,7 +41,11 @@ async function rustTests(command, args, env) {
 
 async function wasmPackTests(args, env) {
   await wasmTools();
-  return rustTests("wasm-pack", ["test", "--mode", "no-install", ...args], { ...wasmEnv, ...env });
+  return rustTests("wasm-pack", ["test", "--mode", "no-install", ...args], {
+    ...wasmEnv,
+    ...UNOPTIMISED,
+    ...env,
+  });
 }
 
 function need(what, program) {

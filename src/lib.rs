@@ -4,7 +4,7 @@
 
 pub use tilescope_machine::{error, sim, storage, tensor, tile, vertex};
 
-use tilescope_machine::{json, measure, sort};
+use tilescope_machine::{json, measure, sort, spelling};
 
 mod words;
 

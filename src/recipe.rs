@@ -7,8 +7,8 @@ use rand::{RngExt, SeedableRng};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::error::{Result, ensure, refusal};
-use crate::tensor::{HostTensor, Spec, try_buffer};
+use crate::error::{Result, ensure};
+use crate::tensor::{HostTensor, Spec};
 
 /// Values are made as float64 and converted a block at a time.
 const BLOCK_ELEMENTS: u64 = 4096;
@@ -79,8 +79,7 @@ impl Recipe {
 
 fn fill(spec: Spec, mut value: impl FnMut(u64) -> f64) -> Result<HostTensor> {
     spec.check_limits()?;
-    let mut bytes = try_buffer(spec.bytes())
-        .ok_or_else(|| refusal!(TooLarge, "there is no room for the {} bytes of {spec}", spec.bytes()))?;
+    let mut bytes = spec.buffer()?;
     let (count, is_float) = (spec.elements(), spec.dtype.is_float());
     for first in (0..count).step_by(BLOCK_ELEMENTS as usize) {
         let mut block = vec![0.0; BLOCK_ELEMENTS.min(count - first) as usize];

@@ -2,6 +2,8 @@
 //!
 //! These run in a debug build, where an arithmetic overflow is a panic.
 
+#![cfg(not(target_arch = "wasm32"))]
+
 use bytes::Bytes;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};

@@ -131,7 +131,7 @@ fn a_tensor_of_2_to_the_33_elements_compiles_and_is_refused_a_run() {
     assert_eq!(mapping.iter().flatten().map(|[begin, end]| end - begin).sum::<u64>(), elements);
     let owner = session.inspector().view("y").unwrap().owner(elements - 1);
     assert_eq!(mapping[owner as usize].last().unwrap()[1], elements);
-    assert_eq!(session.check_fit().unwrap_err().code, tilescope::Code::OutOfMemory);
+    assert_eq!(session.check_runnable().unwrap_err().code, tilescope::Code::OutOfMemory);
 }
 
 #[cfg(target_arch = "wasm32")]

@@ -1,5 +1,6 @@
 // Checks of JavaScript's own types, and the way from arguments to the JSON that the engine checks.
 
+import { didYouMean } from "./engine.js";
 import { TilescopeError } from "./error.js";
 import type { ErrorCode } from "./generated/types.js";
 
@@ -33,7 +34,7 @@ export function entriesOf(value: unknown, code: ErrorCode, subject: string): [st
 export function checkOptions(options: unknown, subject: string, known: readonly string[]): void {
   for (const [key] of entriesOf(options, "invalid_option", `the options of ${subject}`)) {
     if (known.includes(key)) continue;
-    const message = `${subject} has no option "${key}"; its options are ${known.join(", ")}`;
+    const message = `${subject} has no option "${key}"${didYouMean(key, known)}; its options are ${known.join(", ")}`;
     throw new TilescopeError("invalid_option", message, { path: key });
   }
 }
@@ -46,6 +47,12 @@ export function asBytes(value: unknown): Uint8Array | undefined {
     return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
   }
   return classOf(value).endsWith("ArrayBuffer") ? new Uint8Array(value as ArrayBuffer) : undefined;
+}
+
+export function toBytes(value: unknown, subject: string): Uint8Array {
+  const bytes = asBytes(value);
+  if (bytes) return bytes;
+  throw expected("invalid_file", subject, "a Uint8Array or an ArrayBuffer", value);
 }
 
 /** Keeps what `JSON.stringify` would drop or mangle, in the graph file's spelling. */

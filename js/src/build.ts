@@ -2,6 +2,7 @@
 
 import { checkOptions, entriesOf, expected, isList, isRecord, show, toJson } from "./arguments.js";
 import { addToSequence, currentContext, precedingOps } from "./context.js";
+import { didYouMean } from "./engine.js";
 import { TilescopeError } from "./error.js";
 import type { DType, ErrorCode, Mapping, TensorInfo } from "./generated/types.js";
 import type { Graph } from "./graph.js";
@@ -197,8 +198,9 @@ export function addNamedOp(
   for (const [key, value] of entriesOf(options, "invalid_attribute", `${subject}: the options`)) {
     if (COMMON_OPTIONS.includes(key)) continue;
     if (!Object.hasOwn(signature.options, key)) {
-      const known = [...Object.keys(signature.options), ...COMMON_OPTIONS].join(", ");
-      throw refusal("invalid_attribute", `unknown option "${key}"; the options are: ${known}`);
+      const known = [...Object.keys(signature.options), ...COMMON_OPTIONS];
+      const fault = `unknown option "${key}"${didYouMean(key, known)}`;
+      throw refusal("invalid_attribute", `${fault}; the options are: ${known.join(", ")}`);
     }
     const name = signature.options[key] as string;
     if (value instanceof Tensor) inputs.push([name, referTo(value, graph)]);

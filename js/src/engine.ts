@@ -51,6 +51,10 @@ export function call<T>(action: (exports: typeof engine) => T): T {
   }
 }
 
+/** @internal Words to follow a misspelt name in a message, if one of `known` is near it. */
+export const didYouMean = (name: string, known: readonly string[]): string =>
+  call((engine) => engine.didYouMean(name, [...known]));
+
 /** What each op takes and gives. */
 export const opSchemas = (): OpSchema[] => call((engine) => engine.opSchemas());
 

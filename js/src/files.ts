@@ -1,11 +1,27 @@
 // Models and tensors from bytes, and tensors to bytes. Reading and writing files is the caller's job.
+// `.npz` archives are read by npz.ts.
 
-import { asBytes, checkOptions, entriesOf, expected, isRecord, toJson } from "./arguments.js";
+import {
+  asBytes,
+  checkOptions,
+  entriesOf,
+  expected,
+  isRecord,
+  toBytes,
+  toJson,
+} from "./arguments.js";
+import { type Like, withShape, withType } from "./conform.js";
 import { call } from "./engine.js";
 import type { TilescopeError } from "./error.js";
 import type { DType, Mapping, ModelDescription, Recipe, Validation } from "./generated/types.js";
 import type { GraphFile } from "./graph-file.js";
-import { type HostTensor, type HostTensorLike, toHostTensor, toNamedTensors } from "./host.js";
+import {
+  type HostTensor,
+  type HostTensorLike,
+  isDType,
+  toHostTensor,
+  toNamedTensors,
+} from "./host.js";
 import { Ir, storedGraphOf } from "./ir.js";
 
 type Bytes = ArrayBufferView | ArrayBuffer;
@@ -26,24 +42,36 @@ export interface LoadOptions {
   externalData?: Record<string, Bytes>;
 }
 
+export interface ReadTensorOptions {
+  /** The input that the file is for. The tensor gets its type, and a CSV table its shape too. */
+  like?: Like;
+  /** Told of each conversion. */
+  onNotice?: (text: string) => void;
+}
+
+/** @internal As much of a file as `identify` looks at. */
+export const OPENING_BYTES = 512;
+
+/** @internal Refuses a foreign file, or too large a one, before it is copied or even read. */
+export const identify = (opening: Uint8Array, size = opening.length) => ({
+  isTable: call((engine) => engine.identifyFile(opening.subarray(0, OPENING_BYTES), size)),
+});
+
 /** @internal */
 export function toSource(source: unknown, kind = "graph"): string | Uint8Array {
   if (typeof source === "string") return source;
   if (isRecord(source)) return toJson(source, "invalid_file", `the ${kind}`);
   const bytes = asBytes(source);
-  if (bytes) return bytes;
+  if (bytes) {
+    identify(bytes);
+    return bytes;
+  }
   throw expected(
     "invalid_file",
     kind === "graph" ? "a model" : `a ${kind}`,
     `a ${kind} object, text or bytes`,
     source,
   );
-}
-
-function toBytes(value: unknown, subject: string): Uint8Array {
-  const bytes = asBytes(value);
-  if (bytes) return bytes;
-  throw expected("invalid_file", subject, "a Uint8Array or an ArrayBuffer", value);
 }
 
 /** Reads a graph file or imports an ONNX model. */
@@ -102,8 +130,20 @@ export function validate(graph: ModelSource): Validation {
 }
 
 /** Reads a `.npy` file, a CSV file or an ONNX `TensorProto`. */
-export function readTensor(bytes: Bytes): HostTensor {
-  return call((engine) => engine.readTensor(toBytes(bytes, "a tensor's file")));
+export function readTensor(bytes: Bytes, options: ReadTensorOptions = {}): HostTensor {
+  checkOptions(options, "readTensor", ["like", "onNotice"]);
+  const { like, onNotice } = options;
+  if (like !== undefined && !(isDType(like?.dtype) && Array.isArray(like.shape ?? []))) {
+    throw expected("invalid_option", "readTensor: like", "{ dtype, shape }", like);
+  }
+  if (onNotice !== undefined && typeof onNotice !== "function") {
+    throw expected("invalid_option", "readTensor: onNotice", "a function", onNotice);
+  }
+  const file = toBytes(bytes, "a tensor's file");
+  const { isTable } = identify(file);
+  const tensor: HostTensor = call((engine) => engine.readTensor(file));
+  if (!like) return tensor;
+  return withType(isTable ? withShape(tensor, like, onNotice) : tensor, like, onNotice);
 }
 
 /** The bytes of a `.npy` file. */

@@ -40,6 +40,9 @@ export interface Float16Bits {
   bits: Uint16Array;
 }
 
+export const isDType = (name: unknown): name is DType =>
+  typeof name === "string" && Object.hasOwn(ARRAYS, name);
+
 type Refuse = (fault: string) => never;
 
 function refuser(subject: string, name?: string): Refuse {
@@ -93,10 +96,10 @@ function toIntegers(dtype: DType, values: ArrayLike<unknown>, refuse: Refuse) {
 
 /** Checks a tensor's type, and that `data` has an element for each of its shape's. */
 function checkSpec(tensor: Record<string, unknown>, data: unknown, refuse: Refuse) {
-  if (typeof tensor.dtype !== "string" || !Object.hasOwn(ARRAYS, tensor.dtype)) {
+  if (!isDType(tensor.dtype)) {
     refuse(`dtype must be one of ${Object.keys(ARRAYS).join(", ")}, found ${show(tensor.dtype)}`);
   }
-  const dtype = tensor.dtype as DType;
+  const dtype = tensor.dtype;
   if (!isList(tensor.shape)) refuse(`shape must be an array, found ${show(tensor.shape)}`);
   const shape = Array.from(tensor.shape, (size) =>
     Number.isSafeInteger(size) && Number(size) >= 0
@@ -153,5 +156,5 @@ export function dtypeOfArray(values: unknown): DType | undefined {
   const dtype = classOf(values)
     .replace(/^Big|(Clamped)?Array$/g, "")
     .toLowerCase();
-  return Object.hasOwn(ARRAYS, dtype) ? (dtype as DType) : undefined;
+  return isDType(dtype) ? dtype : undefined;
 }

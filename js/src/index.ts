@@ -1,7 +1,7 @@
 // The package's public surface. docs/api.md describes it.
 
 import { autodiff } from "./autodiff.js";
-import { toFloat16, toFloat32, withGradients } from "./transforms.js";
+import { toFloat16, toFloat32 } from "./transforms.js";
 
 export type { Answer } from "./answers.js";
 export type { AutodiffOptions, ExpectedConnection, GradGraphInfo } from "./autodiff.js";
@@ -12,7 +12,7 @@ export { compareProfiles, compareTensors } from "./compare.js";
 export { inSequence, ioTiles, ipu, nameScope } from "./context.js";
 export { init, opSchemas, targets } from "./engine.js";
 export { TilescopeError } from "./error.js";
-export type { LoadOptions, ModelSource } from "./files.js";
+export type { LoadOptions, ModelSource, ReadTensorOptions } from "./files.js";
 export {
   describeModel,
   generateTensor,
@@ -68,7 +68,7 @@ export type { Sweep, SweepOptions, SweepRow, SweepValue } from "./sweep.js";
 export { sweep } from "./sweep.js";
 export type { TensorSpec } from "./tensor.js";
 export { Tensor } from "./tensor.js";
-export { withGradients };
+export { withGradients } from "./transforms.js";
 
 /** Functions that make a new Ir from one, and `autodiff`, which adds a graph to its own. */
-export const transforms = Object.freeze({ autodiff, toFloat16, toFloat32, withGradients });
+export const transforms = Object.freeze({ autodiff, toFloat16, toFloat32 });

@@ -58,7 +58,7 @@ export class Session {
     inputs: Inputs = {},
     options: RunOptions<F> = {},
   ): Run<Output<F>> {
-    this.#use((session) => session.checkFit());
+    this.checkRunnable();
     checkOptions(options, "a run", ["watch", "precision", "float16"]);
     const { watch = [], precision = false, float16 = "values" } = options;
     if (float16 !== "values" && float16 !== "bits") {
@@ -80,6 +80,11 @@ export class Session {
     const run = new Run<Output<F>>((action) => this.#use(action), Object.fromEntries(outputs));
     this.#run = run;
     return run;
+  }
+
+  /** @internal Refuses a run that the tiles or this computer have no room for. */
+  checkRunnable(): void {
+    this.#use((session) => session.checkRunnable());
   }
 
   /** Gives a variable the value that the next run starts from. An unfinished run is cancelled. */

@@ -54,6 +54,13 @@ fn arrange(count: usize, compare: &dyn Fn(usize, usize) -> Ordering, swap: &mut 
     }
 }
 
+/// As `collect`, which would bring the standard sort with it for each type.
+pub fn ordered_set<T: Ord>(items: impl Iterator<Item = T>) -> std::collections::BTreeSet<T> {
+    let mut set = std::collections::BTreeSet::new();
+    set.extend(items);
+    set
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,16 +10,6 @@ const TYPES = {
   floats: "number | readonly number[]",
 };
 
-/** As in PopXL, these return all of their outputs. Every other op returns its first. */
-const RETURNS_ALL = new Set([
-  "split_random_seed",
-  "split",
-  "topk",
-  "lstm",
-  "gru",
-  "rnn",
-  "batch_norm",
-]);
 /** In these lists, null leaves an entry open. */
 const OPEN_LISTS = new Set(["slice.start", "slice.stop", "slice.step"]);
 
@@ -75,7 +65,7 @@ function opFunction(schema) {
   const variadic = schema.operands.find((operand) => operand.variadic)?.name;
   const typeOf = (operand) => (operand === variadic ? "readonly Tensor[]" : "Tensor");
   const listed = variadic ? `, variadic: "${variadic}"` : "";
-  const returnsAll = RETURNS_ALL.has(schema.name);
+  const { returnsAll } = schema;
   return [
     comment(schema.summary),
     `export function ${name}(`,

@@ -8,6 +8,9 @@ import { ensureRust, ensureWasmBindgen, WASM_TARGET, wasmEnv } from "./rust.mjs"
 
 const stdout = process.stderr;
 
+/** For the fuzzers: an engine that runs the verifier, and in which an overflow of a size is a fault. */
+const isChecked = Boolean(process.env.TILESCOPE_CHECKED);
+
 /** The few of Binaryen's passes that pay for their time. */
 const TIDYING = [
   "--duplicate-function-elimination",
@@ -36,11 +39,13 @@ export async function buildEngine() {
   announce("Building the engine");
   // As a cdylib alone, so that what only the Rust API needs is dropped.
   const crate = ["--package", "tilescope", "--lib", "--crate-type", "cdylib"];
-  await run("cargo", ["rustc", "--release", ...crate, "--target", WASM_TARGET], { env: wasmEnv });
+  const profile = isChecked ? [] : ["--release"];
+  await run("cargo", ["rustc", ...profile, ...crate, "--target", WASM_TARGET], { env: wasmEnv });
   const metadata = JSON.parse(capture("cargo", ["metadata", "--no-deps", "--format-version=1"]));
-  const module = path.join(metadata.target_directory, WASM_TARGET, "release", "tilescope.wasm");
+  const folder = path.join(metadata.target_directory, WASM_TARGET, isChecked ? "debug" : "release");
+  const module = path.join(folder, "tilescope.wasm");
   await run("wasm-bindgen", ["--target", "web", "--out-dir", "pkg", module], { stdout });
-  await compact(fromRoot("pkg", "tilescope_bg.wasm"));
+  if (!isChecked) await compact(fromRoot("pkg", "tilescope_bg.wasm"));
   // `wasm-pack build` leaves this file, and `npm pack` would then omit the whole engine.
   rmSync(fromRoot("pkg", ".gitignore"), { force: true });
 }

@@ -34,7 +34,8 @@ const { root: schema } = protobuf.parse(`
   message Opset { optional string domain = 1; optional int64 version = 2; }
   message Function {
     optional string name = 1; repeated string input = 4; repeated string output = 5;
-    repeated Node node = 7; optional string domain = 10; repeated Attribute attributeProto = 11;
+    repeated Node node = 7; repeated Opset opsetImport = 9; optional string domain = 10;
+    repeated Attribute attributeProto = 11;
   }
   message Model {
     optional int64 irVersion = 1; optional string producerName = 2; optional Graph graph = 7;
@@ -124,15 +125,16 @@ function graphProto({ inputs = {}, weights = {}, nodes, outputs, declared = {} }
 
 /**
  * `inputs`, `weights`, `outputs` and the `declared` intermediates map names to tensors. A weight
- * may name an `external` file.
+ * may name an `external` file. `header` overrides fields of the model itself.
  */
-export function encodeModel({ opset = 17, functions = [], ...graph }) {
+export function encodeModel({ opset = 17, functions = [], header = {}, ...graph }) {
   return encode("Model", {
     irVersion: opset >= 21 ? 10 : 8,
     producerName: "tilescope",
     opsetImport: [{ domain: "", version: opset }],
     graph: graphProto(graph),
     functions,
+    ...header,
   });
 }
 

@@ -1,11 +1,11 @@
 // Sets up the JavaScript side: the version of Node, and node_modules.
 
 import { existsSync } from "node:fs";
-import { announce, fromRoot, readJson, runNpm, ScriptError } from "./process.mjs";
+import { announce, fromRoot, isOlder, readJson, runNpm, ScriptError } from "./process.mjs";
 
 function checkNodeVersion({ engines }) {
   const oldest = engines.node.replace(">=", "");
-  if (process.versions.node.localeCompare(oldest, "en", { numeric: true }) < 0) {
+  if (isOlder(process.versions.node, oldest)) {
     throw new ScriptError(
       `Tilescope needs Node ${oldest} or later, and this is ${process.versions.node}.\n` +
         "Get it from https://nodejs.org, or run: nvm install 20",

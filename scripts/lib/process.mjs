@@ -23,6 +23,9 @@ export const fromRoot = (...parts) => path.join(root, ...parts);
 
 export const readJson = (file) => JSON.parse(readFileSync(path.resolve(root, file), "utf8"));
 
+export const isOlder = (version, other) =>
+  version.localeCompare(other, "en", { numeric: true }) < 0;
+
 /** Progress goes to standard error, which leaves `npm pack --json` readable. */
 export function announce(text) {
   console.error(`\n==> ${text}`);

@@ -6,13 +6,14 @@ import {
   capture,
   findProgram,
   fromRoot,
+  isOlder,
   run,
   ScriptError,
   toolsFolder,
 } from "./process.mjs";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
-const WASM_PACK_VERSION = "0.15.1";
+const [OLDEST_WASM_PACK, WASM_PACK_VERSION] = ["0.14.0", "0.15.1"];
 
 /** A user's RUSTFLAGS replaces .cargo/config.toml's flags, which would turn SIMD off unseen. */
 const [, wasmFlags] = readFileSync(fromRoot(".cargo", "config.toml"), "utf8").match(
@@ -20,6 +21,9 @@ const [, wasmFlags] = readFileSync(fromRoot(".cargo", "config.toml"), "utf8").ma
 );
 export const wasmEnv =
   process.env.RUSTFLAGS === undefined ? {} : { RUSTFLAGS: `${process.env.RUSTFLAGS} ${wasmFlags}` };
+
+/** For builds that only do a little work, where optimising takes longer than it saves. */
+export const UNOPTIMISED = { CARGO_PROFILE_DEV_OPT_LEVEL: "0", CARGO_PROFILE_DEV_DEBUG: "false" };
 
 async function install(what, command, args, env) {
   announce(`Installing ${what}`);
@@ -51,7 +55,7 @@ function checkCompiler() {
   }
   const manifest = readFileSync(fromRoot("Cargo.toml"), "utf8");
   const oldest = manifest.match(/^rust-version = "(.+)"/m)?.[1];
-  if (oldest && version.localeCompare(oldest, "en", { numeric: true }) < 0) {
+  if (oldest && isOlder(version, oldest)) {
     throw new ScriptError(
       `Tilescope needs Rust ${oldest} or later, and this is ${version}. Update it with:\n` +
         "  rustup update stable",
@@ -88,7 +92,8 @@ export async function ensureWasmBindgen() {
 }
 
 export async function ensureWasmPack() {
-  if (capture("wasm-pack", ["--version"]) === `wasm-pack ${WASM_PACK_VERSION}`) return;
+  const found = capture("wasm-pack", ["--version"])?.split(" ")[1];
+  if (found && !isOlder(found, OLDEST_WASM_PACK)) return;
   await installCrate("wasm-pack", WASM_PACK_VERSION, ["--locked"]);
 }
 

@@ -26,12 +26,14 @@ export async function runSteps(steps) {
   const outcomes = [];
   for (const name of names) {
     announce(name);
-    outcomes.push({ name, ...(await outcomeOf(steps[name])) });
+    const began = Date.now();
+    const outcome = await outcomeOf(steps[name]);
+    outcomes.push({ name, ...outcome, seconds: Math.round((Date.now() - began) / 1000) });
   }
   announce("Summary");
   const width = Math.max(...names.map((name) => name.length));
-  for (const { name, verdict, detail } of outcomes) {
-    const start = `${verdict.padEnd(7)}  ${name.padEnd(width)}  `;
+  for (const { name, verdict, detail, seconds } of outcomes) {
+    const start = `${verdict.padEnd(7)}  ${name.padEnd(width)}  ${String(seconds).padStart(4)} s  `;
     console.log((start + detail.replaceAll("\n", `\n${" ".repeat(start.length)}`)).trimEnd());
   }
   if (outcomes.some(({ verdict }) => verdict === "FAILED")) process.exitCode = 1;

@@ -17,7 +17,6 @@ pub use schedule::Schedule;
 use crate::error::{Result, ensure, refusal};
 use crate::graph::{Aliases, Graph, NodeId, TensorId};
 use crate::lower::{Search, Settings};
-use crate::ops;
 use crate::storage::{Allocation, Liveness, Memory};
 use crate::tile::{Program, Target, View};
 
@@ -38,7 +37,7 @@ pub fn compile(graph: &Graph, target: Target, settings: Settings) -> Result<Comp
 }
 
 pub fn compile_in_order(graph: &Graph, schedule: Schedule, target: Target, settings: Settings) -> Result<Compiled> {
-    let is_planned = |name: &str| graph.find_node(name).is_some_and(|id| ops::is_planned(graph.node(id).schema));
+    let is_planned = |name: &str| graph.find_node(name).is_some_and(|id| graph.node(id).schema.is_planned);
     if let Some(name) = settings.plans.keys().find(|name| !is_planned(name)) {
         return Err(refusal!(InvalidOption, "plans names \"{name}\", which is no matmul or convolution of the graph")
             .at_path(format!("plans.{name}")));

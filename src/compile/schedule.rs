@@ -7,7 +7,6 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::graph::{Graph, GraphId, Node, NodeId, TensorId, TensorKind};
-use crate::ops;
 use crate::sort::Sort;
 
 /// By graph: its ops in the order that they run.
@@ -62,7 +61,7 @@ struct Problem {
 }
 
 fn shares_memory(node: &Node) -> bool {
-    node.schema.in_place || (node.schema.category == ops::RESHAPE.category && node.inputs.present().count() == 1)
+    node.schema.in_place || (node.schema.is_view && node.inputs.present().count() == 1)
 }
 
 impl Problem {

@@ -4,21 +4,6 @@ use crate::error::{Result, bail, ensure, refusal};
 use crate::tensor::HostTensor;
 use crate::words::parse_float;
 
-/// The text of a file, unless it is binary.
-pub fn as_text(bytes: &[u8]) -> Option<String> {
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        _ if super::is_binary(bytes) => return None,
-        // Only a header can hold other than ASCII, and it is skipped whatever its encoding.
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
-    Some(text)
-}
-
 /// Reads float64 `[rows, columns]`. Leading rows of words, comments and blank lines are skipped.
 pub fn read(text: &str) -> Result<HostTensor> {
     // Comments become blank lines, so that lines keep their numbers. `#DIV/0!` is no comment.
@@ -28,7 +13,7 @@ pub fn read(text: &str) -> Result<HostTensor> {
     let text = lines.join("\n");
     // A title may hold any sign, but the last line holds numbers.
     let last = lines.iter().rev().find(|line| !line.trim().is_empty()).unwrap_or(&"");
-    let delimiter = *b"\t;, ".iter().find(|&&sign| last.trim().contains(char::from(sign))).unwrap_or(&b',');
+    let delimiter = delimiter_of(last.trim());
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
@@ -80,6 +65,16 @@ pub fn read(text: &str) -> Result<HostTensor> {
         bail!(InvalidFile, "expected a .npy file or rows of numbers, found text that starts \"{opening:.60}\"");
     };
     HostTensor::from_elements(&[(values.len() / width) as u64, width as u64], &values)
+}
+
+/// Of the signs in a row of numbers, the first that parts it into numbers, or else the first.
+fn delimiter_of(row: &str) -> u8 {
+    let present = || b"\t;, ".iter().copied().filter(|&sign| row.contains(char::from(sign)));
+    let parts = |&sign: &u8| {
+        let mut cells = row.split(char::from(sign)).map(|cell| cell.trim_matches([' ', '"']));
+        cells.all(|cell| cell.is_empty() || number(cell, sign).is_some())
+    };
+    present().find(parts).or_else(|| present().next()).unwrap_or(b',')
 }
 
 /// Where spaces part the cells, a title such as `Run 3` is several of them.

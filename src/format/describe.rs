@@ -36,6 +36,8 @@ pub struct ModelInput {
 pub struct ModelDescription {
     pub format: ModelFormat,
     pub inputs: Vec<ModelInput>,
+    /// Their names as the file lists them, which may be twice.
+    pub outputs: Vec<String>,
     /// The files that hold its weights, named as `externalData` must name them.
     pub external_files: Vec<String>,
 }

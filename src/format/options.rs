@@ -6,9 +6,11 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::identify::{FETCH, LFS_POINTER};
 use crate::error::{Code, Result, ensure, refusal};
 use crate::graph::Graph;
 use crate::json;
+use crate::spelling::did_you_mean;
 use crate::tensor::{DType, HostTensor, Spec};
 use crate::tile::Mapping;
 
@@ -47,9 +49,17 @@ impl LoadOptions {
         Ok(Some(value.clone()))
     }
 
+    /// Weights may hold any bytes, so of the foreign files only a pointer to them can be told.
+    pub(super) fn external_file(&self, file: &str) -> Result<Option<&Bytes>> {
+        let bytes = self.external_data.get(file);
+        let is_pointer = bytes.is_some_and(|bytes| bytes.starts_with(LFS_POINTER.as_bytes()));
+        ensure!(!is_pointer, InvalidFile, "\"{file}\" is a Git LFS pointer; {FETCH}");
+        Ok(bytes)
+    }
+
     /// A tensor's values from another file, or `None` if that file was not given.
     pub(super) fn external(&self, file: &str, offset: u64, spec: &Spec) -> Result<Option<HostTensor>> {
-        let Some(bytes) = self.external_data.get(file) else { return Ok(None) };
+        let Some(bytes) = self.external_file(file)? else { return Ok(None) };
         let (end, length) = (offset.saturating_add(spec.bytes()), bytes.len() as u64);
         ensure!(end <= length, InvalidFile, "{spec} takes bytes {offset} to {end} of \"{file}\", which has {length}");
         raw_tensor(spec.clone(), bytes.slice(offset as usize..end as usize)).map(Some)
@@ -58,8 +68,9 @@ impl LoadOptions {
 
 fn check_keys<'a>(option: &str, mut keys: impl Iterator<Item = &'a String>, noun: &str, known: &[&str]) -> Result<()> {
     let Some(name) = keys.find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
+    let hint = did_you_mean(name, &mut known.iter().copied());
     let others = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-    let error = refusal!(InvalidOption, "{option}: the model has no {noun} \"{name}\"; it has {others}");
+    let error = refusal!(InvalidOption, "{option}: the model has no {noun} \"{name}\"{hint}; it has {others}");
     Err(error.at_path(format!("{option}.{name}")))
 }
 

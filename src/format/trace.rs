@@ -18,6 +18,7 @@ const MAX_TILE_EVENTS: usize = 1 << 20;
 /// Turns cycles into microseconds that add up exactly, so that slices which touch never overlap.
 struct Clock {
     hertz: f64,
+    total_cycles: u64,
     /// A power of two, of which every time is a multiple.
     grain: f64,
 }
@@ -25,11 +26,15 @@ struct Clock {
 impl Clock {
     fn new(hertz: u64, total_cycles: u64) -> Self {
         let total = total_cycles.max(1) as f64 * 1e6 / hertz as f64;
-        Self { hertz: hertz as f64, grain: libm::ldexp(1.0, libm::ilogb(total) - 50) }
+        Self { hertz: hertz as f64, total_cycles, grain: libm::ldexp(1.0, libm::ilogb(total) - 50) }
     }
 
     fn microseconds(&self, cycles: u64) -> f64 {
-        (cycles as f64 * 1e6 / self.hertz / self.grain).round() * self.grain
+        // Perfetto rounds a start and a length to nanoseconds apart, and drops a slice that then overlaps.
+        // Nothing follows the run's end, so that stays exact.
+        let [exact, end] = [cycles, self.total_cycles].map(|cycles| cycles as f64 * 1e9 / self.hertz);
+        let nanoseconds = if cycles < self.total_cycles { exact.round().min(end.floor()) } else { exact };
+        (nanoseconds / 1e3 / self.grain).round() * self.grain
     }
 
     fn span(

@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{AttributeSchema, Graph, OpSchema};
 use crate::error::{Result, bail, ensure, refusal};
+use crate::spelling;
 use crate::tensor::DType;
 use crate::words::parse_float;
 
@@ -44,8 +45,7 @@ impl<'a> Attributes<'a> {
     pub(super) fn check(graph: &'a Graph, schema: &'static OpSchema, given: &'a Map<String, Value>) -> Result<Self> {
         let known: Vec<&str> = schema.attributes.iter().map(|attribute| attribute.name).collect();
         if let Some(name) = given.keys().find(|name| !known.contains(&name.as_str())) {
-            ensure!(!known.is_empty(), InvalidAttribute, "unknown attribute \"{name}\"; this op has no attributes");
-            bail!(InvalidAttribute, "unknown attribute \"{name}\"; the attributes are: {}", known.join(", "));
+            bail!(InvalidAttribute, "{}", spelling::unknown("attribute", name, &known));
         }
         Ok(Self { graph, schema, given })
     }

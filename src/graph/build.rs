@@ -10,8 +10,17 @@ use super::{
     TensorId, TensorKind, in_op,
 };
 use crate::error::{Result, ensure, refusal};
+use crate::spelling;
 use crate::tensor::{HostTensor, Spec};
 use crate::tile::Mapping;
+
+/// Of all the graphs of a program together.
+const MAX_OPS: usize = 250_000;
+
+pub fn check_op_count(count: usize) -> Result<()> {
+    ensure!(count <= MAX_OPS, TooLarge, "a program may have {MAX_OPS} ops, and this one has more");
+    Ok(())
+}
 
 /// A request to add one op.
 #[derive(Clone)]
@@ -47,6 +56,19 @@ impl OpCall {
             location: Location::default(),
             after: Vec::new(),
             source: None,
+        }
+    }
+
+    /// A call of a node's op on other tensors, with its names and its place left open.
+    pub fn like(node: &Node, copy_of: &dyn Fn(TensorId) -> Handle) -> Self {
+        let operands = node.inputs.positions();
+        Self {
+            inputs: operands
+                .map(|(position, &id)| (node.schema.operand(position).name.to_owned(), copy_of(id)))
+                .collect(),
+            scope: node.scope.clone(),
+            source: node.source.clone(),
+            ..Self::new(node.schema, &[], node.attributes.clone().into())
         }
     }
 
@@ -89,6 +111,7 @@ impl Graph {
 
     /// Checks an op, infers its outputs and adds it.
     pub fn add_op(&mut self, call: OpCall) -> Result<Vec<Handle>> {
+        check_op_count(self.nodes.len() + 1)?;
         let (id, schema) = (NodeId::new(self.nodes.len()), call.schema);
         let name = call.name.clone().unwrap_or_else(|| self.unique_op_name(call.scope.as_deref(), schema.name));
         let place = (self.current, self.subgraph(self.current).nodes.len());
@@ -253,7 +276,7 @@ impl Graph {
         for (name, tensor) in &call.inputs {
             let position = operands.iter().position(|operand| operand.name == name).ok_or_else(|| {
                 let known: Vec<&str> = operands.iter().map(|operand| operand.name).collect();
-                refusal!(InvalidGraph, "unknown operand \"{name}\"; the operands are: {}", known.join(", "))
+                refusal!(InvalidGraph, "{}", spelling::unknown("operand", name, &known))
             })?;
             let tensor = Some(self.check_in_graph(&format!("operand {name}"), *tensor)?);
             if inputs[position].is_none() {

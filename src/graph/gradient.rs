@@ -125,7 +125,7 @@ impl Graph {
         let mut depends = vec![false; self.tensors().len()];
         sources.iter().for_each(|source| depends[source.index()] = true);
         for node in self.subgraph(subgraph).nodes.iter().map(|&id| self.node(id)) {
-            let follows = !std::ptr::eq(node.schema, stop) && node.inputs.present().any(|input| depends[input.index()]);
+            let follows = !node.is(stop) && node.inputs.present().any(|input| depends[input.index()]);
             for &output in &node.outputs {
                 depends[output.index()] |= follows && self.tensor(output).spec.dtype.is_float();
             }

@@ -1,4 +1,4 @@
-//! The op graph, after PopXL: what is computed, with no word of where or when.
+//! The op graph, after PopXL: what is computed, with no tile program yet.
 //!
 //! An op is checked when it is added and can only read tensors that exist by then, so the
 //! order of [`Graph::nodes`] is always a valid schedule. Subgraphs share the main graph's tables
@@ -25,7 +25,7 @@ use ts_rs::TS;
 
 pub use aliasing::Aliases;
 pub use attributes::{Attributes, float_to_json};
-pub use build::OpCall;
+pub use build::{OpCall, check_op_count};
 pub use gradient::Backward;
 pub use locations::{Location, Relocation, TileSet};
 pub use names::OpNames;
@@ -137,6 +137,12 @@ pub struct Node {
     pub is_relocation: bool,
     /// The positions of the operands that it overwrites.
     pub writes: Vec<usize>,
+}
+
+impl Node {
+    pub fn is(&self, schema: &OpSchema) -> bool {
+        std::ptr::eq(self.schema, schema)
+    }
 }
 
 /// The main graph with its subgraphs and streams.

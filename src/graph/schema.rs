@@ -24,6 +24,14 @@ pub struct OpSchema {
     pub in_place: bool,
     /// Made by autodiff rather than by users.
     pub internal: bool,
+    /// Its function in `ops` returns all of its outputs, and not only the first.
+    pub returns_all: bool,
+    /// Its result is its operands' elements in another arrangement.
+    #[serde(skip)]
+    pub is_view: bool,
+    /// It is one product, whose splits the option `plans` can pin.
+    #[serde(skip)]
+    pub is_planned: bool,
     #[serde(skip)]
     pub build: fn(&Attributes<'_>) -> Result<Rc<dyn Op>>,
 }
@@ -40,6 +48,9 @@ impl OpSchema {
         differentiable: false,
         in_place: false,
         internal: false,
+        returns_all: false,
+        is_view: false,
+        is_planned: false,
         build: |_| bail!(Internal, "the op's schema does not say how to build it"),
     };
 

@@ -9,11 +9,12 @@ use std::rc::Rc;
 use super::Lowering;
 use crate::error::{Result, ensure};
 use crate::tensor::shape::elements;
+use crate::tensor::shape::resized;
 use crate::tensor::{DType, Spec};
 use crate::tile::{ComputeSet, Layout, Placement, Vertex, View, even_cuts};
 
 /// Fewer tiles are used rather than give one less than this.
-const MIN_TILE_BYTES: u64 = 256;
+pub(super) const MIN_TILE_BYTES: u64 = 256;
 /// The last axis is cut no finer than this while memory allows, since short runs are slow to move.
 const GRAIN_BYTES: u64 = 16;
 /// What an element costs if it is one of several partials, and if it is one of several copies.
@@ -26,11 +27,6 @@ const MAX_WORK: u64 = 1 << 62;
 pub fn with_axis(view: &View, axis: usize, size: u64) -> View {
     let order: Vec<usize> = (1..=axis).chain([0]).chain(axis + 1..=view.shape().len()).collect();
     view.broadcast(&[&[size], view.shape()].concat()).permute(&order)
-}
-
-/// The shape with another size along one axis.
-pub fn resized(shape: &[u64], axis: usize, size: u64) -> Vec<u64> {
-    [&shape[..axis], &[size], &shape[axis + 1..]].concat()
 }
 
 /// The placement with a new axis at `axis`, along which the tile stays the same.
@@ -177,33 +173,5 @@ impl Lowering {
         let place = |lowering: &mut Self| division.grid(lowering, &[(size, parts * made_parts)]);
         let result = self.reduce_to(set, combine, &kept, &[dtype], Some(&place))?.remove(0);
         self.reshape(&result, &resized(&division.shape, axis, size))
-    }
-
-    /// A linear copy of a view that lies in short runs or in several pieces, and else the view.
-    pub fn tidied(&mut self, view: View) -> Result<View> {
-        let has_long_runs = |layout: &Layout| {
-            layout.row_pitches().is_empty() || layout.mean_run() * view.dtype().bytes() >= MIN_TILE_BYTES
-        };
-        if view.placement().is_some_and(|placement| has_long_runs(&placement.layout)) {
-            return Ok(view);
-        }
-        self.rearranged(&view)
-    }
-
-    /// Copies a view to where the user wants the op's result, or else to a linear variable.
-    pub fn rearranged(&mut self, view: &View) -> Result<View> {
-        let placement = self.result_placement(view.dtype(), view.shape());
-        self.copy_to("rearrange", view, &placement)
-    }
-
-    /// Where the user wants the op's result, or else a linear placement.
-    pub fn result_placement(&mut self, dtype: DType, shape: &[u64]) -> Placement {
-        self.wanted_as(shape).unwrap_or_else(|| self.linear(dtype, shape))
-    }
-
-    /// A result that holds one value throughout.
-    pub fn filled(&mut self, value: f64, dtype: DType, shape: &[u64]) -> Result<View> {
-        let placement = self.result_placement(dtype, shape);
-        self.fill(value, dtype, &placement)
     }
 }

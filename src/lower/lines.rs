@@ -6,8 +6,9 @@
 use std::rc::Rc;
 
 use super::Lowering;
-use super::lanes::{Division, Transform, repeated, resized, with_axis};
+use super::lanes::{Division, Transform, repeated, with_axis};
 use crate::error::Result;
+use crate::tensor::shape::resized;
 use crate::tensor::{DType, Spec};
 use crate::tile::{ComputeSet, View};
 use crate::vertex::{Expr, Map, Order, Rank, Resample, RunningSum, Sampling, Sequence, Sum};

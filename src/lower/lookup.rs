@@ -4,9 +4,10 @@
 use std::rc::Rc;
 
 use super::Lowering;
-use super::lanes::{Division, Transform, repeated, resized, with_axis};
+use super::lanes::{Division, Transform, repeated, with_axis};
 use crate::error::Result;
 use crate::tensor::Spec;
+use crate::tensor::shape::resized;
 use crate::tile::{ComputeSet, Placement, View, even_cuts};
 use crate::vertex::{Fold, Folding, Gather, Lookups, Scatter, Selection};
 

@@ -3,12 +3,41 @@
 use std::cmp::Reverse;
 
 use super::Lowering;
+use super::lanes::MIN_TILE_BYTES;
 use crate::error::{Result, refusal};
 use crate::tensor::DType;
-use crate::tile::{ComputeSet, Placement, Spread, View};
+use crate::tile::{ComputeSet, Layout, Placement, Spread, View};
 use crate::vertex::Map;
 
 impl Lowering {
+    /// A linear copy of a view that lies in short runs or in several pieces, and else the view.
+    pub fn tidied(&mut self, view: View) -> Result<View> {
+        let has_long_runs = |layout: &Layout| {
+            layout.row_pitches().is_empty() || layout.mean_run() * view.dtype().bytes() >= MIN_TILE_BYTES
+        };
+        if view.placement().is_some_and(|placement| has_long_runs(&placement.layout)) {
+            return Ok(view);
+        }
+        self.rearranged(&view)
+    }
+
+    /// Copies a view to where the user wants the op's result, or else to a linear variable.
+    pub fn rearranged(&mut self, view: &View) -> Result<View> {
+        let placement = self.result_placement(view.dtype(), view.shape());
+        self.copy_to("rearrange", view, &placement)
+    }
+
+    /// Where the user wants the op's result, or else a linear placement.
+    pub fn result_placement(&mut self, dtype: DType, shape: &[u64]) -> Placement {
+        self.wanted_as(shape).unwrap_or_else(|| self.linear(dtype, shape))
+    }
+
+    /// A result that holds one value throughout.
+    pub fn filled(&mut self, value: f64, dtype: DType, shape: &[u64]) -> Result<View> {
+        let placement = self.result_placement(dtype, shape);
+        self.fill(value, dtype, &placement)
+    }
+
     /// Where the user wants the op's result, or else where `view` is.
     pub fn result_like(&mut self, view: &View) -> Result<Placement> {
         self.wanted_as(view.shape()).map_or_else(|| self.like(view), Ok)

@@ -23,7 +23,6 @@ use std::rc::Rc;
 use serde::Deserialize;
 use ts_rs::TS;
 
-pub use lanes::resized;
 pub use plan::{PinnedPlan, Plan, PlanCost};
 pub use planner::{Search, Weighed};
 pub use pool::Pooling;

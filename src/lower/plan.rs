@@ -57,7 +57,7 @@ pub struct Problem {
     /// The tiles that it may use.
     pub(super) tiles: u64,
     /// What its temporaries may take on a tile.
-    pub(super) bound_bytes: u64,
+    pub bound_bytes: u64,
 }
 
 /// A plan, axis by axis.

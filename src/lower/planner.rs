@@ -27,7 +27,6 @@ pub struct Weighed {
 #[derive(Debug)]
 pub struct Search {
     pub problem: Problem,
-    pub bound_bytes: u64,
     pub chosen: Weighed,
 }
 
@@ -65,7 +64,7 @@ impl Search {
         let smallest = || weighing.plans.iter().min_by_key(|plan| (plan.cost.temporary_bytes, plan.cost.cycles));
         let chosen = bounds.find_map(|bound| weighing.fastest_within(bound)).or_else(smallest).cloned();
         let chosen = chosen.ok_or_else(|| refusal!(InvalidOption, "no plan has the pinned splits"))?;
-        Ok(Self { problem, bound_bytes, chosen })
+        Ok(Self { problem, chosen })
     }
 
     /// Every plan that the planner would weigh with no split pinned, under any bound.

@@ -71,3 +71,9 @@ pub fn given_once(name: &str, inputs: &Operands<Spec>, position: usize, attribut
     );
     Ok(())
 }
+
+pub fn integers(operand: &str, spec: &Spec) -> Result<()> {
+    let is_integer = !spec.dtype.is_float() && spec.dtype != DType::Bool;
+    ensure!(is_integer, TypeMismatch, "{operand} must hold integers, found {}; cast it first", spec.dtype);
+    Ok(())
+}

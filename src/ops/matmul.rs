@@ -16,6 +16,7 @@ use crate::tile::View;
 
 pub static MATMUL: OpSchema = OpSchema {
     name: "matmul",
+    is_planned: true,
     summary: "Multiplies matrices, as in a linear layer, split over the tiles by a planner.",
     category: "Arithmetic",
     operands: &[

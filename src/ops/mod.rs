@@ -4,12 +4,14 @@ mod binary;
 mod cast;
 mod checks;
 mod composite;
+mod dropout;
 mod group_norm;
 mod group_norm_grad;
 pub mod indexing;
 pub mod layers;
 mod lrn;
 mod matmul;
+mod mish;
 mod opaque;
 mod pointwise;
 pub mod programs;
@@ -20,12 +22,14 @@ mod scaled_sum;
 mod slice;
 mod softmax;
 pub mod spatial;
+mod sum_norms;
 mod tuning;
 mod variance;
 mod views;
 
 pub use binary::{ADD, DIV, MUL, SUB};
 pub use cast::CAST;
+pub use dropout::DROPOUT;
 pub use group_norm::{GROUP_NORM, LAYER_NORM};
 pub use indexing::*;
 pub use lrn::LRN;
@@ -33,17 +37,19 @@ pub use matmul::MATMUL;
 pub use opaque::OPAQUE;
 pub use pointwise::*;
 pub use random::{RANDOM_NORMAL, RANDOM_UNIFORM, SPLIT_RANDOM_SEED};
-pub use reduce::{MAX, MEAN, MIN, SUM, SUMSQUARE};
+pub use reduce::{MAX, MEAN, MIN, PROD, SUM, SUMSQUARE};
 pub use scaled_add::{SCALED_ADD, SCALED_ADD_IN_PLACE};
 pub use slice::SLICE;
 pub use softmax::{LOG_SOFTMAX, SOFTMAX};
+pub use sum_norms::{L1, L2, LOGSUM, LOGSUMEXP};
 pub use variance::{INV_STD_DEV_TO_VARIANCE, VARIANCE_TO_INV_STD_DEV};
-pub use views::{RESHAPE, TRANSPOSE};
+pub use views::{DETACH, IDENTITY, RESHAPE, SQUEEZE, TRANSPOSE};
 
 use std::sync::{PoisonError, RwLock};
 
 use crate::error::{Result, ensure, refusal};
 use crate::graph::{OpSchema, OutputSchema};
+use crate::spelling::did_you_mean;
 
 static CORE: &[&OpSchema] = &[
     &GROUP_NORM,
@@ -61,14 +67,34 @@ static CORE: &[&OpSchema] = &[
     &MATMUL,
     &SOFTMAX,
     &LOG_SOFTMAX,
+    &mish::MISH,
     &RANDOM_UNIFORM,
     &RANDOM_NORMAL,
     &SPLIT_RANDOM_SEED,
+    &DROPOUT,
+    &SUM,
+    &MEAN,
+    &PROD,
+    &MAX,
+    &MIN,
+    &L1,
+    &L2,
+    &SUMSQUARE,
+    &LOGSUM,
+    &LOGSUMEXP,
+    &RESHAPE,
+    &SQUEEZE,
+    &TRANSPOSE,
+    &SLICE,
+    &IDENTITY,
+    &DETACH,
     &OPAQUE,
     &group_norm_grad::GROUP_NORM_GRAD,
     &group_norm_grad::GROUP_NORM_WEIGHT_GRAD,
     &lrn::LRN_GRAD,
+    &reduce::PROD_GRAD,
     &scaled_sum::SCALED_SUM,
+    &slice::SLICE_GRAD,
     &variance::VARIANCE_CONVERSION_GRAD,
 ];
 
@@ -77,8 +103,8 @@ const IN_PLACE: OpSchema = OpSchema {
     category: "Updates",
     outputs: &[OutputSchema::new("updated", "An alias of the first operand, named after the op and that operand.")],
     in_place: true,
-    differentiable: false,
-    ..DIFFERENTIABLE
+
+    ..OpSchema::BLANK
 };
 
 /// The ops of other crates.
@@ -111,18 +137,13 @@ pub fn register(schema: &'static OpSchema) -> Result<()> {
 
 pub fn find(name: &str) -> Result<&'static OpSchema> {
     registry().find(|schema| schema.name == name).ok_or_else(|| {
-        let known: Vec<&str> = registry().filter(|schema| !schema.internal).map(|schema| schema.name).collect();
-        refusal!(UnknownOp, "unknown op \"{name}\"; the ops are: {}", known.join(", "))
+        let hint = did_you_mean(name, &mut registry().filter(|schema| !schema.internal).map(|schema| schema.name));
+        refusal!(UnknownOp, "unknown op \"{name:.80}\"{hint}; docs/ops.md lists the ops")
     })
-}
-
-/// Whether the op is one product, whose splits the option `plans` can pin.
-pub fn is_planned(schema: &OpSchema) -> bool {
-    [&MATMUL, &spatial::CONV, &spatial::CONV_TRANSPOSE].iter().any(|&planned| std::ptr::eq(planned, schema))
 }
 
 /// What most schemas have in common.
 const DIFFERENTIABLE: OpSchema = OpSchema { differentiable: true, ..OpSchema::BLANK };
 
 /// What the schemas of the ops that autodiff adds have in common.
-const GRADIENT: OpSchema = OpSchema { category: "Gradients", differentiable: false, internal: true, ..DIFFERENTIABLE };
+const GRADIENT: OpSchema = OpSchema { category: "Gradients", internal: true, ..OpSchema::BLANK };

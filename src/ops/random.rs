@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use half::f16;
 
-use super::DIFFERENTIABLE;
 use crate::error::{Result, ensure};
 use crate::graph::{
     AttributeSchema, AttributeType, Attributes, Fallback, Op, OpSchema, OperandSchema, Operands, OutputSchema,
@@ -20,8 +19,8 @@ const WORD_VALUES: f64 = (1u64 << 32) as f64;
 const RANDOM: OpSchema = OpSchema {
     category: "Random",
     operands: &[OperandSchema::required("seed_tensor", "The seed, uint32[2].")],
-    differentiable: false,
-    ..DIFFERENTIABLE
+
+    ..OpSchema::BLANK
 };
 const SHAPE: AttributeSchema = AttributeSchema::required("shape", AttributeType::Ints, "The result's shape.");
 
@@ -55,6 +54,7 @@ pub static RANDOM_NORMAL: OpSchema = OpSchema {
 
 pub static SPLIT_RANDOM_SEED: OpSchema = OpSchema {
     name: "split_random_seed",
+    returns_all: true,
     summary: "Makes several independent seeds from one.",
     operands: &[OperandSchema::required("seed", "The seed, uint32[2].")],
     attributes: &[AttributeSchema::with_default("n", Fallback::Int(2), "The number of seeds to make.")],

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use serde_json::json;
 
+use super::composite::fold_gradient;
 use super::composite::{Sketch, composite};
-use super::indexing::fold_gradient;
 use super::scaled_sum::Share;
 use super::views::reshaped;
 use super::{CAST, DIFFERENTIABLE, EQUAL, GRADIENT, checks};

@@ -16,6 +16,7 @@ use crate::tile::View;
 
 pub(super) const VIEW: OpSchema = OpSchema {
     category: "Views",
+    is_view: true,
     operands: &[OperandSchema::required("t", "A tensor of any type.")],
     ..DIFFERENTIABLE
 };

@@ -8,6 +8,8 @@ use crate::error::{Result, ensure};
 use crate::tensor::shape::{elements, flat_index};
 
 const MAX_SAMPLES: u64 = 1 << 24;
+/// The offsets of so many lines are listed at a time, since those of all could outgrow the tensor.
+const PART_LINES: u64 = 1 << 16;
 
 #[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -58,8 +60,15 @@ impl<'a> Lines<'a> {
         Ok(Self { axes, first, step, count: length.div_ceil(step), length })
     }
 
-    fn unsampled(&self) -> Self {
-        Self { step: 1, count: self.length, ..*self }
+    /// Every line of the window, sampled or not, in parts that each start so many lines into it.
+    fn parts(&self) -> impl Iterator<Item = (u64, Self)> {
+        let part = |skipped| Self {
+            first: self.first + skipped,
+            step: 1,
+            count: PART_LINES.min(self.length - skipped),
+            ..*self
+        };
+        (0..self.length).step_by(PART_LINES as usize).map(move |skipped| (skipped, part(skipped)))
     }
 
     /// Each line's share of a flat index.
@@ -108,12 +117,18 @@ impl Window {
     /// Calls `add` for every element in the window, with the sample that stands for it. Samples start at 0.
     pub fn fold(&self, tensor_shape: &[u64], add: impl Fn(&mut f64, u64)) -> Result<Samples<f64>> {
         let Plane { shape, base, rows, columns } = self.plane(tensor_shape)?;
-        let across = columns.unsampled().offsets(shape);
         let mut cells = Array2::<f64>::zeros((rows.count as usize, columns.count as usize));
-        for (row, down) in rows.unsampled().offsets(shape).into_iter().enumerate() {
-            let samples = cells.row_mut(row / rows.step as usize);
-            for (sample, block) in samples.into_iter().zip(across.chunks(columns.step as usize)) {
-                block.iter().for_each(|offset| add(sample, base + down + offset));
+        for (first_column, part) in columns.parts() {
+            let across = part.offsets(shape);
+            // The part may begin within a sample.
+            let (first, missing) = (first_column / columns.step, columns.step - first_column % columns.step);
+            let (head, rest) = across.split_at(missing.min(part.count) as usize);
+            let downs = rows.parts().flat_map(|(_, part)| part.offsets(shape));
+            for (row, down) in (0..).zip(downs) {
+                let samples = cells.row_mut((row / rows.step) as usize).into_iter().skip(first as usize);
+                for (sample, block) in samples.zip([head].into_iter().chain(rest.chunks(columns.step as usize))) {
+                    block.iter().for_each(|offset| add(sample, base + down + offset));
+                }
             }
         }
         Ok(Samples { cells, row_step: rows.step, column_step: columns.step })

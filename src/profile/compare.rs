@@ -116,17 +116,8 @@ impl Change {
 impl SavedProfile {
     pub fn parse(text: &[u8]) -> Result<Self> {
         const SUBJECT: &str = "the profile";
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let file: Value = json::parse(text, Code::InvalidFile, SUBJECT)?;
-        let (format, version) = (file["format"].to_string(), &file["version"]);
-        ensure!(
-            file["format"] == FORMAT,
-            InvalidFile,
-            "not a profile: \"format\" must be \"{FORMAT}\", found {format:.80}"
-        );
-        let is_later = version.as_u64().is_some_and(|version| version > VERSION.into());
-        ensure!(!is_later, Unsupported, "{SUBJECT} has version {version}; it needs a newer Tilescope");
-        ensure!(*version == VERSION, InvalidFile, "{SUBJECT}: \"version\" must be {VERSION}, found {version}");
+        json::check_header([&file["format"], &file["version"]], (FORMAT, VERSION), Code::InvalidFile, "profile")?;
         let profile: Self = json::convert(&file, Code::InvalidFile, SUBJECT)?;
         let (tiles, found) =
             (profile.target.tiles.saturating_mul(profile.target.ipus.unwrap_or(1)), profile.memory.bytes_by_tile.len());

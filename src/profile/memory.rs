@@ -92,7 +92,8 @@ impl Inspector<'_> {
         step.map(|step| self.step(step)).transpose()?;
         let Compiled { program, liveness, memory, .. } = self.compiled;
         let mut bytes = memory.overhead.clone();
-        let mut variables = BTreeMap::from(Category::ALL.map(|category| (category, vec![0; bytes.len()])));
+        let mut variables = BTreeMap::new();
+        variables.extend(Category::ALL.map(|category| (category, vec![0; bytes.len()])));
         for (id, lifetime) in liveness.with_visits() {
             let variable = program.variable(id);
             let part = variables.entry(variable.category).or_default();

@@ -39,6 +39,7 @@ pub use unsupported::UnsupportedOp;
 use crate::compile::Compiled;
 use crate::graph::{Graph, Ir, Node};
 use crate::lower::Plan;
+use crate::ops::{ADD, MATMUL, MAX, SUM, SUMSQUARE};
 use crate::tensor::DType;
 use crate::tile::{Cycles, Target};
 use crate::words;
@@ -130,7 +131,7 @@ pub struct OpProfile {
 /// The kinds and types of the cases in `docs/fidelity.md`.
 fn is_calibrated(graph: &Graph, node: &Node) -> bool {
     let is_ipu_float = |&id: &_| matches!(graph.tensor(id).spec.dtype, DType::Float16 | DType::Float32);
-    matches!(node.schema.name, "matmul" | "sum" | "max" | "sumsquare" | "add")
+    [&MATMUL, &SUM, &MAX, &SUMSQUARE, &ADD].into_iter().any(|schema| node.is(schema))
         && node.inputs.present().all(is_ipu_float)
 }
 

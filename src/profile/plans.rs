@@ -39,7 +39,7 @@ pub struct WeighedPlan {
 impl Inspector<'_> {
     /// Lists `limit` of the fastest, and as many of the unbeaten.
     pub fn plans(&self, op: &str, limit: usize) -> Result<PlanReport> {
-        let is_pinnable = self.graph.find_node(op).is_some_and(|id| crate::ops::is_planned(self.graph.node(id).schema));
+        let is_pinnable = self.graph.find_node(op).is_some_and(|id| self.graph.node(id).schema.is_planned);
         let search = self.compiled.plans.get(op).filter(|_| is_pinnable);
         let search =
             search.ok_or_else(|| refusal!(InvalidOption, "\"{op}\" is no matmul or convolution with a plan"))?;
@@ -62,6 +62,6 @@ impl Inspector<'_> {
         let slower = plans.split_off(limit.min(plans.len()));
         plans.extend(slower.iter().rev().step_by(slower.len().div_ceil(limit.max(1)).max(1)).rev());
         let (sizes, is_pinned) = (search.problem.sizes(), search.problem.is_pinned());
-        Ok(PlanReport { sizes, bound_bytes: search.bound_bytes, chosen, is_pinned, plans, total: all.len() })
+        Ok(PlanReport { sizes, bound_bytes: search.problem.bound_bytes, chosen, is_pinned, plans, total: all.len() })
     }
 }

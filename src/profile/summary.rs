@@ -75,13 +75,14 @@ pub(super) fn notices(ir: &Ir, Compiled { program, plans, .. }: &Compiled) -> Ve
         }
     }
     let planned = program.ops.iter().filter_map(|op| Some((&op.name, plans.get(&op.name)?)));
-    let over = planned.filter(|(_, search)| search.bound_bytes > 0 && !search.problem.is_pinned());
-    let over: Vec<_> = over.filter(|(_, search)| search.chosen.cost.temporary_bytes > search.bound_bytes).collect();
+    let over = planned.filter(|(_, search)| search.problem.bound_bytes > 0 && !search.problem.is_pinned());
+    let over: Vec<_> =
+        over.filter(|(_, search)| search.chosen.cost.temporary_bytes > search.problem.bound_bytes).collect();
     if let Some((name, search)) = over.iter().max_by_key(|(_, search)| search.chosen.cost.temporary_bytes) {
         notices.push(format!(
             "For {}, no plan keeps the temporaries within availableMemoryProportion, {} bytes on a tile. \"{name}\" takes {}.",
             plural(over.len() as u64, "op"),
-            grouped(search.bound_bytes),
+            grouped(search.problem.bound_bytes),
             grouped(search.chosen.cost.temporary_bytes)
         ));
     }

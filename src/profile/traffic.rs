@@ -16,6 +16,7 @@ use crate::tensor::shape::elements;
 use crate::tile::expand::{self, Site};
 use crate::tile::{Action, Dims, Route, Traffic, Transfer};
 
+const MAX_PAIRS: usize = 1 << 24;
 const MAX_MATRIX_SIZE: usize = 4096;
 const SCOPES_KEPT: usize = 2;
 
@@ -207,6 +208,9 @@ impl Inspector<'_> {
         let (mut pairs, mut most) = (Vec::new(), 1 << 22);
         for (transfer, bytes) in alike.into_values() {
             for_each_crossing(transfer, |from, to, size| {
+                if most > 2 * MAX_PAIRS {
+                    return;
+                }
                 pairs.push(Pair { from: from.tile, to, bytes: bytes * elements(&size) });
                 if pairs.len() > most {
                     add_up(&mut pairs);
@@ -214,6 +218,7 @@ impl Inspector<'_> {
                 }
             })?;
         }
+        ensure!(most <= 2 * MAX_PAIRS, TooLarge, "more than {MAX_PAIRS} pairs of tiles exchange; ask for one step");
         add_up(&mut pairs);
         pairs.shrink_to_fit();
         Ok(pairs)

@@ -7,6 +7,7 @@ use super::Profile;
 use crate::error::{Result, refusal};
 use crate::graph::{Graph, Node};
 use crate::ops;
+use crate::sort::ordered_set;
 
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct UnsupportedOp {
@@ -25,7 +26,7 @@ pub(super) fn find(graph: &Graph) -> Vec<UnsupportedOp> {
         let text = |name| Some(node.attributes.get(name)?.as_str()?.to_owned());
         UnsupportedOp { name: node.name.clone(), op: text("op").unwrap_or_default(), reason: text("reason") }
     };
-    graph.nodes().map(|(_, node)| node).filter(|node| std::ptr::eq(node.schema, &ops::OPAQUE)).map(describe).collect()
+    graph.nodes().map(|(_, node)| node).filter(|node| node.is(&ops::OPAQUE)).map(describe).collect()
 }
 
 /// Each kind once, in alphabetical order.
@@ -33,8 +34,7 @@ pub(super) fn listing(ops: &[UnsupportedOp]) -> String {
     let describe = |UnsupportedOp { op, reason, .. }: &UnsupportedOp| {
         reason.as_ref().map_or_else(|| op.clone(), |reason| format!("{op} ({reason})"))
     };
-    let kinds: std::collections::BTreeSet<String> = ops.iter().map(describe).collect();
-    Vec::from_iter(kinds).join(", ")
+    Vec::from_iter(ordered_set(ops.iter().map(describe))).join(", ")
 }
 
 impl Profile {

@@ -54,8 +54,8 @@ pub(super) fn place(
     settings: Settings,
     may_save_memory: bool,
 ) -> Result<(Ir, Compiled)> {
-    let is_labelled = ir.graph.locations().any(|location| location.ipu > 0)
-        || ir.graph.nodes().any(|(_, node)| std::ptr::eq(node.schema, &IPU_COPY));
+    let is_labelled =
+        ir.graph.locations().any(|location| location.ipu > 0) || ir.graph.nodes().any(|(_, node)| node.is(&IPU_COPY));
     if is_labelled {
         check_mappings(&ir.graph, &target)?;
     }

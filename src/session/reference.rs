@@ -12,7 +12,7 @@ use crate::compile::Schedule;
 use crate::error::{Code, Result, ensure};
 use crate::graph::{Aliases, Graph, GraphId, Ir, TensorId};
 use crate::profile::Deviation;
-use crate::sim::{Host, MAX_BYTES, MemoryHost, Simulator};
+use crate::sim::{Host, MAX_BYTES, MemoryHost, Simulator, zeroed};
 use crate::tensor::{DType, HostTensor};
 use crate::transform;
 
@@ -118,7 +118,7 @@ impl Study {
         }
         for (number, stream) in graph.host_inputs().into_iter().enumerate().skip(graph.inputs().count()) {
             Simulator::check_host_bytes("a stream in float64", stream.spec.elements().saturating_mul(8))?;
-            let mut words = vec![0u64; stream.spec.bytes().div_ceil(8) as usize];
+            let mut words: Vec<u64> = zeroed("a stream", stream.spec.bytes())?;
             let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..stream.spec.bytes() as usize];
             host.read(number, 0, bytes);
             self.inputs[number] = Some(widen(&HostTensor::new(stream.spec, bytes.to_vec())?, Some(number), host)?);

@@ -61,18 +61,18 @@ impl Session {
     ) -> Result<BTreeMap<String, HostTensor>> {
         let specs: Vec<(&str, &Spec)> = inputs.iter().map(|(name, tensor)| (name.as_str(), tensor.spec())).collect();
         self.check_inputs(&specs)?;
-        let outputs = self.graph.host_outputs();
-        let bytes = outputs.iter().map(|output| output.spec.bytes()).fold(0, u64::saturating_add);
-        self.check_fit()?;
-        Simulator::check_host_bytes("the outputs", bytes)?;
         self.start(options)?;
+        let outputs = self.graph.host_outputs();
         let mut host = MemoryHost {
             inputs: self.graph.host_inputs().iter().map(|input| &inputs[&input.name].bytes()[..]).collect(),
             outputs: outputs.iter().map(|output| vec![0; output.spec.bytes() as usize]).collect(),
         };
         self.advance(&mut host, u64::MAX)?;
-        let named = outputs.into_iter().zip(host.outputs);
-        named.map(|(HostArray { name, spec }, bytes)| Ok((name, HostTensor::new(spec, bytes)?))).collect()
+        let mut results = BTreeMap::new();
+        for (HostArray { name, spec }, bytes) in outputs.into_iter().zip(host.outputs) {
+            results.insert(name, HostTensor::new(spec, bytes)?);
+        }
+        Ok(results)
     }
 
     /// Refuses inputs that are missing, unknown, or of the wrong type or shape.
@@ -96,11 +96,16 @@ impl Session {
         Ok(())
     }
 
-    /// Refuses to run a graph that does not fit, unless the options allow it.
-    pub fn check_fit(&self) -> Result<()> {
+    /// Refuses a run that the host has no room for, or the tiles, unless the options allow that.
+    pub fn check_runnable(&self) -> Result<()> {
         self.profile.check_runnable()?;
         ensure!(self.profile.fits || self.allow_out_of_memory, OutOfMemory, "{}", self.profile.summary);
-        Ok(())
+        Simulator::check_data(&self.compiled.program)?;
+        Simulator::check_host_bytes("the tiles", self.footprint().bytes)?;
+        // A view or a stream may be far larger than what the tiles hold of it.
+        let total = |arrays: Vec<HostArray>| arrays.iter().map(|array| array.spec.bytes()).fold(0, u64::saturating_add);
+        Simulator::check_host_bytes("the inputs", total(self.graph.host_inputs()))?;
+        Simulator::check_host_bytes("the outputs", total(self.graph.host_outputs()))
     }
 
     pub fn footprint(&self) -> Footprint {
@@ -110,7 +115,7 @@ impl Session {
 
     /// Begins a run, cancelling one that has not finished.
     pub fn start(&mut self, RunOptions { watch, precision }: &RunOptions) -> Result<()> {
-        self.check_fit()?;
+        self.check_runnable()?;
         let mut watched: Vec<TensorId> = match watch {
             Watch::Nothing => Vec::new(),
             Watch::All => self.graph.tensors().map(|(id, _)| id).collect(),

@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::error::{Result, refusal};
+use crate::error::Result;
 use crate::graph::{AttributeType, Node, Tensor};
 use crate::tensor::float16::{self, Overflow};
-use crate::tensor::{BLOCK_ELEMENTS, DType, HostTensor, Spec, try_buffer};
+use crate::tensor::{BLOCK_ELEMENTS, DType, HostTensor, Spec};
 use crate::words::{grouped, listed, number, plural};
 
 /// More findings than this share one notice.
@@ -102,8 +102,7 @@ impl Losses {
 pub(super) fn round_to_float16(data: &HostTensor) -> Result<(HostTensor, Losses)> {
     const EXPONENT: u16 = 0x7c00;
     let spec = Spec::new(DType::Float16, data.spec().shape.clone());
-    let mut bytes = try_buffer(spec.bytes())
-        .ok_or_else(|| refusal!(TooLarge, "there is no room for the {} bytes of {spec}", spec.bytes()))?;
+    let mut bytes = spec.buffer()?;
     let (mut floats, mut halves, mut losses) = ([0f32; BLOCK_ELEMENTS], [0u16; BLOCK_ELEMENTS], Losses::default());
     for block in data.bytes().chunks(size_of_val(&floats)) {
         let count = block.len() / size_of::<f32>();

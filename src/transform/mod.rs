@@ -16,6 +16,6 @@ pub use misfits::Misfit;
 pub use narrow::to_float16;
 pub(crate) use patterns::fuse_norms;
 pub(crate) use placement::place_on_ipus;
-pub(crate) use rewrite::{Change, Rewrite, call_like};
+pub(crate) use rewrite::{Change, Rewrite};
 pub(crate) use stages::{OpCost, Row};
 pub use widen::{to_float32, to_float32_keeping_weights, to_float64};

@@ -7,7 +7,6 @@ use super::misfits::{self, Misfit, round_to_float16};
 use super::retype::{Plan, is_cast};
 use crate::error::{Result, ensure};
 use crate::graph::{Control, Graph, Ir, Node, TensorKind};
-use crate::ops;
 use crate::sort::Sort;
 use crate::tensor::DType;
 use crate::words::distinct;
@@ -118,7 +117,7 @@ fn spread(graph: &Graph, kept: &mut Marks<'_>) -> bool {
             None => true,
             // A view or a cast on the way to kept ops would round their operand for nothing.
             Some(node) => {
-                (is_cast(node) || node.schema.category == ops::RESHAPE.category)
+                (is_cast(node) || node.schema.is_view)
                     && kept.readers(id).all(|(_, is_kept)| is_kept)
                     && !is_returned(graph, id)
             }

@@ -78,10 +78,6 @@ struct Matcher<'a> {
     value_of: &'a mut dyn FnMut(TensorId) -> Option<HostTensor>,
 }
 
-fn is(node: &Node, schema: &OpSchema) -> bool {
-    std::ptr::eq(node.schema, schema)
-}
-
 fn call_in_place_of(node: &Node, schema: &'static OpSchema, attributes: Value) -> OpCall {
     OpCall { scope: node.scope.clone(), source: node.source.clone(), ..OpCall::new(schema, &[], attributes) }
 }
@@ -97,7 +93,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn producer(&self, id: TensorId, schema: &OpSchema) -> Option<&'a Node> {
-        self.graph.tensor(id).producer.map(|op| self.graph.node(op)).filter(|node| is(node, schema))
+        self.graph.tensor(id).producer.map(|op| self.graph.node(op)).filter(|node| node.is(schema))
     }
 
     /// The op of this kind that makes a tensor for one reader alone.
@@ -108,7 +104,7 @@ impl<'a> Matcher<'a> {
     /// The op of this kind that alone reads a tensor.
     fn reader(&self, id: TensorId, schema: &OpSchema) -> Option<&'a Node> {
         let first = self.graph.tensor(id).consumers.first().filter(|_| self.is_private(id, 1))?;
-        Some(self.graph.node(*first)).filter(|node| is(node, schema))
+        Some(self.graph.node(*first)).filter(|node| node.is(schema))
     }
 
     fn is_filled_with(&mut self, id: TensorId, value: f64) -> bool {
@@ -143,7 +139,7 @@ impl<'a> Matcher<'a> {
 
     /// `(t − mean) / √(mean((t − mean)²) + eps)`, found from its division.
     fn layer_norm(&mut self, division: &Node) -> Option<(TensorId, Norm)> {
-        let root = self.maker(*division.inputs.get(1).filter(|_| is(division, &ops::DIV))?, &ops::SQRT)?;
+        let root = self.maker(*division.inputs.get(1).filter(|_| division.is(&ops::DIV))?, &ops::SQRT)?;
         let sum = self.maker(root.inputs[0], &ops::ADD)?;
         let with_eps = |side: usize| Some((self.maker(sum.inputs[side], &ops::MEAN)?, sum.inputs[1 - side]));
         let (variance, eps) = with_eps(0).or_else(|| with_eps(1))?;
@@ -178,7 +174,7 @@ impl<'a> Matcher<'a> {
 
     /// A group norm that neither scales nor shifts, between reshapes, and then a weight and a bias.
     fn group_norm(&mut self, node: &Node) -> Option<(TensorId, Norm)> {
-        let groups = node.attributes.get("num_groups").filter(|_| is(node, &ops::GROUP_NORM))?.as_u64()?;
+        let groups = node.attributes.get("num_groups").filter(|_| node.is(&ops::GROUP_NORM))?.as_u64()?;
         let result = self.reader(node.outputs[0], &ops::RESHAPE).map_or(node.outputs[0], |reshape| reshape.outputs[0]);
         let shape = self.shape(result);
         let is_grouped =

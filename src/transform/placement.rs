@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
-use super::call_like;
 use crate::error::Result;
 use crate::graph::{Entry, Graph, GraphId, Handle, Location, NodeId, OpCall, TensorId, TensorKind};
 use crate::ops;
@@ -79,7 +78,7 @@ impl Placing<'_> {
             name: Some(node.name.clone()),
             location: Location { ipu, ..node.location },
             after: node.after.iter().filter_map(|earlier| nodes[earlier.index()]).collect(),
-            ..call_like(node, &|operand| operands[&operand])
+            ..OpCall::like(node, &|operand| operands[&operand])
         };
         let added = NodeId::new(self.new.nodes().len());
         let results = self.new.add_op(call)?;

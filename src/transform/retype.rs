@@ -51,7 +51,7 @@ impl Plan<'_> {
 }
 
 pub(super) fn is_cast(node: &Node) -> bool {
-    std::ptr::eq(node.schema, &ops::CAST)
+    node.is(&ops::CAST)
 }
 
 fn cast_name(operand: &str, dtype: DType) -> String {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::error::Result;
-use crate::graph::{Graph, Handle, Node, NodeId, OpCall, TensorId, TensorKind};
+use crate::graph::{Graph, Handle, NodeId, OpCall, TensorId, TensorKind};
 use crate::tensor::HostTensor;
 
 /// Adds ops that make a tensor of this name from the copies of some others.
@@ -23,16 +23,6 @@ pub struct Rewrite {
     pub op_names: HashMap<NodeId, String>,
 }
 
-/// A call of the same op on other tensors, with its names left open.
-pub fn call_like(node: &Node, copy_of: &dyn Fn(TensorId) -> Handle) -> OpCall {
-    let mut call = OpCall::new(node.schema, &[], node.attributes.clone().into());
-    let operands = node.inputs.positions();
-    call.inputs =
-        operands.map(|(position, &id)| (node.schema.operand(position).name.to_owned(), copy_of(id))).collect();
-    (call.scope, call.source) = (node.scope.clone(), node.source.clone());
-    call
-}
-
 impl Rewrite {
     /// `value_of` is asked about each result that is needed, and makes it a constant by answering.
     pub fn apply(mut self, old: &Graph, value_of: &mut dyn FnMut(TensorId) -> Option<HostTensor>) -> Result<Graph> {
@@ -47,7 +37,7 @@ impl Rewrite {
         for (id, tensor) in old.tensors() {
             if let Some(op) = tensor.producer.filter(|op| std::mem::take(&mut is_kept[op.index()])) {
                 let node = old.node(op);
-                let mut call = call_like(node, &|operand| copies[&operand]);
+                let mut call = OpCall::like(node, &|operand| copies[&operand]);
                 let name = self.op_names.get(&op).unwrap_or(&node.name);
                 call.name = Some(name.clone()).filter(|name| new.find_node(name).is_none());
                 let name = |&id| if self.changes.contains_key(&id) { String::new() } else { name_of(id).clone() };

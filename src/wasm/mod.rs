@@ -24,11 +24,12 @@ pub use query::Query;
 pub use session::EngineSession;
 
 use crate::error::{Code, Result, refusal};
-use crate::format::{self, Source};
+use crate::format::{self, Kind, Source};
 use crate::json;
 use crate::ops;
 use crate::profile::{self, SavedProfile};
 use crate::recipe::Recipe;
+use crate::spelling;
 use crate::tile::Target;
 
 fn to_js(report: &impl Serialize) -> Result<JsValue> {
@@ -45,6 +46,17 @@ fn to_source(source: &JsValue) -> Result<Source> {
         Some(text) => Ok(Source::Text(text)),
         None => Ok(Source::Bytes(arrays::copy_in(source.unchecked_ref())?)),
     }
+}
+
+/// Refuses a foreign file or too large a one by its opening, and says whether it is a table of text.
+#[wasm_bindgen(js_name = identifyFile)]
+pub fn identify_file(opening: &[u8], size: f64) -> Answer<bool> {
+    Ok(format::identify(opening, size as u64)? == Kind::Text)
+}
+
+#[wasm_bindgen(js_name = didYouMean)]
+pub fn did_you_mean(name: &str, known: Vec<String>) -> String {
+    spelling::did_you_mean(name, &mut known.iter().map(String::as_str))
 }
 
 #[wasm_bindgen(js_name = describeModel)]
@@ -85,10 +97,7 @@ pub fn generate_tensor(spec: &str, recipe: &str) -> Answer<JsTensor> {
 
 #[wasm_bindgen(js_name = compareProfiles)]
 pub fn compare_profiles(a: &JsValue, b: &JsValue) -> Answer<JsValue> {
-    let read = |source| match to_source(source)? {
-        Source::Text(text) => SavedProfile::parse(text.as_bytes()),
-        Source::Bytes(bytes) => SavedProfile::parse(&bytes),
-    };
+    let read = |source| SavedProfile::parse(&to_source(source)?.utf8());
     answer(&profile::compare_profiles(&read(a)?, &read(b)?))
 }
 

@@ -1,6 +1,6 @@
 //! Compiling, running and reporting.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashMap;
 
 use js_sys::{Array, Reflect};
 use serde_json::Value;
@@ -37,9 +37,9 @@ impl EngineSession {
         Ok(Self { session: Session::new(&ir.ir, Options::from_json(&options)?)?, host: None })
     }
 
-    #[wasm_bindgen(js_name = checkFit)]
-    pub fn check_fit(&self) -> Answer<()> {
-        Ok(self.session.check_fit()?)
+    #[wasm_bindgen(js_name = checkRunnable)]
+    pub fn check_runnable(&self) -> Answer<()> {
+        Ok(self.session.check_runnable()?)
     }
 
     /// Begins a run on named tensors, and gives `[name, tensor]` for each output that it will fill.
@@ -56,7 +56,7 @@ impl EngineSession {
         let specs: Vec<_> = inputs.iter().map(|(name, elements)| (name.as_str(), &elements.spec)).collect();
         self.session.check_inputs(&specs)?;
         let graph = self.session.graph();
-        let numbers: BTreeMap<String, usize> =
+        let numbers: HashMap<String, usize> =
             graph.host_inputs().into_iter().map(|input| input.name).zip(0..).collect();
         inputs.order_by(|(name, _)| numbers.get(name).copied());
 
@@ -134,11 +134,13 @@ impl EngineSession {
 
     /// `tiles` is a list in JSON, or `None` for all of them.
     pub fn trace(&self, tiles: Option<String>) -> Answer<JsValue> {
-        let tiles: BTreeSet<u32> = match tiles {
+        let mut tiles: Vec<u32> = match tiles {
             Some(list) => json::parse(list.as_bytes(), Code::InvalidOption, "the trace's tiles")?,
             None => (0..self.session.profile().target.all_tiles()).collect(),
         };
-        answer(&format::chrome_trace(&self.session, &Vec::from_iter(tiles))?)
+        tiles.order();
+        tiles.dedup();
+        answer(&format::chrome_trace(&self.session, &tiles)?)
     }
 
     pub fn inspect(&mut self, query: &str) -> Answer<JsValue> {

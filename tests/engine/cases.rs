@@ -1,4 +1,4 @@
-//! Random calls of every differentiable op, each with its reference.
+//! Random calls of the core ops, each with its reference.
 //!
 //! Operands often reach the op through a transposed or reversed view, as they do in real graphs.
 

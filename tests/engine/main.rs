@@ -2,6 +2,9 @@
 //!
 //! In these builds every session also runs the verifier on its program.
 
+// `wasm-pack test` would build these, and run none.
+#![cfg(not(target_arch = "wasm32"))]
+
 mod cases;
 mod float16;
 mod fusion;

@@ -154,7 +154,10 @@ fn steps_follow_each_other_and_no_tile_outlasts_its_step() {
         let mut ends = std::collections::HashMap::new();
         for slice in trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X") {
             let (begin, length) = (slice["ts"].as_f64().unwrap(), slice["dur"].as_f64().unwrap());
-            assert!(ends.insert(slice["tid"].as_u64(), begin + length).unwrap_or(0.0) <= begin, "{context}");
+            // As doubles, and in the whole nanoseconds that Perfetto makes of each figure.
+            let whole = |microseconds: f64| (microseconds * 1e3).round();
+            let ended = ends.insert(slice["tid"].as_u64(), (begin + length, whole(begin) + whole(length)));
+            assert!(ended.is_none_or(|(end, whole_end)| end <= begin && whole_end <= whole(begin)), "{context}");
         }
     });
 }

@@ -15,8 +15,8 @@ import {
   opSchemas,
   ops,
   output,
-  transforms,
   variable,
+  withGradients,
 } from "tilescope";
 import { describe, expect, test } from "vitest";
 import { camelCase } from "../../scripts/generate/functions.mjs";
@@ -189,7 +189,7 @@ test("a transform takes tensors for names, and leaves its argument alone", () =>
   const ir = new Ir();
   const x = ir.mainGraph.with(() => vector("x"));
   const square = ir.mainGraph.with(() => output(ops.mul(x, x)));
-  const backward = transforms.withGradients(ir, { of: square, wrt: [x] });
+  const backward = withGradients(ir, { of: square, wrt: [x] });
   const inputs = {
     [x]: tensor("float32", [2], [3, 4]),
     "mul_out.grad": tensor("float32", [2], [1, 10]),

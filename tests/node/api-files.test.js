@@ -207,7 +207,6 @@ test.each([
     "session.tiles",
     /tiles/,
   ],
-  ["UTF-16", Buffer.from("\ufeff{}", "utf16le"), "invalid_file", undefined, /UTF-8/],
   ["nothing", undefined, "invalid_file", undefined, /undefined/],
 ])("load and validate refuse %s alike, and the engine goes on", (_, source, code, path, words) => {
   const { message, place } = expectRefusal(() => load(source), code, words);

@@ -163,7 +163,7 @@ describe("shapes", () => {
 
   test.each([
     [{}, "invalid_option", /"a" is float32\[batch, 3\], "b" is/],
-    [{ dims: { bach: 5 } }, "invalid_option", /"bach"; it has batch/],
+    [{ dims: { bach: 5 } }, "invalid_option", /"bach" \(did you mean "batch"\?\); it has batch/],
     [{ shapes: { a: [5, 4] } }, "shape_mismatch", /\[batch, 3\].*\[5, 4\]/],
     [{ shapes: { a: [5, 3], b: [1, 1] } }, "shape_mismatch", /batch = 5/],
   ])("are not fixed by %j", (options, code, message) => {

@@ -234,7 +234,7 @@ describe("CSV", () => {
     ["a,b\n#DIV/0!,2\n3,4", /line 2, column 1: .*#DIV/],
     ["1,2\n\n# note\n3,4,5", /line 4 has 3 values, and earlier lines have 2/],
     ['1,"1,234"', /line 1, column 2/],
-    ["<!doctype html>\n<p>", /found text that starts "<!doctype html>"/],
+    ["no numbers\nhere", /found text that starts "no numbers"/],
   ])("refuses %j", (text, message) => {
     expectRefusal(() => readTensor(Buffer.from(text)), "invalid_file", message);
   });

@@ -44,7 +44,7 @@ describe(".npz inputs", () => {
     ],
   ])("are read %s", async (_, make, flags) => {
     const { json: result } = await json(make(), `run g.json --tiles 2 ${flags}`);
-    expect([result.outputs[0].first, result.randomInputs]).toEqual([[19, 38], []]);
+    expect([result.outputs[0].first, result.madeUpInputs]).toEqual([[19, 38], []]);
   });
 
   test("that are damaged or do not suit the model are refused by name", async () => {
@@ -53,7 +53,7 @@ describe(".npz inputs", () => {
     changed[Buffer.from(good).indexOf(npy(1, 2).subarray(-8)) + 1] ^= 1;
     for (const [archive, flags, message] of [
       [changed, "in.npz", /y.npy fails its checksum/],
-      [good.subarray(0, -30), "in.npz", /in.npz is cut short or damaged/],
+      [good.subarray(0, -30), "in.npz", /in.npz: the archive is cut short or damaged/],
       [zipSync({ "notes.txt": npy(1, 2) }), "in.npz", /no .npy file/],
       [zipSync({ "w.npy": npy(1, 2) }), "in.npz", /no input "w"; its inputs are x, y/],
       [good, "w=in.npz", /no array "w"; its arrays are y, x/],

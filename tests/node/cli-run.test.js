@@ -42,7 +42,7 @@ describe("inputs", () => {
     );
     expect(output("z")).toEqual(float32([2, 3], [-8, -16, -24, -32, -40, -48]));
     expect(json.outputs).toMatchObject([{ name: "z", min: -48, max: -8, nans: 0 }]);
-    expect([status, stderr, json.randomInputs]).toEqual([0, "", []]);
+    expect([status, stderr, json.madeUpInputs]).toEqual([0, "", []]);
   });
 
   test("not given are seeded: the same each time, distinct, and announced", async () => {
@@ -50,7 +50,7 @@ describe("inputs", () => {
     const neither = await run(files, "g.json");
     const one = await run(files, "g.json --input x=x");
     expect(neither.stderr).toContain("seeded random values for x, y");
-    expect(one.json.randomInputs).toEqual(["y"]);
+    expect(one.json.madeUpInputs).toEqual(["y"]);
     expect(one.output("y")).toEqual(neither.output("y"));
     expect(neither.output("x")).not.toEqual(neither.output("y"));
   });

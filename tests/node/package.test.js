@@ -4,19 +4,26 @@ import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
-import { root, searchPath } from "../../scripts/lib/process.mjs";
+import { fromRoot, root, searchPath } from "../../scripts/lib/process.mjs";
+import { UNOPTIMISED } from "../../scripts/lib/rust.mjs";
 import { execute, serve } from "./support/cli.js";
 import { folderWith } from "./support/folders.js";
 
-/** An install from git builds everything from nothing. */
+/** An install from git builds everything in its clone. */
 const COLD_BUILD_MS = 40 * 60_000;
 
 // The clone finds the tools that this checkout installed. Git's variables, which a hook sets,
 // would point it back at this repository.
 const inherited = Object.entries(process.env).filter(
-  ([name]) => !/^(GIT_(DIR|WORK_TREE|INDEX_FILE)|CARGO_TARGET_DIR|NODE_ENV)$/.test(name),
+  ([name]) => !/^(GIT_(DIR|WORK_TREE|INDEX_FILE)|NODE_ENV)$/.test(name),
 );
-const env = { ...Object.fromEntries(inherited), PATH: searchPath };
+// Its engine is unoptimised and shares the wasm tests' dependencies, which saves minutes.
+const quick = {
+  ...UNOPTIMISED,
+  TILESCOPE_CHECKED: "1",
+  CARGO_TARGET_DIR: process.env.CARGO_TARGET_DIR ?? fromRoot("target"),
+};
+const env = { ...Object.fromEntries(inherited), ...quick, PATH: searchPath };
 
 async function succeed(cwd, command, ...args) {
   const { status, stdout, stderr } = await execute(command, args, { cwd, env });

@@ -2,11 +2,12 @@
 
 import { existsSync, statSync } from "node:fs";
 import path from "node:path";
+import { isRecord } from "../arguments.js";
 import type { HostTensor } from "../index.js";
 import type { Tolerance } from "./compare.js";
 import { CliError } from "./failure.js";
-import { isObject, listFolder, readJsonObject } from "./files.js";
 import { readTensorFile } from "./inputs.js";
+import { listFolder, readJsonObject } from "./reading.js";
 
 const DEFAULT_TOLERANCE: Tolerance = { rtol: 1e-3, atol: 1e-7 };
 
@@ -58,8 +59,8 @@ export function findTolerance(folder: string, overrides: Partial<Tolerance>): To
   const file = path.join(dir, "index.json");
   const look = (key: keyof Tolerance): number => {
     const index = existsSync(file) ? readJsonObject(file) : {};
-    const listed = isObject(index.cases) ? index.cases[name] : undefined;
-    const entry = [listed, index[name], index].filter(isObject).find((entry) => key in entry);
+    const listed = isRecord(index.cases) ? index.cases[name] : undefined;
+    const entry = [listed, index[name], index].filter(isRecord).find((entry) => key in entry);
     const value = entry ? entry[key] : DEFAULT_TOLERANCE[key];
     if (typeof value === "number" && Number.isFinite(value) && value >= 0) return value;
     throw new CliError(

@@ -5,13 +5,13 @@ import type { HostTensor, SessionOptions } from "../index.js";
 import { findCases, findDataSets, findTolerance, modelFile, readNumbered } from "./cases.js";
 import { findMismatch, type Tolerance } from "./compare.js";
 import { CliError, type Failure, Status, statusOf, toFailure } from "./failure.js";
-import { writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
 import { sessionOptions } from "./machine.js";
 import { inputNames, loadModel, type Model, readModel, type Tensors } from "./model.js";
-import { counted, print, printJson } from "./print.js";
+import { counted, oneLine, print, printJson } from "./print.js";
 import { setProgressContext } from "./progress.js";
 import { execute, reportFiles, withSession } from "./session.js";
+import { writeFiles } from "./writing.js";
 
 type CheckFlags = ModelFlags & Partial<Tolerance>;
 
@@ -47,7 +47,8 @@ function runDataSet(model: Model, dataSet: string, flags: CheckFlags, options: S
   const declared = model.inputs.map(({ name }) => name);
   const ir = loadModel(model, flags, pair(declared, inputs));
   const names = inputNames(model, ir);
-  const outputNames = ir.outputs.map(({ name }) => name);
+  const added = ir.outputs.map(({ name }) => name).filter((name) => !model.outputs.includes(name));
+  const outputNames = [...model.outputs, ...added];
   requireOneFileEach(dataSet, "input", names, inputs.length);
   requireOneFileEach(dataSet, "output", outputNames, expected.length);
   if (expected.length === 0) {
@@ -81,16 +82,15 @@ function checkCase(folder: string, flags: CheckFlags, options: SessionOptions): 
   }
 }
 
-function formatCase(checked: CaseResult): string {
-  if (checked.result === "error")
-    return `ERROR  ${checked.folder}\n       ${checked.error.message}`;
-  if (checked.result === "pass") return `pass   ${checked.folder}`;
+function linesOf(checked: CaseResult): string[] {
+  if (checked.result === "error") return [`ERROR  ${checked.folder}`, checked.error.message];
+  if (checked.result === "pass") return [`pass   ${checked.folder}`];
   return [
     `FAIL   ${checked.folder} (rtol ${checked.rtol}, atol ${checked.atol})`,
     ...checked.mismatches.map(
       ({ dataSet, output, message }) => `${dataSet}, ${output}: ${message}`,
     ),
-  ].join("\n       ");
+  ];
 }
 
 function overallStatus(cases: CaseResult[]): Status {
@@ -112,7 +112,7 @@ export function check(given: string[], flags: CheckFlags): Status {
   const cases = folders.map((folder, index) => {
     setProgressContext(`case ${index + 1} of ${folders.length}`);
     const checked = checkCase(folder, flags, options);
-    if (!flags.json) print(formatCase(checked));
+    if (!flags.json) print(linesOf(checked).map(oneLine).join("\n       "));
     return checked;
   });
   const count = (result: string) => cases.filter((checked) => checked.result === result).length;

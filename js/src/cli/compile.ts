@@ -1,7 +1,6 @@
 // tilescope compile: the profile or the tile program, from shapes alone.
 
 import { Status } from "./failure.js";
-import { writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
 import { readInputs } from "./inputs.js";
 import { sessionOptions } from "./machine.js";
@@ -10,6 +9,7 @@ import { formatPlans } from "./plans.js";
 import { print, printJson, remark, remarkNotices } from "./print.js";
 import { formatCosts, formatProfile } from "./profile.js";
 import { allowsOutOfMemory, reportFiles, withSession } from "./session.js";
+import { writeFiles } from "./writing.js";
 
 export function compile(
   file: string,
@@ -17,7 +17,7 @@ export function compile(
 ): Status {
   const options = sessionOptions(flags);
   const model = readModel(file);
-  const ir = loadShapes(model, flags, readInputs(model, flags.input));
+  const ir = loadShapes(model, flags, readInputs(model, flags));
   return withSession(model, ir, options, (session) => {
     const profile = session.profile();
     const program = flags.print ? session.program() : undefined;

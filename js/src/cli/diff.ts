@@ -2,12 +2,12 @@
 
 import { compareProfiles, type Profile, type ProfileComparison } from "../index.js";
 import { aboutFile, Status } from "./failure.js";
-import { readBytes } from "./files.js";
 import type { ModelFlags } from "./flags.js";
 import { readInputs } from "./inputs.js";
 import { sessionOptions } from "./machine.js";
 import { loadShapes, readModel } from "./model.js";
 import { counted, formatCount, formatTable, print, printJson, remark } from "./print.js";
+import { readBytes, textOf } from "./reading.js";
 import { withSession } from "./session.js";
 
 type Change = ProfileComparison["totals"]["cycles"];
@@ -26,11 +26,9 @@ const TOTALS = [
   ["exchangeBytes", "exchange, bytes"],
 ] as const;
 
-function isProfile(bytes: Uint8Array): boolean {
-  const decoder = new TextDecoder();
-  if (!decoder.decode(bytes.subarray(0, 64)).trimStart().startsWith("{")) return false;
-  return /"format"\s*:\s*"tilescope-profile"/.test(decoder.decode(bytes));
-}
+const isProfile = (bytes: Uint8Array) =>
+  /^\s*\{/.test(textOf(bytes.subarray(0, 64))) &&
+  /"format"\s*:\s*"tilescope-profile"/.test(textOf(bytes));
 
 function profileOf(file: string, flags: DiffFlags): Profile | Uint8Array {
   const bytes = readBytes(file);
@@ -40,7 +38,7 @@ function profileOf(file: string, flags: DiffFlags): Profile | Uint8Array {
     return bytes;
   }
   const model = readModel(file);
-  const ir = loadShapes(model, flags, readInputs(model, flags.input));
+  const ir = loadShapes(model, flags, readInputs(model, flags));
   return withSession(model, ir, sessionOptions(flags), (session) => session.profile());
 }
 

@@ -6,7 +6,15 @@ import type { ModelFlags } from "./flags.js";
 import { readInputs } from "./inputs.js";
 import { sessionOptions } from "./machine.js";
 import { loadModel, loadShapes, readModel } from "./model.js";
-import { counted, formatBytes, formatCount, formatTable, print, printJson } from "./print.js";
+import {
+  counted,
+  formatBytes,
+  formatCount,
+  formatTable,
+  oneLine,
+  print,
+  printJson,
+} from "./print.js";
 import { saveGraph, searchOptions } from "./searches.js";
 
 function formatSuggestions(suggestions: Suggestion[]): string {
@@ -34,12 +42,13 @@ export async function fit(
   }
   const session = sessionOptions(flags);
   const model = readModel(file);
-  const given = readInputs(model, flags.input);
+  const given = readInputs(model, flags);
   // Only a graph that is saved needs its weights.
   const load = save === undefined ? loadShapes : loadModel;
   const options = searchOptions(flags, (how) => load(model, how, given));
   const result = await searchRemedies(model.bytes, { ...options, session, float16 });
-  const { fits, summary, suggestions } = result;
+  const { fits, suggestions } = result;
+  const summary = oneLine(result.summary);
 
   if (save !== undefined && suggestions.length > 0) {
     const chosen = suggestions[choose - 1];

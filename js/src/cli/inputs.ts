@@ -1,41 +1,48 @@
 // A run's inputs: from the user's files, or else made up.
 
-import { generateTensor, type HostTensor, type Ir, type NamedSpec, readTensor } from "../index.js";
+import { type Like, withType } from "../conform.js";
+import { identify } from "../files.js";
+import { type HostTensor, type Ir, readTensor } from "../index.js";
+import { arraysOf, readArrays, readTensors } from "../npz.js";
+import { isZip } from "../zip.js";
 import { aboutFile, CliError } from "./failure.js";
-import { readBytes } from "./files.js";
-import type { InputFile } from "./flags.js";
-import { isFloat, type Model, type Tensors } from "./model.js";
-import { isArchive, readArchive } from "./npz.js";
+import type { InputFile, ModelFlags } from "./flags.js";
+import { makeUpInputs } from "./made-up.js";
+import type { Model, Tensors } from "./model.js";
+import { remark } from "./print.js";
+import { readBytes } from "./reading.js";
 
-const parse = (place: string, bytes: Uint8Array) => aboutFile(place, () => readTensor(bytes));
+type Input = Like & { name: string };
 
-export const readTensorFile = (file: string): HostTensor => parse(file, readBytes(file));
+const note = (text: string) => remark("note", text);
 
-function readFile({ name, file }: InputFile, model: Model): [string, HostTensor][] {
-  const bytes = readBytes(file);
-  if (name !== undefined && !isArchive(bytes)) return [[name, parse(file, bytes)]];
-  const arrays = [...readArchive(file, bytes)];
-  const chosen = arrays.filter(
-    ([key]) => name === undefined || key === name || arrays.length === 1,
-  );
-  if (chosen.length === 0) {
-    const keys = arrays.map(([key]) => key).join(", ");
-    throw new CliError("invalid_input", `${file} has no array "${name}"; its arrays are ${keys}`);
-  }
-  // numpy.savez numbers the arrays that it is given without names.
-  const inputOf = (key: string) =>
-    model.inputs.find((input) => input.name === key) ??
-    model.inputs.find((_, position) => key === `arr_${position}`);
-  return chosen.map(([key, npy]) => [
-    name ?? inputOf(key)?.name ?? key,
-    parse(`${file}, array "${key}"`, npy),
-  ]);
+export const readTensorFile = (file: string): HostTensor =>
+  aboutFile(file, () => readTensor(readBytes(file)));
+
+function readFile({ name, file }: InputFile, inputs: Input[]): [string, HostTensor][] {
+  const bytes = readBytes(file, (opening, size) => isZip(opening) || identify(opening, size));
+  const onNotice = (text: string) => note(`${file}: ${text}`);
+  if (name === undefined) return Object.entries(readTensors(bytes, { like: inputs, onNotice }));
+  const like = inputs.find((input) => input.name === name);
+  if (!isZip(bytes)) return [[name, readTensor(bytes, { like, onNotice })]];
+  const arrays = arraysOf(bytes);
+  const entry = arrays.size === 1 ? [...arrays.values()][0] : arrays.get(name);
+  if (entry) return readArrays(bytes, [[name, entry, like]], onNotice);
+  const keys = [...arrays.keys()].join(", ");
+  throw new CliError("invalid_input", `${file} has no array "${name}"; its arrays are ${keys}`);
 }
 
-export function readInputs(model: Model, files: InputFile[] = []): Tensors {
+/** The files of `--input`, each in its input's type. */
+export function readInputs(model: Model, { input = [], shape, dim }: ModelFlags): Tensors {
+  const sized = (size: number | string) => (typeof size === "string" && dim?.get(size)) || size;
+  const inputs = model.inputs.map(({ name, dtype, shape: declared }) => ({
+    name,
+    dtype,
+    shape: shape?.get(name) ?? declared.map(sized),
+  }));
   const tensors: Tensors = new Map();
-  for (const given of files) {
-    for (const [name, tensor] of readFile(given, model)) {
+  for (const given of input) {
+    for (const [name, tensor] of aboutFile(given.file, () => readFile(given, inputs))) {
       if (tensors.has(name)) {
         throw new CliError("invalid_input", `input "${name}" is given again in ${given.file}`);
       }
@@ -45,48 +52,15 @@ export function readInputs(model: Model, files: InputFile[] = []): Tensors {
   return tensors;
 }
 
-const RANDOM = "seeded random values";
-
-/** Language models have inputs that random numbers would make nonsense of, under these names. */
-function kindOf(input: NamedSpec) {
-  const { name } = input;
-  if (/attention_mask/i.test(name)) return "ones";
-  if (isFloat(input)) return RANDOM;
-  if (/padding_mask|token_type|segment_ids/i.test(name)) return "zeros";
-  if (/mask/i.test(name)) return "ones";
-  return /position_ids|cache_position/i.test(name) ? "positions from 0" : RANDOM;
-}
-
-function makeUp(input: NamedSpec, seed: number): HostTensor {
-  const kind = kindOf(input);
-  if (kind === "ones" || kind === "zeros") {
-    return generateTensor(input, { kind: "constant", value: Number(kind === "ones") });
+/** A value for each of the graph's inputs, and the names of those that were made up. */
+export function completeInputs(ir: Ir, given: Tensors): { inputs: Tensors; madeUp: string[] } {
+  const { tensors, note: kinds } = makeUpInputs(ir, given);
+  const madeUp = [...tensors.keys()];
+  if (madeUp.length > 0) note(kinds);
+  for (const input of ir.inputs) {
+    const tensor = given.get(input.name);
+    // The type of a gradient's input is not known until the graph is built.
+    if (tensor) tensors.set(input.name, withType(tensor, input, note));
   }
-  if (kind === "positions from 0") {
-    const tensor = generateTensor(input, { kind: "ramp" });
-    const length = input.shape.at(-1) ?? 1;
-    for (let at = length; at < tensor.data.length; at += length)
-      tensor.data.copyWithin(at, 0, length);
-    return tensor;
-  }
-  if (isFloat(input)) return generateTensor(input, { kind: "normal", seed });
-  // Small positive integers suit every integer type, are safe divisors, and lie in any vocabulary.
-  const [low, high] = input.dtype === "bool" ? [0, 1] : [1, 9];
-  return generateTensor(input, { kind: "uniform", low, high, seed });
-}
-
-/**
- * Values for the inputs that were not given, and a note that says so. An input's seed is its
- * position, so giving one input leaves the others as they were.
- */
-export function makeUpInputs(ir: Ir, given: Tensors): { tensors: Tensors; note: string } {
-  const tensors: Tensors = new Map();
-  const byKind = new Map<string, string[]>();
-  for (const [seed, input] of ir.inputs.entries()) {
-    if (given.has(input.name)) continue;
-    tensors.set(input.name, makeUp(input, seed));
-    byKind.set(kindOf(input), [...(byKind.get(kindOf(input)) ?? []), input.name]);
-  }
-  const note = [...byKind].map(([kind, names]) => `${kind} for ${names.join(", ")}`).join("; ");
-  return { tensors, note };
+  return { inputs: tensors, madeUp };
 }

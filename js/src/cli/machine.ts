@@ -3,8 +3,8 @@
 import { existsSync } from "node:fs";
 import { Ir, Session, type SessionOptions, targets } from "../index.js";
 import { aboutFile, CliError } from "./failure.js";
-import { readJsonObject } from "./files.js";
 import type { ModelFlags } from "./flags.js";
+import { readJsonObject } from "./reading.js";
 
 function checkFlags({ float16, keepFloat32 }: ModelFlags): void {
   if (keepFloat32 && !float16)

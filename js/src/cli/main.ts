@@ -20,7 +20,7 @@ import {
   wholeNumber,
 } from "./flags.js";
 import { precision } from "./precision.js";
-import { printJson, remark } from "./print.js";
+import { oneLine, printJson, remark } from "./print.js";
 import { clearProgress, enableProgress } from "./progress.js";
 import { report } from "./report.js";
 import { run } from "./run.js";
@@ -35,6 +35,9 @@ const program = new Command("tilescope")
   .description(description)
   .version(version)
   .exitOverride()
+  .configureOutput({
+    outputError: (text, write) => write(`${oneLine(text.trimEnd().replace("\n(Did", " (Did"))}\n`),
+  })
   .showHelpAfterError("(--help shows the usage)")
   .addHelpText(
     "afterAll",

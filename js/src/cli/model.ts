@@ -1,6 +1,7 @@
 // Reads a model with the files that belong to it, and applies the graph flags.
 
 import path from "node:path";
+import { didYouMean } from "../engine.js";
 import {
   describeModel,
   type HostTensor,
@@ -13,9 +14,9 @@ import {
   withGradients,
 } from "../index.js";
 import { aboutFile, CliError } from "./failure.js";
-import { liesWithin, readBytes, readJsonObject, readRegularFile } from "./files.js";
 import type { GraphFlags } from "./flags.js";
 import { showProgress } from "./progress.js";
+import { liesWithin, readBytes, readJsonObject, readWeights } from "./reading.js";
 
 export type Tensors = Map<string, HostTensor>;
 
@@ -38,7 +39,7 @@ function readExternalData({ file, externalFiles }: Model): Record<string, Uint8A
   const read = (name: string) => {
     const place = path.join(path.dirname(file), name);
     const isBelow = path.win32.parse(name).root === "" && !name.split(/[\\/]/).includes("..");
-    if (isBelow && liesWithin(path.dirname(file), place)) return readRegularFile(place);
+    if (isBelow && liesWithin(path.dirname(file), place)) return readWeights(place);
     throw new CliError(
       "invalid_file",
       `${file}: external data must lie in the model's folder, but is at "${name}"` +
@@ -60,7 +61,10 @@ function addGradients(ir: Ir): Ir {
 
 function noSuchInput({ file }: Model, name: string, names: string[]): CliError {
   const known = names.length > 0 ? `its inputs are ${names.join(", ")}` : "it takes none";
-  return new CliError("invalid_input", `${file} has no input "${name}"; ${known}`);
+  return new CliError(
+    "invalid_input",
+    `${file} has no input "${name}"${didYouMean(name, names)}; ${known}`,
+  );
 }
 
 /** The user gave an `--input`, and should not be told of the library's `constants`. */

@@ -1,7 +1,7 @@
 // The splits that the planner weighs for an op, as text.
 
 import type { Answer } from "../index.js";
-import { counted, formatBytes, formatCount, formatTable } from "./print.js";
+import { counted, formatBytes, formatCount, formatTable, oneLine } from "./print.js";
 
 type Report = Answer<{ kind: "plans"; op: string }>;
 
@@ -27,7 +27,7 @@ export function formatPlans(op: string, report: Report): string {
         .join(", "),
     ]);
   return [
-    `${op} multiplies [${batch}, ${rows}, ${inner}] by [${batch}, ${inner}, ${columns}], with ` +
+    `${oneLine(op)} multiplies [${batch}, ${rows}, ${inner}] by [${batch}, ${inner}, ${columns}], with ` +
       `temporaries of up to ${formatBytes(boundBytes)} on a tile.\n` +
       `The fastest and the leanest of ${counted(total, "plan")}, as the planner estimates them:`,
     formatTable([heading, ...lines], (column) => column < heading.length),

@@ -4,7 +4,7 @@ import { type PrecisionResult, precision as searchPrecision } from "../index.js"
 import { formatError } from "../search/table.js";
 import { CliError, Status } from "./failure.js";
 import type { ModelFlags } from "./flags.js";
-import { counted, formatTable, print, printJson } from "./print.js";
+import { counted, formatTable, oneLine, print, printJson } from "./print.js";
 import { formatPrecision } from "./run.js";
 import { prepareRuns, saveGraph, searchOptions } from "./searches.js";
 
@@ -26,7 +26,7 @@ function formatResult({ reference, numerics, float16, mixed }: PrecisionResult):
     ? "Even float32 misses the tolerance."
     : kept.length === 0
       ? "float16 meets the tolerance as it is."
-      : `To meet the tolerance, keep in float32:\n${kept.map((name) => `  ${name}`).join("\n")}`;
+      : `To meet the tolerance, keep in float32:\n${kept.map((name) => `  ${oneLine(name)}`).join("\n")}`;
   return [...parts, formatTable(rows), verdict].join("\n\n");
 }
 

@@ -2,21 +2,21 @@
 
 import { clearProgress } from "./progress.js";
 
-/** Names come from users' files, and must not act on the terminal. */
-function inert(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, (control) => {
-    return `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  });
-}
+/** What moves the cursor, or turns the rest of a line around. */
+const CONTROLS = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+
+/** Names come from users' files, and must not act on the terminal or pass for a line of ours. */
+export const oneLine = (text: string) =>
+  text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 export function print(text: string): void {
   clearProgress();
-  process.stdout.write(`${inert(text)}\n`);
+  process.stdout.write(`${text.split("\n").map(oneLine).join("\n")}\n`);
 }
 
 export function remark(kind: "note" | "warning" | "error", text: string): void {
   clearProgress();
-  process.stderr.write(`${kind}: ${inert(text)}\n`);
+  process.stderr.write(`${kind}: ${oneLine(text)}\n`);
 }
 
 /** Non-finite values and 64-bit integers become strings, as in graph files. */
@@ -52,7 +52,8 @@ export const formatSeconds = (seconds: number) =>
   inUnits(seconds * 1e9, 1000, ["ns", "µs", "ms", "s"]);
 
 /** Columns two spaces apart. Those of figures are aligned to the right. */
-export function formatTable(rows: string[][], isFigure?: (column: number) => boolean): string {
+export function formatTable(cells: string[][], isFigure?: (column: number) => boolean): string {
+  const rows = cells.map((row) => row.map(oneLine));
   const widths: number[] = [];
   for (const row of rows) {
     for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);

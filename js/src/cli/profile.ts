@@ -1,7 +1,7 @@
 // A profile as text: the verdict, and where the cycles go.
 
 import type { Profile } from "../index.js";
-import { counted, formatBytes, formatCount, formatSeconds, formatTable } from "./print.js";
+import { counted, formatBytes, formatCount, formatSeconds, formatTable, oneLine } from "./print.js";
 
 type OpProfile = Profile["ops"][number];
 
@@ -59,7 +59,7 @@ export function formatProfile(profile: Profile): string {
     ...(isSeveral ? [["links", `${least}${formatBytes(linkBytes)} between IPUs`]] : []),
     ...formatUnsupported(profile).map((line) => ["left out", line]),
   ]);
-  return [summary, table, ...(isSeveral ? [formatIpus(profile)] : [])].join("\n\n");
+  return [oneLine(summary), table, ...(isSeveral ? [formatIpus(profile)] : [])].join("\n\n");
 }
 
 const total = (ops: OpProfile[], figure: "cycles" | "exchangeBytes") =>

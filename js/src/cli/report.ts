@@ -4,11 +4,11 @@ import path from "node:path";
 import { report as compare } from "../index.js";
 import { notesOf, tableOf } from "../search/table.js";
 import { Status } from "./failure.js";
-import { writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
 import { loadShapes } from "./model.js";
-import { formatTable, print, printJson } from "./print.js";
+import { formatTable, oneLine, print, printJson } from "./print.js";
 import { prepareRuns, searchOptions } from "./searches.js";
+import { writeFiles } from "./writing.js";
 
 export async function report(
   file: string,
@@ -26,6 +26,6 @@ export async function report(
   if (html !== undefined) writeFiles([{ file: html, content: result.toHtml(path.basename(file)) }]);
   const table = formatTable(tableOf(result), (column) => column > 1);
   if (flags.json) printJson(result);
-  else print(`${table}\n\n${notesOf(result).join("\n")}`);
+  else print(`${table}\n\n${notesOf(result).map(oneLine).join("\n")}`);
   return Status.done;
 }

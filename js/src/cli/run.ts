@@ -4,9 +4,8 @@ import path from "node:path";
 import { type Answer, type HostTensor, writeNpy } from "../index.js";
 import { elementCount } from "../shape.js";
 import { Status } from "./failure.js";
-import { fileStems, type OutputFile, writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
-import { makeUpInputs, readInputs } from "./inputs.js";
+import { completeInputs, readInputs } from "./inputs.js";
 import { sessionOptions } from "./machine.js";
 import { loadModel, readModel } from "./model.js";
 import {
@@ -14,6 +13,7 @@ import {
   formatTable,
   formatType,
   formatValue,
+  oneLine,
   print,
   printJson,
   remark,
@@ -21,6 +21,7 @@ import {
 } from "./print.js";
 import { formatProfile } from "./profile.js";
 import { allowsOutOfMemory, execute, reportFiles, withSession } from "./session.js";
+import { fileStems, type OutputFile, writeFiles } from "./writing.js";
 
 const VALUES_SHOWN = 6;
 /** One fault often repeats in every layer. */
@@ -68,7 +69,7 @@ export function formatPrecision({
     origins.slice(1).map((origin) => origin.summary),
     "more origin",
   );
-  return [summary, ...others, notice].filter(Boolean).join("\n");
+  return [summary, ...others, notice ?? ""].filter(Boolean).map(oneLine).join("\n");
 }
 
 export function run(
@@ -77,14 +78,14 @@ export function run(
 ): Status {
   const options = sessionOptions(flags);
   const model = readModel(file);
-  const given = readInputs(model, flags.input);
+  const given = readInputs(model, flags);
   const ir = loadModel(model, flags, given);
   return withSession(model, ir, options, (session) => {
     const profile = session.profile();
     const files: OutputFile[] = reportFiles(session, flags);
     remarkNotices(ir.notices, profile.notices);
 
-    // Decided before inputs are drawn, which for such a graph may be enormous.
+    // This and the host's limits are decided before inputs are drawn, which for such a graph may be enormous.
     if (!profile.fits && !allowsOutOfMemory(model, ir, options)) {
       writeFiles(files);
       remark("error", profile.summary);
@@ -94,9 +95,9 @@ export function run(
       return Status.doesNotFit;
     }
 
-    const madeUp = makeUpInputs(ir, given);
-    if (madeUp.tensors.size > 0) remark("note", madeUp.note);
-    const results = execute(session, ir, new Map([...given, ...madeUp.tensors]), flags.precision);
+    session.checkRunnable();
+    const { inputs, madeUp } = completeInputs(ir, given);
+    const results = execute(session, ir, inputs, flags.precision);
 
     const names = [...new Set(ir.outputs.map(({ name }) => name))];
     const stems = fileStems(names);
@@ -122,7 +123,7 @@ export function run(
     if (flags.json) {
       printJson({
         outputs,
-        randomInputs: [...madeUp.tensors.keys()],
+        madeUpInputs: madeUp,
         overflows,
         precision,
         profile,

@@ -2,14 +2,19 @@
 
 import path from "node:path";
 import { type Ir, type SearchOptions, save, TilescopeError } from "../index.js";
+import { elementCount } from "../shape.js";
 import { CliError } from "./failure.js";
-import { writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
-import { makeUpInputs, readInputs } from "./inputs.js";
+import { completeInputs, readInputs } from "./inputs.js";
 import { sessionOptions } from "./machine.js";
 import { type GraphChoices, loadModel, readModel } from "./model.js";
 import { remark, remarkNotices } from "./print.js";
 import { setProgressContext, showProgress } from "./progress.js";
+import { withSession } from "./session.js";
+import { writeFiles } from "./writing.js";
+
+/** Before inputs of this size are made up, a further compile says whether they could be run. */
+const MANY_ELEMENTS = 2 ** 24;
 
 /** The library tells its own refusals of one trial from a fault, and goes on. */
 export function asRefusal(build: () => Ir): Ir {
@@ -41,14 +46,14 @@ export function searchOptions(flags: ModelFlags, load: (how: GraphChoices) => Ir
 export function prepareRuns(file: string, flags: ModelFlags) {
   const session = sessionOptions({ ...flags, float16: true });
   const model = readModel(file);
-  const given = readInputs(model, flags.input);
+  const given = readInputs(model, flags);
   const ir = loadModel(model, { ...flags, float16: false }, given);
-  const madeUp = makeUpInputs(ir, given);
   remarkNotices(ir.notices);
-  if (madeUp.tensors.size > 0) remark("note", madeUp.note);
-  const names = new Set(ir.inputs.map(({ name }) => name));
-  const inputs = [...given, ...madeUp.tensors].filter(([name]) => names.has(name));
-  return { model, given, ir, inputs: Object.fromEntries(inputs), session };
+  if (ir.inputs.some(({ shape }) => elementCount(shape) > MANY_ELEMENTS)) {
+    withSession(model, ir, { ...session, allowOutOfMemory: true }, (one) => one.checkRunnable());
+  }
+  const inputs = Object.fromEntries(completeInputs(ir, given).inputs);
+  return { model, given, ir, inputs, session };
 }
 
 /** Writes a graph file, and its larger weights beside it. */

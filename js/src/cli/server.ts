@@ -6,8 +6,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import path from "node:path";
-import { CliError } from "./failure.js";
-import { systemReason } from "./files.js";
+import { CliError, systemReason } from "./failure.js";
 
 const LOOPBACK = "127.0.0.1";
 export const USUAL_PORT = 1472;

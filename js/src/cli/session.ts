@@ -2,11 +2,11 @@
 
 import { type HostTensor, type Ir, Session, type SessionOptions } from "../index.js";
 import { aboutFile } from "./failure.js";
-import type { OutputFile } from "./files.js";
 import type { ReportFlags } from "./flags.js";
 import type { Model, Tensors } from "./model.js";
 import { formatCount } from "./print.js";
 import { showProgress } from "./progress.js";
+import type { OutputFile } from "./writing.js";
 
 const PROGRESS_INTERVAL_MS = 250;
 

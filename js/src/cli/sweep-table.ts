@@ -2,7 +2,7 @@
 
 import type { SweepRow } from "../index.js";
 import { VERDICTS } from "../search/table.js";
-import { formatBytes, formatCount, formatSeconds, formatTable } from "./print.js";
+import { formatBytes, formatCount, formatSeconds, formatTable, oneLine } from "./print.js";
 
 type Cell = string | number | boolean | undefined;
 
@@ -36,7 +36,9 @@ export function formatSweep(rows: SweepRow[]): string {
     const settings = Object.entries(values).map(([name, value]) => `${name}=${value}`);
     return error ? `${settings.join(", ")}: ${error.message}` : [];
   });
-  return [formatTable([heading, ...lines], isFigure), reasons.join("\n")].join("\n\n").trimEnd();
+  return [formatTable([heading, ...lines], isFigure), reasons.map(oneLine).join("\n")]
+    .join("\n\n")
+    .trimEnd();
 }
 
 const CSV_COLUMNS: Record<string, (row: SweepRow) => Cell> = {

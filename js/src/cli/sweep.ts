@@ -3,7 +3,6 @@
 import path from "node:path";
 import { type SweepRow, type SweepValue, sweep } from "../index.js";
 import { CliError, Status } from "./failure.js";
-import { writeFiles } from "./files.js";
 import type { ModelFlags } from "./flags.js";
 import { readInputs } from "./inputs.js";
 import { readTarget, sessionOptions } from "./machine.js";
@@ -12,6 +11,7 @@ import { counted, formatCount, print, printJson, remark, remarkNotices } from ".
 import { setProgressContext, showProgress } from "./progress.js";
 import { asRefusal } from "./searches.js";
 import { formatSweep, sweepCsv } from "./sweep-table.js";
+import { writeFiles } from "./writing.js";
 
 interface SweepFlags extends ModelFlags {
   vary: Map<string, string>;
@@ -29,7 +29,7 @@ export function sweepModel(file: string, flags: SweepFlags): Status {
   const format = out === undefined ? undefined : formatOf(out);
   const session = sessionOptions({ ...flags, float16: float16 || flags.vary.has("float16") });
   const model = readModel(file);
-  const given = readInputs(model, flags.input);
+  const given = readInputs(model, flags);
 
   const targetNames = flags.vary.get("target")?.split(",") ?? [];
   const targets = new Map<SweepValue, string>(

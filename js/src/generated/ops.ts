@@ -205,6 +205,15 @@ export function logSoftmax(
   return addOp(signature, { t }, options)[0];
 }
 
+/** A smooth activation: t × tanh(softplus(t)). */
+export function mish(
+  t: Tensor,
+  options: OpOptions = {},
+): Tensor {
+  const signature = { op: "mish", callee: mish, options: {} };
+  return addOp(signature, { t }, options)[0];
+}
+
 /** Draws samples that are evenly distributed between two bounds. */
 export function randomUniform(
   seedTensor: Tensor,
@@ -251,6 +260,231 @@ export function splitRandomSeed(
 ): [Tensor, ...Tensor[]] {
   const signature = { op: "split_random_seed", callee: splitRandomSeed, options: { n: "n" } };
   return addOp(signature, { seed }, options);
+}
+
+/** Sets elements to zero at random, and scales up the others. */
+export function dropout(
+  t: Tensor,
+  seedTensor: Tensor,
+  options: OpOptions & {
+    /** The probability that an element is dropped. It may be a tensor. Default: 0.5. */
+    p?: number | Tensor;
+  } = {},
+): Tensor {
+  const signature = { op: "dropout", callee: dropout, options: { p: "p" } };
+  return addOp(signature, { t, seed_tensor: seedTensor }, options)[0];
+}
+
+/** Adds up elements along some axes. */
+export function sum(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "sum", callee: sum, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Averages elements along some axes. */
+export function mean(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "mean", callee: mean, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Multiplies elements along some axes. */
+export function prod(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "prod", callee: prod, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Finds the largest element along some axes. */
+export function max(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "max", callee: max, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Finds the least element along some axes. */
+export function min(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "min", callee: min, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Adds up magnitudes along some axes. */
+export function l1(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "l1", callee: l1, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** The Euclidean length along some axes. */
+export function l2(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "l2", callee: l2, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Adds up squares along some axes. */
+export function sumsquare(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "sumsquare", callee: sumsquare, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** The logarithm of the sum along some axes. */
+export function logsum(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "logsum", callee: logsum, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** The logarithm of the sum of exponentials along some axes. */
+export function logsumexp(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to reduce; all of them if left out. */
+    axis?: number | readonly number[];
+    /** Keeps each reduced axis, with one element. Default: false. */
+    keepdims?: boolean;
+  } = {},
+): Tensor {
+  const signature = { op: "logsumexp", callee: logsumexp, options: { axis: "axis", keepdims: "keepdims" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Gives the same elements another shape. */
+export function reshape(
+  t: Tensor,
+  options: OpOptions & {
+    /** The new shape. One size may be -1, to be inferred. */
+    shape: number | readonly number[];
+  },
+): Tensor {
+  const signature = { op: "reshape", callee: reshape, options: { shape: "shape" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Drops axes of one element. */
+export function squeeze(
+  t: Tensor,
+  options: OpOptions & {
+    /** The axes to drop; all such if left out. */
+    axes?: number | readonly number[];
+  } = {},
+): Tensor {
+  const signature = { op: "squeeze", callee: squeeze, options: { axes: "axes" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Reorders the axes of a tensor. */
+export function transpose(
+  t: Tensor,
+  options: OpOptions & {
+    /** For each axis of the result, the axis of t; reversed if left out. */
+    permutation?: number | readonly number[];
+  } = {},
+): Tensor {
+  const signature = { op: "transpose", callee: transpose, options: { permutation: "permutation" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Takes a range of elements along some axes. */
+export function slice(
+  t: Tensor,
+  options: OpOptions & {
+    /** The first index on each axis. Negative ones count from the end. */
+    start?: number | readonly (number | null)[];
+    /** The index to stop before on each axis. */
+    stop?: number | readonly (number | null)[];
+    /** The distance between elements; 1 if left out. Negative ones reverse. */
+    step?: number | readonly (number | null)[];
+    /** The axes that the other lists refer to; the leading ones if left out. */
+    axis?: number | readonly number[];
+  } = {},
+): Tensor {
+  const signature = { op: "slice", callee: slice, options: { start: "start", stop: "stop", step: "step", axis: "axis" } };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Gives a tensor a second name. */
+export function identity(
+  t: Tensor,
+  options: OpOptions = {},
+): Tensor {
+  const signature = { op: "identity", callee: identity, options: {} };
+  return addOp(signature, { t }, options)[0];
+}
+
+/** Stops gradients. */
+export function detach(
+  t: Tensor,
+  options: OpOptions = {},
+): Tensor {
+  const signature = { op: "detach", callee: detach, options: {} };
+  return addOp(signature, { t }, options)[0];
 }
 
 /** Sets negative elements to zero. */
@@ -1050,146 +1284,6 @@ export function rnn(
   return addOp(signature, { t, input_weights: inputWeights, recurrent_weights: recurrentWeights }, options);
 }
 
-/** Adds up elements along some axes. */
-export function sum(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "sum", callee: sum, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Averages elements along some axes. */
-export function mean(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "mean", callee: mean, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Multiplies elements along some axes. */
-export function prod(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "prod", callee: prod, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Finds the largest element along some axes. */
-export function max(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "max", callee: max, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Finds the least element along some axes. */
-export function min(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "min", callee: min, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Adds up magnitudes along some axes. */
-export function l1(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "l1", callee: l1, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** The Euclidean length along some axes. */
-export function l2(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "l2", callee: l2, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Adds up squares along some axes. */
-export function sumsquare(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "sumsquare", callee: sumsquare, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** The logarithm of the sum along some axes. */
-export function logsum(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "logsum", callee: logsum, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** The logarithm of the sum of exponentials along some axes. */
-export function logsumexp(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to reduce; all of them if left out. */
-    axis?: number | readonly number[];
-    /** Keeps each reduced axis, with one element. Default: false. */
-    keepdims?: boolean;
-  } = {},
-): Tensor {
-  const signature = { op: "logsumexp", callee: logsumexp, options: { axis: "axis", keepdims: "keepdims" } };
-  return addOp(signature, { t }, options)[0];
-}
-
 /** Finds where the largest element is along an axis. */
 export function argmax(
   t: Tensor,
@@ -1271,60 +1365,6 @@ export function nllLoss(
 ): Tensor {
   const signature = { op: "nll_loss", callee: nllLoss, options: { ignoreIndex: "ignore_index", reduction: "reduction", logProb: "log_prob" } };
   return addOp(signature, { probs, labels }, options)[0];
-}
-
-/** Gives the same elements another shape. */
-export function reshape(
-  t: Tensor,
-  options: OpOptions & {
-    /** The new shape. One size may be -1, to be inferred. */
-    shape: number | readonly number[];
-  },
-): Tensor {
-  const signature = { op: "reshape", callee: reshape, options: { shape: "shape" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Drops axes of one element. */
-export function squeeze(
-  t: Tensor,
-  options: OpOptions & {
-    /** The axes to drop; all such if left out. */
-    axes?: number | readonly number[];
-  } = {},
-): Tensor {
-  const signature = { op: "squeeze", callee: squeeze, options: { axes: "axes" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Reorders the axes of a tensor. */
-export function transpose(
-  t: Tensor,
-  options: OpOptions & {
-    /** For each axis of the result, the axis of t; reversed if left out. */
-    permutation?: number | readonly number[];
-  } = {},
-): Tensor {
-  const signature = { op: "transpose", callee: transpose, options: { permutation: "permutation" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Takes a range of elements along some axes. */
-export function slice(
-  t: Tensor,
-  options: OpOptions & {
-    /** The first index on each axis. Negative ones count from the end. */
-    start?: number | readonly (number | null)[];
-    /** The index to stop before on each axis. */
-    stop?: number | readonly (number | null)[];
-    /** The distance between elements; 1 if left out. Negative ones reverse. */
-    step?: number | readonly (number | null)[];
-    /** The axes that the other lists refer to; the leading ones if left out. */
-    axis?: number | readonly number[];
-  } = {},
-): Tensor {
-  const signature = { op: "slice", callee: slice, options: { start: "start", stop: "stop", step: "step", axis: "axis" } };
-  return addOp(signature, { t }, options)[0];
 }
 
 /** Takes every nth element along the leading axes. */
@@ -1432,24 +1472,6 @@ export function spaceToDepth(
   },
 ): Tensor {
   const signature = { op: "space_to_depth", callee: spaceToDepth, options: { blocksize: "blocksize", mode: "mode" } };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Gives a tensor a second name. */
-export function identity(
-  t: Tensor,
-  options: OpOptions = {},
-): Tensor {
-  const signature = { op: "identity", callee: identity, options: {} };
-  return addOp(signature, { t }, options)[0];
-}
-
-/** Stops gradients. */
-export function detach(
-  t: Tensor,
-  options: OpOptions = {},
-): Tensor {
-  const signature = { op: "detach", callee: detach, options: {} };
   return addOp(signature, { t }, options)[0];
 }
 
@@ -1668,19 +1690,6 @@ export function arange(
 ): Tensor {
   const signature = { op: "arange", callee: arange, options: { start: "start", stop: "stop", step: "step", dtype: "dtype" } };
   return addOp(signature, {}, options)[0];
-}
-
-/** Sets elements to zero at random, and scales up the others. */
-export function dropout(
-  t: Tensor,
-  seedTensor: Tensor,
-  options: OpOptions & {
-    /** The probability that an element is dropped. It may be a tensor. Default: 0.5. */
-    p?: number | Tensor;
-  } = {},
-): Tensor {
-  const signature = { op: "dropout", callee: dropout, options: { p: "p" } };
-  return addOp(signature, { t, seed_tensor: seedTensor }, options)[0];
 }
 
 /** Copies a tensor to another IPU, over the links. */

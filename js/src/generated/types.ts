@@ -205,6 +205,10 @@ export type MisfitProblem = "overflow" | "underflow";
 
 export type ModelDescription = { format: ModelFormat, inputs: Array<ModelInput>,
 /**
+ * Their names as the file lists them, which may be twice.
+ */
+outputs: Array<string>,
+/**
  * The files that hold its weights, named as `externalData` must name them.
  */
 externalFiles: Array<string>, };
@@ -313,7 +317,11 @@ inPlace: boolean,
 /**
  * Made by autodiff rather than by users.
  */
-internal: boolean, };
+internal: boolean,
+/**
+ * Its function in `ops` returns all of its outputs, and not only the first.
+ */
+returnsAll: boolean, };
 
 export type OperandElement = { operand: string, tensor: string, index: Array<number>, value?: number, };
 

@@ -102,6 +102,14 @@ impl CopyList {
         Ok(())
     }
 
+    /// Grows another list by an entry for each of these copies, or refuses where growing would trap.
+    pub fn make_room_in<T>(&mut self, other: &mut Vec<T>) -> Result<()> {
+        let further = self.copies.len() + self.fills.len();
+        self.check_length(other.len() + further)?;
+        self.is_full = other.try_reserve(further).is_err();
+        self.check_length(0)
+    }
+
     pub fn with_room_for(copies: usize) -> Result<Self> {
         let mut list = Self::default();
         list.is_full = list.copies.try_reserve_exact(copies).is_err();

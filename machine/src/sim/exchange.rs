@@ -34,8 +34,10 @@ impl CopyPattern {
             let source = |from: &expand::Site| (from.tile, Likeness::place_of(variables, from.variable) as u32);
             let (to_tile, (from_tile, source)) = (moved.to.tile, moved.from.as_ref().map_or((0, NO_SOURCE), source));
             of_move.push(moved.size, moved.from.map(|from| from.map), moved.to.map, transfer.dtype);
-            copies.extend(of_move.drain().map(|copy| Relative { copy, to_tile, from_tile, source }));
-            outcome = of_move.check_length(copies.len());
+            outcome = of_move.make_room_in(&mut copies);
+            if outcome.is_ok() {
+                copies.extend(of_move.drain().map(|copy| Relative { copy, to_tile, from_tile, source }));
+            }
         })?;
         outcome?;
         copies.order_by(|copy| copy.to_tile);

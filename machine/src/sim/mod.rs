@@ -21,6 +21,7 @@ use flow::Flow;
 pub use host::{Host, MemoryHost};
 use host::{HostCopy, Slice};
 use memory::TileMemories;
+pub use memory::zeroed;
 use steps::{Executable, Expander};
 
 use foldhash::HashMap;
@@ -79,10 +80,7 @@ fn upload(memories: &mut TileMemories, view: &View, data: &HostTensor, staging: 
 impl Simulator {
     /// Makes the tiles' memories, and uploads the variables and constants.
     pub fn new(program: &Program, allocation: Allocation, overflow: Overflow) -> Result<Self> {
-        if let Some(upload) = program.uploads.iter().find(|upload| upload.data.is_none()) {
-            return Err(refusal!(MissingData, "it has no data, so the graph can be compiled but not run")
-                .in_tensor(&upload.name));
-        }
+        Self::check_data(program)?;
         let mut memories = TileMemories::new(allocation)?;
         let (mut staging, mut expander) = (Vec::new(), Expander::default());
         for (view, data) in program.uploads.iter().filter_map(|upload| Some((&upload.view, upload.data.as_ref()?))) {
@@ -102,8 +100,11 @@ impl Simulator {
             .collect();
         updated.order();
         updated.dedup();
+        let persistent: Vec<Range<usize>> = updated.into_iter().flat_map(|id| memories.ranges(program, id)).collect();
+        let persistent_bytes = persistent.iter().map(|range| range.len() as u64).sum();
         Ok(Self {
-            persistent: updated.into_iter().flat_map(|id| memories.ranges(program, id)).collect(),
+            saved: zeroed("a copy of the variables that a run changes", persistent_bytes)?,
+            persistent,
             joins_previous: waves::joins_previous(program, &memories, |step| {
                 !program.steps[step].is_stream_transfer() && steps[step].as_ref().is_none_or(Executable::is_by_tile)
             }),
@@ -122,9 +123,14 @@ impl Simulator {
             unstored: probe::unstored(program),
             overflows: vec![Vec::new(); program.steps.len()],
             overflows_by_tile: vec![0; program.target.all_tiles() as usize],
-            saved: Vec::new(),
             staging,
         })
+    }
+
+    /// Refuses a program with a variable that has no values.
+    pub fn check_data(program: &Program) -> Result<()> {
+        let Some(upload) = program.uploads.iter().find(|upload| upload.data.is_none()) else { return Ok(()) };
+        Err(refusal!(MissingData, "it has no data, so the graph can be compiled but not run").in_tensor(&upload.name))
     }
 
     /// Refuses to hold more than the host can.

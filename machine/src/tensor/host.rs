@@ -25,6 +25,14 @@ pub fn try_buffer(bytes: u64) -> Option<Vec<u8>> {
     Some(buffer)
 }
 
+impl Spec {
+    /// An empty buffer with room for the elements.
+    pub fn buffer(&self) -> Result<Vec<u8>> {
+        let bytes = self.bytes();
+        try_buffer(bytes).ok_or_else(|| refusal!(TooLarge, "there is no room for the {bytes} bytes of {self}"))
+    }
+}
+
 fn append(bytes: &mut Vec<u8>, dtype: DType, values: &[f64]) {
     fn extend<T: Element>(bytes: &mut Vec<u8>, values: &[f64], convert: impl Fn(f64) -> T) {
         values.iter().for_each(|&value| bytes.extend_from_slice(bytemuck::bytes_of(&convert(value))));
@@ -150,8 +158,7 @@ impl HostTensor {
     /// The values in another type, after `change` has had each block as [`Self::for_each_block`] gives it.
     pub fn convert(&self, dtype: DType, mut change: impl FnMut(usize, &mut [f64])) -> Result<Self> {
         let spec = Spec::new(dtype, self.spec.shape.clone());
-        let mut bytes = try_buffer(spec.bytes())
-            .ok_or_else(|| refusal!(TooLarge, "there is no room for the {} bytes of {spec}", spec.bytes()))?;
+        let mut bytes = spec.buffer()?;
         self.for_each_block(|first, block| {
             change(first, block);
             append(&mut bytes, dtype, block);

@@ -83,6 +83,20 @@ pub fn resolve_axes(attribute: &str, axes: &[i64], rank: usize) -> Result<Vec<us
     Ok(resolved)
 }
 
+pub fn resolve_axis(attribute: &str, axis: i64, rank: usize) -> Result<usize> {
+    Ok(resolve_axes(attribute, &[axis], rank)?[0])
+}
+
+/// The shape of `rank` axes that has `size` elements along `axis`, and one along the others.
+pub fn along(rank: usize, axis: usize, size: u64) -> Vec<u64> {
+    (0..rank).map(|other| if other == axis { size } else { 1 }).collect()
+}
+
+/// The shape with another size along one axis.
+pub fn resized(shape: &[u64], axis: usize, size: u64) -> Vec<u64> {
+    [&shape[..axis], &[size], &shape[axis + 1..]].concat()
+}
+
 /// The permutation that undoes the given one.
 pub fn inverse_permutation(permutation: &[usize]) -> Vec<usize> {
     let mut inverse = vec![0; permutation.len()];

@@ -9,7 +9,7 @@ use super::merge::partial_slots;
 use super::regions::{arrange, push_stacked};
 use super::{
     Access, Affine, Block, Compute, Dims, Fragment, Halo, Input, Merge, Outputs, Placement, Program, Region, Route,
-    Task, Tasks, VariableId, View,
+    Task, Tasks, VariableId, Vertex, View,
 };
 use crate::error::{Result, ensure, refusal};
 use crate::tensor::DType;
@@ -130,10 +130,24 @@ pub fn tasks(program: &Program, compute: &Compute) -> Result<Vec<Task>> {
         Tasks::Blocks { work, inputs, outputs } => {
             let (fragments, index) = (work.fragments()?, output_index(work, outputs));
             let by_tile = fragments.chunk_by(|a, b| a.tile == b.tile);
+            fragments.iter().try_for_each(|fragment| check_size(&*compute.vertex, &fragment.block.size))?;
             by_tile.map(|fragments| binder.block_task(work, &index, fragments, inputs, outputs)).collect()
         }
         Tasks::Merge(merge) => binder.merge_tasks(merge),
     }
+}
+
+/// Kernels count along an axis in `isize`, which may have 32 bits.
+fn check_size(vertex: &dyn Vertex, size: &[u64]) -> Result<()> {
+    const MAX_WORKING_BYTES: u64 = 1 << 30;
+    let is_countable = size.iter().all(|&length| length <= i32::MAX as u64);
+    ensure!(
+        is_countable && vertex.working_bytes(size) <= MAX_WORKING_BYTES,
+        TooLarge,
+        "one tile's part of {} is {size:?}, which is too large to simulate; use more tiles",
+        vertex.name()
+    );
+    Ok(())
 }
 
 /// From the work's coordinates to the row-major index of the output that each goes to.

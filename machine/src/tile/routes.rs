@@ -4,9 +4,12 @@
 //! visited while compiling. Data that several tiles need crosses each link once.
 
 use super::{Route, Target, Topology, expand};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::sort::Sort;
 use crate::tensor::shape::elements;
+
+/// Twice what a transpose over the largest mesh makes.
+const MAX_SENDS: usize = 1 << 25;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Loads {
@@ -89,7 +92,8 @@ impl Loads {
         expand::moves(route, &mut |expand::Move { size, from, to }| {
             let counts =
                 |tile: u32| if is_mesh { tile != to.tile } else { tile / target.tiles != to.tile / target.tiles };
-            sends.extend(from.filter(|from| counts(from.tile)).map(|from| Send {
+            let has_room = sends.len() < MAX_SENDS;
+            sends.extend(from.filter(|from| counts(from.tile) && has_room).map(|from| Send {
                 from: from.tile,
                 variable: from.variable.index() as u32,
                 offset: from.map.offset,
@@ -97,6 +101,7 @@ impl Loads {
                 to: mesh.place(target, to.tile),
             }));
         })?;
+        ensure!(sends.len() < MAX_SENDS, TooLarge, "one exchange may send {MAX_SENDS} pieces over links");
         sends.order();
         let none = vec![0; target.ipus as usize];
         let mut loads = Self { leaving: none.clone(), arriving: none, ..Self::default() };

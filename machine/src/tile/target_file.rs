@@ -3,11 +3,11 @@
 use serde_json::{Map, Value, json};
 
 use super::target::{FIGURES, Figure, Target, Topology};
-use crate::error::{Code, Result, bail, ensure, refusal};
+use crate::error::{Code, Result, bail, refusal};
 use crate::json;
 
 const FORMAT: &str = "tilescope-target";
-const VERSION: u64 = 1;
+const VERSION: u32 = 1;
 /// A mesh's costs follow from every pair of tiles that exchange.
 const MAX_MESH_TILES: u32 = 4096;
 const MAX_ALL_TILES: u32 = 1 << 17;
@@ -28,17 +28,9 @@ fn refuse(field: &str, fault: String) -> Result<()> {
 /// Checks and removes the keys that say what a file is.
 fn without_header(mut fields: Map<String, Value>) -> Result<Map<String, Value>> {
     fields.shift_remove("$schema");
-    if let Some(format) = fields.shift_remove("format").filter(|format| format != FORMAT) {
-        bail!(InvalidOption, "not a target: \"format\" must be \"{FORMAT}\", found {:.80}", format.to_string());
-    }
-    if let Some(version) = fields.shift_remove("version").filter(|version| *version != VERSION) {
-        ensure!(
-            version.as_u64() <= Some(VERSION),
-            Unsupported,
-            "the target has version {version}; it needs a newer Tilescope"
-        );
-        bail!(InvalidOption, "the target's \"version\" must be {VERSION}, found {version}");
-    }
+    let format = fields.shift_remove("format").unwrap_or(FORMAT.into());
+    let version = fields.shift_remove("version").unwrap_or(VERSION.into());
+    json::check_header([&format, &version], (FORMAT, VERSION), Code::InvalidOption, "target")?;
     Ok(fields)
 }
 

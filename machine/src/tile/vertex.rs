@@ -22,6 +22,11 @@ pub trait Vertex {
         false
     }
 
+    /// What simulating a box takes beside the tile's memory. A broadcast operand makes that the larger.
+    fn working_bytes(&self, _size: &[u64]) -> u64 {
+        0
+    }
+
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context);
 
     /// For a vertex of fused maps, just after it ran: what one link's result would be in a share of its own.

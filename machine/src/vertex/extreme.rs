@@ -3,7 +3,7 @@
 use super::chunk::{CHUNK, for_each_chunk, with_scratch};
 use super::evaluate::Evaluator;
 use super::number::{Number, Row, with_number};
-use super::{Expr, Formula, Rate};
+use super::{Expr, Fold, Formula, Rate};
 use crate::tensor::DType;
 use crate::tile::{Context, Dims, Target, Task, Vertex};
 
@@ -17,7 +17,7 @@ pub struct Extreme {
 impl Extreme {
     /// The result for no elements: the other end of the type's range.
     pub fn identity(self) -> f64 {
-        self.dtype.range()[usize::from(!self.is_largest)]
+        if self.is_largest { Fold::Max } else { Fold::Min }.identity(self.dtype)
     }
 
     /// The extreme of an expression of several inputs, evaluated in `dtype`'s arithmetic.

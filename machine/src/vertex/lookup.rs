@@ -74,6 +74,10 @@ impl Vertex for Gather {
         true
     }
 
+    fn working_bytes(&self, size: &[u64]) -> u64 {
+        8 * size[self.0.axis + 1]
+    }
+
     fn run(&self, memory: &mut [u8], task: &Task, _: &mut Context) {
         clear_outputs(memory, task);
         let (axis, mut indices) = (self.0.axis, Vec::new());
@@ -150,6 +154,10 @@ impl Vertex for Scatter {
 
     fn keeps_axes(&self) -> bool {
         true
+    }
+
+    fn working_bytes(&self, size: &[u64]) -> u64 {
+        8 * size[self.0.axis + 1]
     }
 
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {

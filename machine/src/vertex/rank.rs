@@ -60,6 +60,10 @@ impl Vertex for Rank {
         true
     }
 
+    fn working_bytes(&self, size: &[u64]) -> u64 {
+        16 * (size[self.axis] + 2 * size[self.axis + 1])
+    }
+
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {
         let (axis, flip) = (self.axis, if self.order.is_last_first { usize::MAX } else { 0 });
         let (mut floats, mut keys, mut positions) = (Vec::new(), Vec::new(), Vec::<u64>::new());

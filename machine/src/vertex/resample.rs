@@ -84,6 +84,10 @@ impl Vertex for Resample {
         true
     }
 
+    fn working_bytes(&self, size: &[u64]) -> u64 {
+        4 * size_of::<Term>() as u64 * size[self.axis + 1]
+    }
+
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {
         clear_outputs(memory, task);
         with_number!(self.dtype, self.accumulate(memory, task, context));

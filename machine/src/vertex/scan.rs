@@ -4,6 +4,7 @@ use super::Rate;
 use super::lanes::{for_each_bundle, load, without_axis};
 use super::number::{Number, with_number};
 use crate::tensor::DType;
+use crate::tensor::shape::elements;
 use crate::tile::{Context, Dims, Target, Task, Vertex};
 
 const LANES: u64 = 64;
@@ -40,6 +41,10 @@ impl Vertex for RunningSum {
 
     fn keeps_axes(&self) -> bool {
         true
+    }
+
+    fn working_bytes(&self, size: &[u64]) -> u64 {
+        8 * elements(size).min(LANES * size[self.axis])
     }
 
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {

@@ -78,7 +78,7 @@ impl Data {
                 options.external(file, *offset, spec)
             }
             Self::Packed(Packed { base64: None, external: Some(file), offset: None }) => {
-                options.external_data.get(file).map(|bytes| raw_tensor(spec.clone(), bytes.clone())).transpose()
+                options.external_file(file)?.map(|bytes| raw_tensor(spec.clone(), bytes.clone())).transpose()
             }
             Self::Packed(_) => bail!(InvalidFile, "data must hold either base64, or external with an optional offset"),
         }

@@ -5,11 +5,9 @@ mod ops;
 mod read;
 mod write;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
-use serde::de::value::SeqAccessDeserializer;
-use serde::de::{self, MapAccess, SeqAccess, Unexpected, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use ops::OpInfo;
@@ -17,9 +15,10 @@ pub use read::{Validation, read, validate};
 pub use write::{ExternalFile, write_graph, write_graph_apart};
 
 use super::{Dimension, ModelDescription, ModelFormat, ModelInput};
-use crate::error::{Code, Result, refusal};
-use crate::graph::{StreamKind, TensorKind, TileSet, whole_spec};
+use crate::error::{Code, Result};
+use crate::graph::{StreamKind, TensorKind, TileSet, check_op_count, whole_spec};
 use crate::json;
+use crate::sort::ordered_set;
 use crate::tensor::{DType, Spec};
 use data::Data;
 
@@ -36,9 +35,9 @@ struct GraphFile {
     #[serde(default)]
     ops: Vec<OpEntry>,
     outputs: Vec<String>,
-    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     graphs: Vec<GraphEntry>,
-    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     streams: Vec<StreamEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     num_host_transfers: Option<u64>,
@@ -79,34 +78,6 @@ struct Part<'a> {
     tensors: &'a [TensorEntry],
     ops: &'a [OpEntry],
     outputs: &'a [String],
-}
-
-/// Reads a list. Earlier releases also took `null` and `{}` for an empty one here.
-fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> std::result::Result<Vec<T>, D::Error> {
-    struct List<T>(Vec<T>);
-    impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
-        type Value = Vec<T>;
-
-        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.write_str("a list")
-        }
-
-        fn visit_unit<E>(self) -> std::result::Result<Vec<T>, E> {
-            Ok(self.0)
-        }
-
-        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> std::result::Result<Vec<T>, A::Error> {
-            Vec::deserialize(SeqAccessDeserializer::new(list))
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> std::result::Result<Vec<T>, A::Error> {
-            match object.next_key::<de::IgnoredAny>()? {
-                Some(_) => Err(de::Error::invalid_type(Unexpected::Map, &self)),
-                None => Ok(self.0),
-            }
-        }
-    }
-    deserializer.deserialize_any(List(Vec::new()))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -160,23 +131,12 @@ impl GraphFile {
             #[serde(default)]
             version: Value,
         }
+        json::check_limits(text, SUBJECT)?;
         let Header { format, version } = json::parse_file(text, Code::InvalidFile, SUBJECT)?;
-        if format != FORMAT {
-            let error = refusal!(
-                InvalidFile,
-                "not a graph file: \"format\" must be \"{FORMAT}\", found {format:.80}",
-                format = format.to_string()
-            );
-            return Err(error.at_path("format"));
-        }
-        if version != VERSION {
-            let mut error = refusal!(InvalidFile, "{SUBJECT}: \"version\" must be {VERSION}, found {version}");
-            if version.as_u64().is_some_and(|version| version > VERSION.into()) {
-                error = refusal!(Unsupported, "{error}; it needs a newer Tilescope");
-            }
-            return Err(error.at_path("version"));
-        }
-        json::parse_file(text, Code::InvalidFile, SUBJECT)
+        json::check_header([&format, &version], (FORMAT, VERSION), Code::InvalidFile, "graph file")?;
+        let file: Self = json::parse_file(text, Code::InvalidFile, SUBJECT)?;
+        check_op_count(file.parts().map(|part| part.ops.len()).sum())?;
+        Ok(file)
     }
 
     /// The main graph, and then each of `graphs`.
@@ -197,7 +157,7 @@ impl GraphFile {
 
     /// The streams that a run is given.
     fn loaded_streams(&self) -> impl Iterator<Item = &StreamEntry> {
-        let named: BTreeSet<&str> =
+        let named: HashSet<&str> =
             self.parts().flat_map(|part| part.ops).filter_map(|op| op.attrs.get("stream")?.as_str()).collect();
         self.streams.iter().filter(move |stream| stream.kind == StreamKind::H2d && named.contains(stream.name.as_str()))
     }
@@ -211,7 +171,7 @@ impl<'a> Part<'a> {
     }
 
     /// The index of the op that names each result.
-    fn producers(&self) -> BTreeMap<&'a str, usize> {
+    fn producers(&self) -> HashMap<&'a str, usize> {
         let by_op = self.ops.iter().enumerate();
         by_op.flat_map(|(index, op)| op.outputs.iter().map(move |name| (name.as_str(), index))).collect()
     }
@@ -230,10 +190,11 @@ pub fn describe(text: &[u8]) -> Result<ModelDescription> {
         decides_shape: false,
     });
     let stored = file.parts().flat_map(|part| part.tensors);
-    let files: BTreeSet<&str> = stored.filter_map(|tensor| tensor.data.as_ref()?.file()).collect();
+    let files = ordered_set(stored.filter_map(|tensor| tensor.data.as_ref()?.file()));
     Ok(ModelDescription {
         format: ModelFormat::Graph,
         inputs: inputs.collect(),
+        outputs: file.outputs.clone(),
         external_files: files.into_iter().map(str::to_owned).collect(),
     })
 }

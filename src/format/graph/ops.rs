@@ -1,6 +1,6 @@
 //! Adds a file's ops, which may stand in any order, each as soon as what it needs exists.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -9,7 +9,7 @@ use super::{GraphFile, OpEntry, Part};
 use crate::error::{Error, Result, refusal};
 use crate::graph::{Graph, Location, OpCall, OpNames};
 use crate::ops;
-use crate::sort::Sort;
+use crate::sort::{Sort, ordered_set};
 
 #[derive(Debug, Serialize, TS)]
 pub struct OpInfo {
@@ -47,7 +47,7 @@ pub fn add_ops(
     // Keyed by name alone: an op that is woken by a namesake just waits again.
     let mut waiting: HashMap<&str, Vec<usize>> = HashMap::new();
     let is_usable = |&index: &usize| !file.ops[index].names().any(|name| unusable.contains(name));
-    let mut ready: BTreeSet<usize> = (0..infos.len()).filter(is_usable).collect();
+    let mut ready = ordered_set((0..infos.len()).filter(is_usable));
     while let Some(index) = ready.pop_first() {
         needs[index] = None;
         let info = &mut infos[index];

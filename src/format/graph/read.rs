@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
         let parts: Vec<Part<'_>> = file.parts().collect();
         let named =
             |part: &Part<'a>| part.producers().into_keys().chain(part.tensors.iter().map(|entry| entry.name.as_str()));
-        let declared: BTreeSet<&str> = parts.iter().flat_map(named).collect();
+        let declared: HashSet<&str> = parts.iter().flat_map(named).collect();
         reader.graph.reserve_names(declared.iter().map(|&name| name.to_owned()), []);
         // A tensor that the file declares and the graph lacks has had its problem reported.
         let was_refused = |graph: &Graph, name: &str| declared.contains(name) && graph.find(name).is_err();

@@ -41,6 +41,10 @@ impl<'a> Node<'_, 'a> {
         Ok(self.attribute(name, Kind::Int)?.map(|attribute| attribute.i))
     }
 
+    pub fn flag(&mut self, name: &str, default: bool) -> Result<bool> {
+        Ok(self.int(name)?.map_or(default, |value| value != 0))
+    }
+
     pub fn ints(&mut self, name: &str) -> Result<Option<&'a [i64]>> {
         Ok(self.attribute(name, Kind::Ints)?.map(|attribute| &attribute.ints[..]))
     }

@@ -6,12 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::error::{Error, Result, ensure, refusal};
+use crate::graph::OpCall;
 use crate::graph::{Graph, Handle, Ir, NodeId, TensorId, TensorKind};
 use crate::ops;
 use crate::session::{Options, Session};
 use crate::tensor::HostTensor;
 use crate::tensor::shape::MAX_RANK;
-use crate::transform::call_like;
 
 /// Tensors of up to this many elements are cheap to compute and to keep.
 const SMALL: u64 = 4096;
@@ -58,7 +58,7 @@ impl Folder {
             let mut descent = Descent { origin: Origin::Constants, largest: tensor.spec.elements() };
             match tensor.producer.map(|node| graph.node(node)) {
                 _ if descent.largest == 0 => {}
-                Some(node) if std::ptr::eq(node.schema, &ops::OPAQUE) => descent.origin = Origin::Placeholder(id),
+                Some(node) if node.is(&ops::OPAQUE) => descent.origin = Origin::Placeholder(id),
                 Some(node) => {
                     for operand in node.inputs.present().map(|operand| self.descents[operand.index()]) {
                         descent.origin = descent.origin.max(operand.origin);
@@ -130,7 +130,7 @@ impl Folder {
         }
         let mut kept = Vec::new();
         for node in nodes.into_iter().map(|node| graph.node(node)) {
-            let results = ir.graph.add_op(call_like(node, &|operand| copies[&operand]))?;
+            let results = ir.graph.add_op(OpCall::like(node, &|operand| copies[&operand]))?;
             for (&id, result) in node.outputs.iter().zip(results) {
                 copies.insert(id, result);
                 if id == wanted || graph.tensor(id).spec.elements() <= SMALL {

@@ -13,8 +13,8 @@ use crate::graph::OpNames;
 const MAX_DEPTH: usize = 64;
 /// Functions that each call the next twice would otherwise grow without bound.
 const MAX_INLINED_BYTES: usize = 1 << 27;
-/// About what a node takes in memory beyond its bytes in the file.
-const NODE_BYTES: usize = 256;
+/// About what a node, an attribute or a name takes in memory beyond its bytes in the file.
+const PART_BYTES: usize = 64;
 
 /// What names mean in one function's body or one subgraph.
 #[derive(Clone, Default)]
@@ -61,17 +61,29 @@ impl Frame {
         }
     }
 
+    /// The call's attribute that one refers to.
+    fn given(&self, attribute: &AttributeProto) -> Option<&AttributeProto> {
+        self.attributes.iter().find(|given| given.name == attribute.ref_attr_name)
+    }
+
     /// An attribute with the call's value, if it refers to one. `None` if the call gave none.
     fn bind(&self, attribute: AttributeProto) -> Option<AttributeProto> {
         if attribute.ref_attr_name.is_empty() {
             return Some(attribute);
         }
-        let given = self.attributes.iter().find(|given| given.name == attribute.ref_attr_name)?;
+        let given = self.given(&attribute)?;
         Some(AttributeProto { name: attribute.name, ..given.clone() })
     }
 }
 
 impl Inliner<'_> {
+    fn charge(&mut self, bytes: usize, parts: usize) -> Result<()> {
+        self.inlined_bytes = self.inlined_bytes.saturating_add(bytes).saturating_add(PART_BYTES * parts);
+        let is_bounded = self.inlined_bytes <= MAX_INLINED_BYTES;
+        ensure!(is_bounded, TooLarge, "written out, the model's functions exceed {MAX_INLINED_BYTES} bytes");
+        Ok(())
+    }
+
     /// Gives a new value of the frame a name that no other has.
     fn define(&mut self, name: &mut String, frame: &mut Frame) {
         let prefix = frame.call.as_ref().map(|call| call.name.as_str());
@@ -86,6 +98,9 @@ impl Inliner<'_> {
         let mut expanded = Vec::with_capacity(nodes.len());
         for mut node in nodes {
             node.input.iter_mut().for_each(|name| frame.resolve(name));
+            // Such a graph's names are the caller's, which the function's own would capture.
+            let is_given_graph = |own: &AttributeProto| frame.given(own).is_some_and(|given| given.g.is_some());
+            ensure!(!node.attribute.iter().any(is_given_graph), Unsupported, "a function cannot be given a graph");
             node.attribute = take(&mut node.attribute).into_iter().filter_map(|each| frame.bind(each)).collect();
             for graph in node.attribute.iter_mut().filter_map(|attribute| attribute.g.as_deref_mut()) {
                 self.expand_subgraph(
@@ -99,9 +114,8 @@ impl Inliner<'_> {
             if let Some(call) = &frame.call {
                 node.name = format!("{}/{}", call.name, node.label().trim_start_matches('/'));
                 node.metadata_props.splice(0..0, call.metadata_props.iter().cloned());
-                self.inlined_bytes += NODE_BYTES + node.encoded_len();
-                let is_bounded = self.inlined_bytes <= MAX_INLINED_BYTES;
-                ensure!(is_bounded, TooLarge, "written out, the model's functions exceed {MAX_INLINED_BYTES} bytes");
+                let parts = node.input.len() + node.output.len() + node.metadata_props.len() + 2 * node.attribute.len();
+                self.charge(node.encoded_len(), 2 + parts)?;
             }
             match self.functions.get(&(&*node.domain, &*node.op_type, &*node.overload)).copied() {
                 Some(function) if translate::of(&node).is_none() => {
@@ -114,6 +128,7 @@ impl Inliner<'_> {
     }
 
     fn expand_subgraph(&mut self, graph: &mut GraphProto, mut frame: Frame) -> Result<()> {
+        ensure!(graph.sparse_initializer.is_empty(), Unsupported, "sparse initializers are not supported");
         graph.input.iter_mut().for_each(|input| self.define(&mut input.name, &mut frame));
         graph.initializer.iter_mut().for_each(|tensor| self.define(&mut tensor.name, &mut frame));
         graph.node = self.expand(take(&mut graph.node), &mut frame)?;
@@ -127,6 +142,8 @@ impl Inliner<'_> {
         let (inputs, outputs, name) = (take(&mut call.input), take(&mut call.output), &function.name);
         let fits = inputs.len() <= function.input.len() && outputs.len() <= function.output.len();
         ensure!(fits, InvalidGraph, "a call of function {name} has more inputs or outputs than the function");
+        let parts = function.input.len() + function.attribute_proto.len() + function.value_info.len();
+        self.charge(function.encoded_len(), parts)?;
         call.name = call.label().to_owned();
         let given = inputs.into_iter().chain(std::iter::repeat(String::new()));
         let results: Vec<_> =

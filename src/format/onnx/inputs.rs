@@ -1,6 +1,6 @@
 //! A model's declared inputs, and the sizes that their symbols take.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::model::Model;
@@ -9,6 +9,7 @@ use super::tensor::dtype_of_code;
 use super::unsupported::with_missing_ops;
 use crate::error::{Result, ensure, refusal};
 use crate::format::{Dimension, LoadOptions};
+use crate::sort::ordered_set;
 use crate::tensor::{DType, Spec};
 
 const UNNAMED: &str = "?";
@@ -30,7 +31,8 @@ impl Declared {
     pub fn of(value: &ValueInfo) -> Result<Self> {
         let dimension = |proto: &DimensionProto| match proto.dim_value.and_then(|size| u64::try_from(size).ok()) {
             Some(size) => Dimension::Fixed(size),
-            None if proto.dim_param.is_empty() => unnamed_size(),
+            // Converters write these for a size that has no name.
+            None if matches!(&*proto.dim_param, "" | "*" | "None") => unnamed_size(),
             None => Dimension::Symbol(proto.dim_param.clone()),
         };
         let read = || {
@@ -88,11 +90,11 @@ pub fn resolve<'a>(model: &'a Model, options: &LoadOptions) -> Result<(Vec<(&'a 
     let results = model.graph.value_info.iter().chain(&model.graph.output);
     let results: Vec<Declared> = results.filter_map(|value| Declared::of(value).ok()).collect();
     let symbolic = results.iter().flat_map(Declared::symbols);
-    let symbols: BTreeSet<&str> = symbolic
+    let symbols = symbolic
         .filter(|(_, name)| options.dims.contains_key(*name))
         .chain(inputs.iter().flat_map(|(_, input)| input.symbols()))
-        .map(|(_, name)| name)
-        .collect();
+        .map(|(_, name)| name);
+    let symbols = ordered_set(symbols);
     let mut names: Vec<&str> = inputs.iter().map(|(name, _)| *name).collect();
     // An initializer that is listed as an input is a default, which a constant may replace.
     let listed = model.graph.input.iter().map(|input| input.name.as_str());

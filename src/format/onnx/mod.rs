@@ -5,6 +5,7 @@
 //! An attribute that a translation does not read is unsupported, so none can be silently ignored.
 
 mod attributes;
+mod census;
 mod deciding;
 mod fold;
 mod importer;
@@ -28,8 +29,6 @@ mod tidy;
 mod translate;
 mod unsupported;
 
-use std::collections::BTreeSet;
-
 use bytes::Bytes;
 
 pub use tensor::read_tensor;
@@ -37,6 +36,7 @@ pub use tensor::read_tensor;
 use super::{LoadOptions, ModelDescription, ModelFormat, ModelInput};
 use crate::error::Result;
 use crate::graph::Ir;
+use crate::sort::ordered_set;
 use model::Model;
 
 /// The newest opset whose changes the translations follow.
@@ -51,10 +51,11 @@ pub fn describe(bytes: &Bytes) -> Result<ModelDescription> {
         shape: declared.shape.unwrap_or_else(|| vec![inputs::unnamed_size()]),
         decides_shape: deciding.contains(name),
     };
-    let files: BTreeSet<&str> = model.stored_tensors().filter_map(|tensor| tensor.external_file()).collect();
+    let files = ordered_set(model.stored_tensors().filter_map(|tensor| tensor.external_file()));
     Ok(ModelDescription {
         format: ModelFormat::Onnx,
         inputs: inputs::declared(&model)?.into_iter().map(describe).collect(),
+        outputs: model.graph.output.iter().map(|output| output.name.clone()).collect(),
         external_files: files.into_iter().map(str::to_owned).collect(),
     })
 }
@@ -65,6 +66,9 @@ pub fn import(bytes: &Bytes, options: &LoadOptions) -> Result<Ir> {
     let mut ir = importer::import(&model, options)?;
     if model.opset > NEWEST_OPSET {
         ir.notices.push(format!("The model's opset is {}; it was read as opset {NEWEST_OPSET}.", model.opset));
+    }
+    if let Some(own) = model.function_opset {
+        ir.notices.push(format!("A function's opset is {own}; it was read as the model's, {}.", model.opset));
     }
     if model.uses_bfloat16() {
         ir.notices.push(

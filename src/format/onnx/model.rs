@@ -6,20 +6,27 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::node::blame;
-use super::proto::{GraphProto, ModelProto, NodeProto, TensorProto, ValueInfo};
+use super::proto::{GraphProto, ModelProto, NodeProto, OperatorSet, TensorProto, ValueInfo};
 use super::tensor::BFLOAT16;
-use super::{inline, provenance};
+use super::{census, inline, provenance};
 use crate::error::{Result, ensure, refusal};
 
 pub struct Model {
     /// It holds the initializers and declarations of its subgraphs too. No two values share a name.
     pub graph: GraphProto,
     pub opset: i64,
+    /// That of a function, if one has another.
+    pub function_opset: Option<i64>,
     pub is_from_pytorch: bool,
 }
 
 pub fn is_default_domain(domain: &str) -> bool {
     matches!(domain, "" | "ai.onnx")
+}
+
+/// Of several, the specification takes the highest.
+fn default_opset(imports: &[OperatorSet]) -> Option<i64> {
+    imports.iter().filter(|opset| is_default_domain(&opset.domain)).map(|opset| opset.version).max()
 }
 
 impl NodeProto {
@@ -83,17 +90,22 @@ impl GraphProto {
 
 impl Model {
     pub fn decode(bytes: &Bytes) -> Result<Self> {
+        census::check_limits(census::Message::Model, bytes)?;
         let unknown = "the file is neither a graph file nor an intact ONNX model";
         let proto = ModelProto::decode(bytes.clone()).map_err(|error| refusal!(InvalidFile, "{unknown}: {error}"))?;
         let mut graph = proto.graph.ok_or_else(|| refusal!(InvalidFile, "{unknown}: it holds no graph"))?;
-        ensure!(!proto.opset_import.is_empty(), InvalidFile, "{unknown}: it names no opset");
+        // Before version 3 a model named no opset, and meant the first.
+        let implied = i64::from(matches!(proto.ir_version, 1 | 2));
+        ensure!(implied > 0 || !proto.opset_import.is_empty(), InvalidFile, "{unknown}: it names no opset");
         // A function's opset must agree with the model's, which need not name one if only functions use it.
-        let mut opsets = proto.opset_import.iter().chain(proto.functions.iter().flat_map(|f| &f.opset_import));
-        let opset = opsets.find(|opset| is_default_domain(&opset.domain)).map_or(0, |opset| opset.version);
+        let mut of_functions = proto.functions.iter().filter_map(|function| default_opset(&function.opset_import));
+        let opset = default_opset(&proto.opset_import).or_else(|| of_functions.next()).unwrap_or(implied);
+        let function_opset = of_functions.find(|&own| own != opset);
         provenance::fill_scopes(&mut graph.node);
         Ok(Self {
             graph: inline::flatten(graph, &proto.functions)?,
             opset,
+            function_opset,
             is_from_pytorch: proto.producer_name == "pytorch",
         })
     }

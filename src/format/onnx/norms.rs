@@ -69,7 +69,7 @@ pub fn group(node: &mut Node<'_, '_>) -> Result<()> {
 pub fn layer(node: &mut Node<'_, '_>) -> Result<()> {
     let (x, scale, bias) = (node.input(0)?, node.input(1)?, node.optional_input(2)?);
     let spec = node.spec(x);
-    let axis = shape::resolve_axes("axis", &[node.int("axis")?.unwrap_or(-1)], spec.rank())?[0];
+    let axis = shape::resolve_axis("axis", node.int("axis")?.unwrap_or(-1), spec.rank())?;
     let (outer, normalised) = spec.shape.split_at(axis);
     let (rows, columns) = (shape::elements(outer), shape::elements(normalised));
     let (eps, stash) = (node.number("epsilon", DEFAULT_EPSILON)?, stash_type(node)?);

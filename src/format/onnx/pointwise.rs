@@ -27,14 +27,14 @@ pub fn pair(node: &mut Node<'_, '_>) -> Result<[Handle; 2]> {
     if node.opset() < 7 {
         node.ignore(&["consumed_inputs"]);
         let (whole, mut part) = (node.spec(lhs).shape, node.spec(rhs).shape);
-        let (broadcasts, axis) = (node.int("broadcast")?.unwrap_or(0) != 0, node.int("axis")?);
+        let (broadcasts, axis) = (node.flag("broadcast", false)?, node.int("axis")?);
         ensure!(
             broadcasts || whole == part,
             ShapeMismatch,
             "the shapes {whole:?} and {part:?} differ, and broadcast is 0"
         );
         if let Some(axis) = axis.filter(|_| broadcasts) {
-            let axis = shape::resolve_axes("axis", &[axis], whole.len())?[0];
+            let axis = shape::resolve_axis("axis", axis, whole.len())?;
             ensure!(
                 axis + part.len() <= whole.len(),
                 ShapeMismatch,
@@ -66,7 +66,7 @@ pub fn xor(node: &mut Node<'_, '_>) -> Result<()> {
 }
 
 pub fn modulo(node: &mut Node<'_, '_>) -> Result<()> {
-    let truncates = node.int("fmod")?.unwrap_or(0) != 0;
+    let truncates = node.flag("fmod", false)?;
     binary(node, if truncates { &ops::FMOD } else { &ops::REMAINDER })
 }
 
@@ -122,6 +122,7 @@ pub fn clip(node: &mut Node<'_, '_>) -> Result<()> {
     for (index, schema) in [(1, &ops::MAXIMUM), (2, &ops::MINIMUM)] {
         // As the right operand, an element on a bound keeps its gradient.
         if let Some(bound) = node.optional_input(index)? {
+            let bound = if node.spec(t).rank() == 0 { node.reshape(bound, &[], None)? } else { bound };
             t = node.step(schema, &[bound, t])?;
         }
     }
@@ -154,14 +155,14 @@ pub fn mish(node: &mut Node<'_, '_>) -> Result<()> {
     node.only_op(&ops::MUL, &[t, gate], json!({}))
 }
 
-/// The two halves are scaled apart, so that a large positive element never meets the slope.
+/// A positive element never meets the slope, so it cannot overflow.
 pub fn prelu(node: &mut Node<'_, '_>) -> Result<()> {
     ensure!(node.opset() >= 7, Unsupported, "its slope is supported from opset 7, where it broadcasts");
     let (t, slope) = (node.input(0)?, node.input(1)?);
     let zero = node.scalar("zero", node.spec(t).dtype, 0.0)?;
-    let (positive, negative) = (node.step(&ops::RELU, &[t])?, node.step(&ops::MINIMUM, &[zero, t])?);
+    let (is_positive, negative) = (node.step(&ops::GREATER, &[t, zero])?, node.step(&ops::MINIMUM, &[zero, t])?);
     let scaled = node.step(&ops::MUL, &[negative, slope])?;
-    node.only_op(&ops::ADD, &[positive, scaled], json!({}))
+    node.only_op(&ops::WHERE, &[is_positive, t, scaled], json!({}))
 }
 
 pub fn is_inf(node: &mut Node<'_, '_>) -> Result<()> {

@@ -11,9 +11,9 @@ fn read(node: &mut Node<'_, '_>) -> Result<(Handle, Value)> {
     let t = node.input(0)?;
     let as_input = node.opset() >= if node.proto.op_type == "ReduceSum" { 13 } else { 18 };
     let axes = node.axes(as_input)?.unwrap_or_default();
-    let none_means_none = as_input && node.int("noop_with_empty_axes")?.unwrap_or(0) != 0;
+    let none_means_none = as_input && node.flag("noop_with_empty_axes", false)?;
     let axes = Some(axes).filter(|axes| !axes.is_empty() || none_means_none);
-    Ok((t, json!({ "axis": axes, "keepdims": node.int("keepdims")?.unwrap_or(1) != 0 })))
+    Ok((t, json!({ "axis": axes, "keepdims": node.flag("keepdims", true)? })))
 }
 
 pub fn plain(node: &mut Node<'_, '_>, schema: &'static OpSchema) -> Result<()> {

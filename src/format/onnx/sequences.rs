@@ -9,7 +9,7 @@ use crate::error::{Result, ensure, refusal};
 use crate::graph::Handle;
 use crate::ops;
 use crate::tensor::HostTensor;
-use crate::tensor::shape::resolve_axes;
+use crate::tensor::shape::resolve_axis;
 
 /// Each tensor takes an op, and each insertion a copy of the list.
 const MAX_LENGTH: u64 = 4096;
@@ -71,7 +71,7 @@ fn position(given: Vec<i64>, length: usize, limit: usize) -> Result<usize> {
 fn split(node: &mut Node<'_, '_>) -> Result<()> {
     let t = node.input(0)?;
     let mut shape = node.spec(t).shape;
-    let axis = resolve_axes("axis", &[node.int("axis")?.unwrap_or(0)], shape.len())?[0];
+    let axis = resolve_axis("axis", node.int("axis")?.unwrap_or(0), shape.len())?;
     let (whole, given) = (shape.remove(axis), node.optional_input(1)?);
     let drops_axis = node.int("keepdims")? == Some(0) && given.is_none();
     let sizes = node.known_ints(1)?.unwrap_or_else(|| vec![1]);
@@ -98,10 +98,10 @@ fn split(node: &mut Node<'_, '_>) -> Result<()> {
 
 fn concat(node: &mut Node<'_, '_>) -> Result<()> {
     let (mut tensors, axis) = (read(node)?, required("axis", node.int("axis")?)?);
-    if node.int("new_axis")?.unwrap_or(0) != 0 {
+    if node.flag("new_axis", false)? {
         for tensor in &mut tensors {
             let mut shape = node.spec(*tensor).shape;
-            shape.insert(resolve_axes("axis", &[axis], shape.len() + 1)?[0], 1);
+            shape.insert(resolve_axis("axis", axis, shape.len() + 1)?, 1);
             *tensor = node.reshape(*tensor, &shape, None)?;
         }
     }

@@ -13,8 +13,7 @@ use crate::tensor::{HostTensor, shape};
 pub fn flatten(node: &mut Node<'_, '_>) -> Result<()> {
     let (t, axis) = (node.input(0)?, node.int("axis")?.unwrap_or(1));
     let sizes = node.spec(t).shape;
-    let cut =
-        if axis == sizes.len() as i64 { sizes.len() } else { shape::resolve_axes("axis", &[axis], sizes.len())?[0] };
+    let cut = if axis == sizes.len() as i64 { sizes.len() } else { shape::resolve_axis("axis", axis, sizes.len())? };
     node.only_op(
         &ops::RESHAPE,
         &[t],
@@ -62,7 +61,7 @@ pub fn reshape(node: &mut Node<'_, '_>) -> Result<()> {
         shape::MAX_RANK,
         sizes.len()
     );
-    if node.opset() < 14 || node.int("allowzero")?.unwrap_or(0) == 0 {
+    if node.opset() < 14 || !node.flag("allowzero", false)? {
         let old = node.spec(t).shape;
         for (axis, size) in sizes.iter_mut().enumerate().filter(|(_, size)| **size == 0) {
             let beyond = || refusal!(ShapeMismatch, "the 0 at position {axis} of the shape copies no axis of {old:?}");

@@ -3,10 +3,11 @@
 use bytes::Bytes;
 use prost::Message;
 
+use super::census;
 use super::proto::TensorProto;
 use crate::error::{Error, Result, bail, ensure, refusal};
 use crate::format::options::{LoadOptions, raw_tensor};
-use crate::tensor::{DType, HostTensor, Spec, try_buffer};
+use crate::tensor::{DType, HostTensor, Spec};
 
 /// `TensorProto.DataType`, from code 1 on.
 const TYPES: [(&str, Option<DType>); 16] = [
@@ -44,6 +45,7 @@ pub fn dtype_of_name(name: &str) -> Result<DType> {
 }
 
 pub fn read_tensor(bytes: &Bytes) -> Result<HostTensor> {
+    census::check_limits(census::Message::Tensor, bytes)?;
     let unknown = "the file is neither a .npy file nor an ONNX TensorProto";
     let proto = TensorProto::decode(bytes.clone()).map_err(|error| refusal!(InvalidFile, "{unknown}: {error}"))?;
     ensure!(proto.data_type != 0, InvalidFile, "{unknown}: it gives no element type");
@@ -84,8 +86,7 @@ impl TensorProto {
         let Some(halves) = self.stored_values(Spec::new(DType::Uint16, spec.shape.clone()), options)? else {
             return Ok(None);
         };
-        let mut bytes = try_buffer(spec.bytes())
-            .ok_or_else(|| refusal!(TooLarge, "there is no room for the {} bytes of {spec}", spec.bytes()))?;
+        let mut bytes = spec.buffer()?;
         // A bfloat16 is the upper half of a float32.
         halves.bytes().as_chunks().0.iter().for_each(|&[low, high]| bytes.extend([0, 0, low, high]));
         HostTensor::new(spec, bytes).map(Some)
@@ -93,7 +94,8 @@ impl TensorProto {
 
     fn stored_values(&self, spec: Spec, options: &LoadOptions) -> Result<Option<HostTensor>> {
         if let Some(file) = self.external_file() {
-            let (expected, length) = (spec.bytes(), self.external_number("length")?.unwrap_or(spec.bytes()));
+            let (expected, length) =
+                (spec.bytes(), self.external_number("length")?.filter(|&length| length > 0).unwrap_or(spec.bytes()));
             ensure!(
                 length == expected,
                 InvalidFile,

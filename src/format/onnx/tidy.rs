@@ -7,7 +7,7 @@ use crate::ops;
 use crate::transform::{Change, Rewrite};
 
 fn is_idle(graph: &Graph, node: &Node) -> bool {
-    let only_relabels = std::ptr::eq(node.schema, &ops::RESHAPE) || std::ptr::eq(node.schema, &ops::CAST);
+    let only_relabels = node.is(&ops::RESHAPE) || node.is(&ops::CAST);
     only_relabels && graph.tensor(node.inputs[0]).spec == graph.tensor(node.outputs[0]).spec
 }
 

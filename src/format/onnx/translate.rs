@@ -30,9 +30,11 @@ fn find(op_type: &str) -> Option<Translation> {
         "Cast" => cast,
         "CastLike" => cast_like,
         "Ceil" => |node| pointwise::unary(node, &ops::CEIL, &[]),
+        "Celu" => |node| pointwise::unary(node, &ops::CELU, &[("alpha", 1.0)]),
         "Clip" => pointwise::clip,
         "Constant" => constant,
         "Cos" => |node| pointwise::unary(node, &ops::COS, &[]),
+        "Cosh" => |node| pointwise::unary(node, &ops::COSH, &[]),
         "Div" => |node| pointwise::binary(node, &ops::DIV),
         "Elu" => |node| pointwise::unary(node, &ops::ELU, &[("alpha", 1.0)]),
         "Equal" => |node| pointwise::binary(node, &ops::EQUAL),
@@ -93,15 +95,19 @@ fn find(op_type: &str) -> Option<Translation> {
         "Sigmoid" => |node| pointwise::unary(node, &ops::SIGMOID, &[]),
         "Sign" => |node| pointwise::unary(node, &ops::SIGN, &[]),
         "Sin" => |node| pointwise::unary(node, &ops::SIN, &[]),
+        "Sinh" => |node| pointwise::unary(node, &ops::SINH, &[]),
         "Size" => shapes::size_of,
         "Softmax" => |node| reductions::softmax(node, &ops::SOFTMAX),
         "Softplus" => |node| pointwise::unary(node, &ops::SOFTPLUS, &[]),
+        "Softsign" => |node| pointwise::unary(node, &ops::SOFTSIGN, &[]),
         "Sqrt" => |node| pointwise::unary(node, &ops::SQRT, &[]),
         "Squeeze" => shapes::squeeze,
         "Sub" => |node| pointwise::binary(node, &ops::SUB),
         "Sum" => |node| pointwise::fold(node, &ops::ADD, false),
         "Swish" => |node| pointwise::unary(node, &ops::SWISH, &[("alpha", 1.0)]),
+        "Tan" => |node| pointwise::unary(node, &ops::TAN, &[]),
         "Tanh" => |node| pointwise::unary(node, &ops::TANH, &[]),
+        "ThresholdedRelu" => |node| pointwise::unary(node, &ops::THRESHOLDED_RELU, &[("alpha", 1.0)]),
         "Transpose" => shapes::transpose,
         "Unsqueeze" => shapes::unsqueeze,
         "Where" => pointwise::choose,
@@ -127,7 +133,7 @@ fn gemm(node: &mut Node<'_, '_>) -> Result<()> {
         let (spec, rank) = (node.spec(t), node.spec(t).rank());
         let may_have_any_rank = index == 0 && node.opset() >= 29;
         ensure!(rank == 2 || may_have_any_rank, ShapeMismatch, "input {index} must be a matrix, found {spec}");
-        if node.int(flag)?.unwrap_or(0) == 0 || rank < 2 {
+        if !node.flag(flag, false)? || rank < 2 {
             return Ok(t);
         }
         let order: Vec<usize> = (0..rank - 2).chain([rank - 1, rank - 2]).collect();

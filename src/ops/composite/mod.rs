@@ -2,11 +2,13 @@
 //!
 //! The op stays one node of the user's graph. Its parts live in a graph of their own, a sketch.
 
+mod fold_gradient;
 mod gradient;
 mod sketch;
 
 use std::rc::Rc;
 
+pub use fold_gradient::fold_gradient;
 pub use sketch::Sketch;
 
 use crate::error::{Result, refusal};

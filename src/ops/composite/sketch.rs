@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::graph::{Graph, Handle, OpCall, OpSchema, Operands, TensorKind};
-use crate::ops::{CAST, RESHAPE, SLICE, TRANSPOSE};
+use crate::ops::{ARANGE, CAST, CONCAT, EXPAND, RESHAPE, SLICE, TRANSPOSE, WHERE};
 use crate::tensor::{DType, HostTensor, Spec};
 
 pub struct Sketch {
@@ -85,6 +85,42 @@ impl Sketch {
 
     pub fn slice(&mut self, tensor: Handle, axis: usize, begin: u64, end: u64) -> Result<Handle> {
         self.op(&SLICE, &[tensor], json!({ "axis": axis, "start": begin, "stop": end }))
+    }
+
+    /// Adds nothing if the tensor has this shape.
+    pub fn spread(&mut self, tensor: Handle, shape: &[u64]) -> Result<Handle> {
+        if self.spec(tensor).shape == shape {
+            Ok(tensor)
+        } else {
+            self.op(&EXPAND, &[tensor], json!({ "shape": shape }))
+        }
+    }
+
+    pub fn joined(&mut self, tensors: &[Handle], axis: usize) -> Result<Handle> {
+        if let [only] = tensors { Ok(*only) } else { self.op(&CONCAT, tensors, json!({ "axis": axis })) }
+    }
+
+    pub fn reversed(&mut self, tensor: Handle, axis: usize) -> Result<Handle> {
+        self.op(&SLICE, &[tensor], json!({ "axis": axis, "step": -1 }))
+    }
+
+    /// The integers from `first` on, in row-major order.
+    pub fn counting(&mut self, dtype: DType, first: i64, shape: &[u64]) -> Result<Handle> {
+        let stop = first + shape.iter().product::<u64>() as i64;
+        let numbers = self.op(&ARANGE, &[], json!({ "start": first, "stop": stop, "dtype": dtype }))?;
+        self.reshape(numbers, shape)
+    }
+
+    /// The tensor, with a number in the place of the elements where the condition holds.
+    pub fn replaced(&mut self, tensor: Handle, condition: Handle, value: f64) -> Result<Handle> {
+        let value = self.scalar(self.spec(tensor).dtype, value)?;
+        self.step(&WHERE, &[condition, value, tensor])
+    }
+
+    /// The tensor where the condition holds, and zeros elsewhere.
+    pub fn masked(&mut self, tensor: Handle, condition: Handle) -> Result<Handle> {
+        let zero = self.scalar(self.spec(tensor).dtype, 0.0)?;
+        self.step(&WHERE, &[condition, tensor, zero])
     }
 }
 

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use crate::error::{Result, ensure};
 use crate::graph::{AttributeSchema, AttributeType, Attributes, Fallback, Op, OpSchema, Operands, OutputSchema};
 use crate::lower::Lowering;
-use crate::ops::{DIFFERENTIABLE, checks};
+use crate::ops::checks;
 use crate::tensor::{DType, Spec};
 use crate::tile::View;
 use crate::vertex::Sequence;
 
-const CREATION: OpSchema = OpSchema { category: "Creation", differentiable: false, ..DIFFERENTIABLE };
+const CREATION: OpSchema = OpSchema { category: "Creation", ..OpSchema::BLANK };
 const SHAPE: AttributeSchema = AttributeSchema::required("shape", AttributeType::Ints, "The result's shape.");
 const DTYPE: AttributeSchema = AttributeSchema::with_default("dtype", Fallback::Dtype(DType::Float32), "Its type.");
 
@@ -33,7 +33,7 @@ pub static FULL: OpSchema = OpSchema {
     outputs: &[OutputSchema::new("full_out", "The value, made anew in each run.")],
     build: |attributes| {
         let (result, value) = (spec(attributes)?, attributes.any_float("value")?);
-        check_fits("value", value, result.dtype)?;
+        check_runnables("value", value, result.dtype)?;
         Ok(Rc::new(Create { result, contents: Contents::Value(value) }))
     },
     ..CREATION
@@ -66,7 +66,7 @@ fn spec(attributes: &Attributes<'_>) -> Result<Spec> {
     Ok(Spec::new(attributes.dtype("dtype")?, attributes.shape("shape")?))
 }
 
-pub(super) fn check_fits(attribute: &str, value: f64, dtype: DType) -> Result<()> {
+pub(super) fn check_runnables(attribute: &str, value: f64, dtype: DType) -> Result<()> {
     let [least, greatest] = dtype.range();
     let fits = dtype.is_float() || (value.fract() == 0.0 && (least..=greatest).contains(&value));
     ensure!(fits, InvalidAttribute, "{attribute} must be a value of {dtype}, found {value}");
@@ -85,8 +85,12 @@ fn arange(attributes: &Attributes<'_>) -> Result<Rc<dyn Op>> {
         ensure!(step != 0, InvalidAttribute, "step must not be 0");
         let count = if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
         if count > 0 {
-            check_fits("start", start as f64, dtype)?;
-            check_fits("the last number", start.wrapping_add(step.wrapping_mul((count - 1) as i64)) as f64, dtype)?;
+            check_runnables("start", start as f64, dtype)?;
+            check_runnables(
+                "the last number",
+                start.wrapping_add(step.wrapping_mul((count - 1) as i64)) as f64,
+                dtype,
+            )?;
         }
         (count, Sequence::Integers(start, step))
     };

@@ -3,14 +3,16 @@
 use serde_json::json;
 
 use super::lookup::{AXIS, FLAT_INDEX, GATHER_ELEMENTS, LOOKUP, TABLE};
-use super::parts::{along, check_integers, resolve_axis};
 use crate::error::{Result, ensure};
 use crate::graph::{AttributeSchema, Handle, OpSchema, OperandSchema, OutputSchema};
-use crate::lower::resized;
+use crate::ops::checks;
 use crate::ops::composite::{Sketch, composite};
 use crate::ops::{GREATER_EQUAL, WHERE};
 use crate::tensor::DType;
+use crate::tensor::shape::along;
 use crate::tensor::shape::elements;
+use crate::tensor::shape::resized;
+use crate::tensor::shape::resolve_axis;
 
 pub static GATHER: OpSchema = OpSchema {
     name: "gather",
@@ -26,7 +28,7 @@ pub static GATHER: OpSchema = OpSchema {
         composite(move |sketch| {
             let (t, indices) = (sketch.input(0), sketch.input(1));
             let (shape, spec) = (sketch.spec(t).shape, sketch.spec(indices));
-            check_integers("indices", &spec)?;
+            checks::integers("indices", &spec)?;
             let axis = resolve_axis("axis", axis, shape.len())?;
             let indices = if wraps { indices } else { without_wrapping(sketch, indices, shape[axis])? };
             let slices = take(sketch, t, indices, axis)?;
@@ -102,7 +104,7 @@ pub(super) struct Flattened {
 pub(super) fn flatten(sketch: &mut Sketch, batch: i64) -> Result<Flattened> {
     let (t, indices) = (sketch.input(0), sketch.input(1));
     let (shape, spec) = (sketch.spec(t).shape, sketch.spec(indices));
-    check_integers("indices", &spec)?;
+    checks::integers("indices", &spec)?;
     ensure!(spec.rank() > 0, ShapeMismatch, "indices must have an axis of coordinates, found a scalar");
     let (lists, depth) = (&spec.shape[..spec.rank() - 1], spec.shape[spec.rank() - 1]);
     let most = lists.len().min(shape.len());

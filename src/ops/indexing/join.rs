@@ -5,13 +5,14 @@ use std::rc::Rc;
 use serde_json::json;
 
 use super::INIT;
-use super::parts::resolve_axis;
 use crate::error::{Result, ensure, refusal};
 use crate::graph::{AttributeSchema, AttributeType, Backward, Op, OpSchema, OperandSchema, Operands, OutputSchema};
-use crate::lower::{Lowering, resized};
+use crate::lower::Lowering;
 use crate::ops::scaled_sum::Share;
 use crate::ops::views::VIEW;
 use crate::ops::{SLICE, checks};
+use crate::tensor::shape::resized;
+use crate::tensor::shape::resolve_axis;
 use crate::tensor::{Spec, shape};
 use crate::tile::{Piece, View};
 
@@ -33,6 +34,7 @@ pub static CONCAT: OpSchema = OpSchema {
 
 pub static SPLIT: OpSchema = OpSchema {
     name: "split",
+    returns_all: true,
     summary: "Cuts a tensor into parts along an axis.",
     attributes: &[
         AttributeSchema::required("splits", AttributeType::Ints, "The size of each part, or a number of equal parts."),

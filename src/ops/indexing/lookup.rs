@@ -4,16 +4,18 @@ use std::rc::Rc;
 
 use serde_json::json;
 
-use super::parts::{check_integers, fold_gradient, resolve_axis};
 use crate::error::{Result, ensure};
 use crate::graph::{
     AttributeSchema, AttributeType, Attributes, Backward, Op, OpSchema, OperandSchema, Operands, OutputSchema,
     Preference,
 };
-use crate::lower::{Lowering, resized};
+use crate::lower::Lowering;
 use crate::ops::composite::composite;
+use crate::ops::composite::fold_gradient;
 use crate::ops::slice::SLICE_GRAD;
 use crate::ops::{DIFFERENTIABLE, GRADIENT, checks};
+use crate::tensor::shape::resized;
+use crate::tensor::shape::resolve_axis;
 use crate::tensor::{DType, Spec};
 use crate::tile::View;
 use crate::vertex::{Expr, Fold, Map};
@@ -91,7 +93,7 @@ pub static FLAT_INDEX: OpSchema = OpSchema {
 
 /// Resolves the axis, and checks that `indices` can run along it in `t`.
 pub(super) fn check_along(t: &Spec, indices: &Spec, axis: i64) -> Result<usize> {
-    check_integers("indices", indices)?;
+    checks::integers("indices", indices)?;
     let axis = resolve_axis("axis", axis, t.rank())?;
     let fits = |other: usize| other == axis || indices.shape[other] <= t.shape[other];
     ensure!(
@@ -191,7 +193,7 @@ struct FlatIndex(Vec<u64>);
 impl Op for FlatIndex {
     fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
         let (indices, count) = (&inputs[0], self.0.len() as u64);
-        check_integers("indices", indices)?;
+        checks::integers("indices", indices)?;
         Spec::new(DType::Int64, self.0.clone()).check_limits()?;
         ensure!(
             indices.shape.last() == Some(&count),

@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::gather::{signed, without_wrapping};
 use super::lookup::{FLAT_INDEX, GATHER_ELEMENTS, LOOKUP};
-use super::parts::{along, check_integers, resolve_axis};
 use crate::error::{Result, ensure};
 use crate::graph::{AttributeSchema, AttributeType, Handle, OpSchema, OperandSchema, OutputSchema};
 use crate::ops::composite::{Sketch, composite};
@@ -12,6 +11,8 @@ use crate::ops::{
     ADD, DIFFERENTIABLE, DIV, EQUAL, GREATER_EQUAL, LOG, LOGICAL_NOT, MAXIMUM, MEAN, MINIMUM, NEGATE, SUM, WHERE,
     checks,
 };
+use crate::tensor::shape::along;
+use crate::tensor::shape::resolve_axis;
 use crate::tensor::{DType, Spec};
 
 pub static ONEHOT: OpSchema = OpSchema {
@@ -36,7 +37,7 @@ pub static ONEHOT: OpSchema = OpSchema {
         let (classes, axis) = (attributes.count("num_classes")?, attributes.int("axis")?);
         composite(move |sketch| {
             let spec = sketch.spec(sketch.input(0));
-            check_integers("t", &spec)?;
+            checks::integers("t", &spec)?;
             let (axis, rank) = (resolve_axis("axis", axis, spec.rank() + 1)?, spec.rank() + 1);
             let lists = sketch.reshape(sketch.input(0), &[&spec.shape[..], &[1]].concat())?;
             let wrapped = sketch.op(&FLAT_INDEX, &[lists], json!({ "shape": classes }))?;
@@ -79,7 +80,7 @@ pub static TRILU: OpSchema = OpSchema {
             let reach = height.max(width) as i64;
             let mut limits = sketch.counting(DType::Int64, k.clamp(-reach, reach), &[height, 1])?;
             if let Some(k) = sketch.optional_input(1) {
-                check_integers("k", &specs[1])?;
+                checks::integers("k", &specs[1])?;
                 checks::one_element("k", &specs[1])?;
                 let k = sketch.reshape(k, &[])?;
                 let k = sketch.cast(k, DType::Int64)?;
@@ -124,7 +125,7 @@ pub static NLL_LOSS: OpSchema = OpSchema {
 fn nll_loss(sketch: &mut Sketch, ignored: Option<i64>, reduction: &str, is_log: bool) -> Result<Handle> {
     let (probs, labels) = (sketch.spec(sketch.input(0)), sketch.spec(sketch.input(1)));
     checks::float("probs", &probs)?;
-    check_integers("labels", &labels)?;
+    checks::integers("labels", &labels)?;
     ensure!(probs.rank() > 0, ShapeMismatch, "probs must have an axis of classes, found a scalar");
     let (samples, classes) = probs.shape.split_at(probs.rank() - 1);
     checks::same_shape(("probs without its last axis", &Spec::new(labels.dtype, samples)), ("labels", &labels))?;

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use serde_json::json;
 
 use super::lookup::SCATTER_FOLD;
-use super::parts::resolve_axis;
 use crate::error::{Result, ensure};
 use crate::graph::{
     AttributeSchema, AttributeType, Attributes, Backward, Op, OpSchema, OperandSchema, Operands, OutputSchema,
 };
-use crate::lower::{Lowering, resized};
+use crate::lower::Lowering;
 use crate::ops::{DIFFERENTIABLE, checks};
+use crate::tensor::shape::resized;
+use crate::tensor::shape::resolve_axis;
 use crate::tensor::{DType, Spec};
 use crate::tile::View;
 use crate::vertex::Order;
@@ -24,6 +25,7 @@ const ALONG_LINES: OpSchema = OpSchema {
 
 pub static TOPK: OpSchema = OpSchema {
     name: "topk",
+    returns_all: true,
     summary: "Finds the k largest or least elements along an axis.",
     attributes: &[
         AttributeSchema::required("k", AttributeType::Int, "How many to find."),

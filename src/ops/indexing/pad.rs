@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use super::create::{PADDING, check_fits};
-use super::parts::along;
+use super::create::{PADDING, check_runnables};
 use crate::error::{Result, ensure};
 use crate::graph::{AttributeSchema, AttributeType, Handle, OpSchema, OperandSchema, OutputSchema};
-use crate::lower::resized;
 use crate::ops::checks;
 use crate::ops::composite::{Sketch, composite};
 use crate::ops::views::VIEW;
+use crate::tensor::shape::along;
+use crate::tensor::shape::resized;
 use crate::tensor::shape::{MAX_ELEMENTS, resolve_axes};
 
 pub static PAD: OpSchema = OpSchema {
@@ -100,7 +100,7 @@ fn filler(sketch: &mut Sketch, value: f64) -> Result<Option<Handle>> {
     let specs = sketch.inputs.map(|&input| sketch.spec(input));
     checks::given_once("value", &specs, 1, value, 0.0)?;
     let Some(given) = sketch.optional_input(1) else {
-        check_fits("value", value, specs[0].dtype)?;
+        check_runnables("value", value, specs[0].dtype)?;
         return (value.to_bits() != 0).then(|| sketch.scalar(specs[0].dtype, value)).transpose();
     };
     checks::same_type(("t", &specs[0]), ("value", &specs[1]))?;

@@ -4,12 +4,12 @@ use serde_json::json;
 
 use super::gather::{COORDINATES, Flattened, flatten};
 use super::lookup::{AXIS, GATHER_ELEMENTS, LOOKUP, SCATTER_FOLD, TABLE, check_along};
-use super::parts::along;
 use crate::error::Result;
 use crate::graph::{AttributeSchema, Handle, OpSchema, OperandSchema, OutputSchema};
-use crate::lower::resized;
 use crate::ops::composite::{Sketch, composite};
 use crate::ops::{ADD, DIV, GREATER_EQUAL, MAXIMUM, MINIMUM, MUL, REMAINDER, SUB, WHERE, checks};
+use crate::tensor::shape::along;
+use crate::tensor::shape::resized;
 use crate::tensor::{DType, Spec};
 
 const REDUCTION: AttributeSchema = AttributeSchema::choice(

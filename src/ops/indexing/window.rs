@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::gather::{SHORT_AXIS, signed, take, without_wrapping};
 use super::lookup::{LOOKUP, TABLE};
-use super::parts::{along, check_integers};
 use crate::error::{Result, ensure};
 use crate::graph::{AttributeSchema, AttributeType, Attributes, Handle, Op, OpSchema, OperandSchema, OutputSchema};
-use crate::lower::resized;
 use crate::ops::composite::{Sketch, composite};
 use crate::ops::{ADD, GREATER_EQUAL, IN_PLACE, LOGICAL_AND, LOGICAL_NOT, MASKED_UPDATE, MINIMUM, SUB, WHERE, checks};
+use crate::tensor::shape::along;
+use crate::tensor::shape::resized;
 use crate::tensor::shape::resolve_axes;
 use crate::tensor::{DType, Spec};
 
@@ -111,7 +111,7 @@ impl Window {
     fn ranges(&self, sketch: &mut Sketch) -> Result<Vec<(usize, Handle, u64)>> {
         let (shape, index, count) =
             (sketch.spec(sketch.input(0)).shape, sketch.spec(sketch.input(1)), self.axes.len() as u64);
-        check_integers("index", &index)?;
+        checks::integers("index", &index)?;
         ensure!(
             index.elements() == count,
             ShapeMismatch,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde_json::json;
 
 use super::masks::{Masks, Window};
-use super::{LAYER, expect, head_size, joined};
+use super::{LAYER, expect, head_size};
 use crate::error::{Result, ensure};
 use crate::graph::{AttributeSchema, AttributeType, Attributes, Handle, Op, OpSchema, OperandSchema, OutputSchema};
 use crate::ops::composite::{Sketch, composite};
@@ -125,7 +125,7 @@ impl Attention {
         let length = sketch.spec(past_key).shape.get(2).copied().unwrap_or(0);
         for (position, name, past, own) in [(1, "past_key", past_key, &key), (2, "past_value", past_value, &value)] {
             expect(name, &sketch.spec(past), &like(own, length), "batch, key heads, past, size")?;
-            all[position] = joined(sketch, &[past, all[position]], 2)?;
+            all[position] = sketch.joined(&[past, all[position]], 2)?;
         }
         Ok((all, length))
     }

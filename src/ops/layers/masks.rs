@@ -1,6 +1,6 @@
 //! Which keys a query may see, as one bias for the scores. It is only as large as its parts need.
 
-use super::{filled, joined, lengths, positions};
+use super::{filled, lengths, positions};
 use crate::error::{Result, ensure};
 use crate::graph::{Attributes, Handle};
 use crate::ops::composite::Sketch;
@@ -97,5 +97,5 @@ fn given_bias(sketch: &mut Sketch, mask: Handle, scores: &Spec) -> Result<Handle
         return Ok(bias);
     }
     let beyond = filled(sketch, &Spec::new(scores.dtype, with_keys(keys - covered)), f64::NEG_INFINITY)?;
-    joined(sketch, &[bias, beyond], given.len() - 1)
+    sketch.joined(&[bias, beyond], given.len() - 1)
 }

@@ -10,19 +10,17 @@ mod recurrence;
 mod recurrent;
 mod rotary;
 
-use serde_json::json;
-
 pub use attention::ATTENTION;
 pub use einsum::EINSUM;
 pub use norms::{BATCH_NORM, BATCH_NORM_INFERENCE, RMS_NORM};
 pub use recurrent::{GRU, LSTM, RNN};
 pub use rotary::ROTARY_EMBEDDING;
 
+use super::DIFFERENTIABLE;
 use super::composite::Sketch;
-use super::indexing::{ARANGE, CONCAT, EXPAND};
-use super::{DIFFERENTIABLE, SLICE};
 use crate::error::{Result, bail, ensure};
 use crate::graph::{Handle, OpSchema};
+use crate::tensor::shape::along;
 use crate::tensor::{DType, Spec};
 
 pub(super) static FAMILY: &[&OpSchema] = &[
@@ -60,22 +58,12 @@ fn lengths(sketch: &mut Sketch, name: &str, tensor: Handle, batch: u64, rank: us
 
 /// `count` int64 values from `first` on, as [count, 1, …] with `rank` axes.
 fn positions(sketch: &mut Sketch, first: i64, count: u64, rank: usize) -> Result<Handle> {
-    let values =
-        sketch.op(&ARANGE, &[], json!({ "start": first, "stop": first + count as i64, "dtype": DType::Int64 }))?;
-    sketch.reshape(values, &[vec![count], vec![1; rank - 1]].concat())
+    sketch.counting(DType::Int64, first, &along(rank, 0, count))
 }
 
 fn filled(sketch: &mut Sketch, spec: &Spec, value: f64) -> Result<Handle> {
     let scalar = sketch.scalar(spec.dtype, value)?;
-    sketch.op(&EXPAND, &[scalar], json!({ "shape": spec.shape }))
-}
-
-fn joined(sketch: &mut Sketch, parts: &[Handle], axis: usize) -> Result<Handle> {
-    if let [only] = parts { Ok(*only) } else { sketch.op(&CONCAT, parts, json!({ "axis": axis })) }
-}
-
-fn reversed(sketch: &mut Sketch, t: Handle, axis: usize) -> Result<Handle> {
-    sketch.op(&SLICE, &[t], json!({ "axis": axis, "step": -1 }))
+    sketch.spread(scalar, &spec.shape)
 }
 
 /// The size of each head of [batch, sequence, heads × size]. `attribute` is where `heads` came from.

@@ -11,7 +11,8 @@ use crate::graph::{
 use crate::lower::{Lowering, Summation};
 use crate::ops::composite::{Sketch, composite};
 use crate::ops::{ADD, ADD_PRODUCT, DIFFERENTIABLE, DIV, MEAN, MUL, SCALED_ADD, SQRT, SUB, checks};
-use crate::tensor::shape::{broadcast, elements, resolve_axes};
+use crate::tensor::shape::resolve_axis;
+use crate::tensor::shape::{broadcast, elements};
 use crate::tensor::{DType, Spec};
 use crate::tile::View;
 use crate::vertex::{Expr, Map};
@@ -46,6 +47,7 @@ pub static BATCH_NORM_INFERENCE: OpSchema = OpSchema {
 
 pub static BATCH_NORM: OpSchema = OpSchema {
     name: "batch_norm",
+    returns_all: true,
     summary: "Normalises each channel by the batch's own statistics, as in training.",
     category: "Normalisation",
     operands: PER_CHANNEL,
@@ -153,7 +155,7 @@ fn rms_norm(attributes: &Attributes<'_>) -> Result<Rc<dyn Op>> {
         checks::float("weight", &weight)?;
         let fits = broadcast(&t.shape, &weight.shape).is_some_and(|shape| shape == t.shape);
         ensure!(fits, ShapeMismatch, "weight must broadcast to t's shape {:?}, found {:?}", t.shape, weight.shape);
-        let axes: Vec<usize> = (resolve_axes("axis", &[axis], t.rank())?[0]..t.rank()).collect();
+        let axes: Vec<usize> = (resolve_axis("axis", axis, t.rank())?..t.rank()).collect();
         let dtype = arithmetic([t.dtype, weight.dtype]);
         let (wide, weight) = (sketch.cast(sketch.input(0), dtype)?, sketch.cast(sketch.input(1), dtype)?);
         let power = mean_square(sketch, wide, &axes)?;
@@ -203,7 +205,7 @@ impl Op for Shortened {
             }
             Norm::Rms { axis } => {
                 let (shape, [x, weight, sum]) = (t.shape(), Expr::inputs());
-                let axis = resolve_axes("axis", &[axis], shape.len())?[0];
+                let axis = resolve_axis("axis", axis, shape.len())?;
                 let (kept, terms) = (&[&shape[..axis], &vec![1; shape.len() - axis]].concat(), &[x.square()]);
                 let squares = Summation {
                     inputs: &views[..1],

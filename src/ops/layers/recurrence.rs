@@ -5,7 +5,6 @@ use std::rc::Rc;
 use serde_json::json;
 
 use super::cell::*;
-use super::joined;
 use crate::error::{Result, ensure};
 use crate::graph::{
     AttributeSchema, Attributes, Backward, Handle, Op, OpCall, OpSchema, OperandSchema, Operands, OutputSchema,
@@ -99,7 +98,7 @@ fn unroll(cell: &Cell, sketch: &mut Sketch) -> Result<Vec<Handle>> {
         let output = cell.advance(sketch, &mut step)?;
         outputs.push(sketch.reshape(output, &[&[1], &sketch.spec(output).shape[..]].concat())?);
     }
-    Ok(results(joined(sketch, &outputs, 0)?, &step))
+    Ok(results(sketch.joined(&outputs, 0)?, &step))
 }
 
 /// The operands, with some of them replaced.

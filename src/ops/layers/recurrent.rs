@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::cell::*;
 use super::recurrence::RECURRENCE;
-use super::{LAYER, expect, filled, joined, lengths, positions, reversed};
+use super::{LAYER, expect, filled, lengths, positions};
 use crate::error::{Result, bail};
 use crate::graph::{AttributeSchema, Attributes, Handle, Op, OpCall, OpSchema, OperandSchema, OutputSchema};
 use crate::ops::composite::{Sketch, composite};
@@ -38,6 +38,7 @@ const LAST_STATE: &str = "The last hidden state, shaped as initial_h.";
 
 pub static LSTM: OpSchema = OpSchema {
     name: "lstm",
+    returns_all: true,
     summary: "A long short-term memory layer. Its four gates are input, output, forget and cell.",
     operands: OPERANDS,
     attributes: &[DIRECTION, BATCH_FIRST, INPUT_FORGET, BOUND, ACTIVATIONS, ALPHAS, BETAS],
@@ -52,6 +53,7 @@ pub static LSTM: OpSchema = OpSchema {
 
 pub static GRU: OpSchema = OpSchema {
     name: "gru",
+    returns_all: true,
     summary: "A layer of gated recurrent units. Its three gates are update, reset and hidden.",
     operands: OPERANDS.split_at(INITIAL_C).0,
     attributes: &[DIRECTION, BATCH_FIRST, LINEAR_BEFORE_RESET, BOUND, ACTIVATIONS, ALPHAS, BETAS],
@@ -62,6 +64,7 @@ pub static GRU: OpSchema = OpSchema {
 
 pub static RNN: OpSchema = OpSchema {
     name: "rnn",
+    returns_all: true,
     summary: "A plain recurrent layer, whose one gate is a tanh.",
     operands: OPERANDS.split_at(INITIAL_C).0,
     attributes: &[DIRECTION, BATCH_FIRST, BOUND, ACTIVATIONS, ALPHAS, BETAS],
@@ -154,7 +157,7 @@ impl Layer {
                 shape.insert(axis, 1);
                 parts.push(sketch.reshape(part, &shape)?);
             }
-            joined(sketch, &parts, axis)
+            sketch.joined(&parts, axis)
         };
         (0..directions[0].len()).map(&mut join).collect()
     }
@@ -207,8 +210,7 @@ impl Layer {
             weights = sketch.slice(weights, 1, 0, 2 * hidden)?;
         }
         let zeros = filled(sketch, &Spec::new(sketch.spec(t).dtype, [batch, hidden]), 0.0)?;
-        let in_order =
-            |sketch: &mut Sketch, t| if self.is_reversed[direction] { reversed(sketch, t, 0) } else { Ok(t) };
+        let in_order = |sketch: &mut Sketch, t| if self.is_reversed[direction] { sketch.reversed(t, 0) } else { Ok(t) };
         let mut attributes = self.of_cell.clone();
         attributes["is_second"] = (direction == 1).into();
         let call = OpCall::new(&RECURRENCE, &[in_order(sketch, projected)?, weights, h.unwrap_or(zeros)], attributes)

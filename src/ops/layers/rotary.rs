@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::json;
 
-use super::{LAYER, head_size, joined, reversed};
+use super::{LAYER, head_size};
 use crate::error::{Result, ensure};
 use crate::graph::{AttributeSchema, AttributeType, Attributes, Handle, Op, OpSchema, OperandSchema, OutputSchema};
 use crate::ops::composite::{Sketch, composite};
@@ -70,13 +70,13 @@ fn build(attributes: &Attributes<'_>) -> Result<Rc<dyn Op>> {
         let t = sketch.reshape(sketch.input(0), &whole)?;
         let own = sketch.slice(t, 3, 0, turned)?;
         let own = sketch.reshape(own, &[&whole[..3], &pairs].concat())?;
-        let partner = reversed(sketch, own, pair_axis)?;
+        let partner = sketch.reversed(own, pair_axis)?;
         let result = sketch.step(&SUM_OF_PRODUCTS, &[own, cos, partner, sin])?;
         let mut parts = vec![sketch.reshape(result, &[&whole[..3], &[turned]].concat())?];
         if turned < size {
             parts.push(sketch.slice(t, 3, turned, size)?);
         }
-        let result = joined(sketch, &parts, 3)?;
+        let result = sketch.joined(&parts, 3)?;
         Ok(vec![sketch.reshape(result, shape)?])
     })
 }

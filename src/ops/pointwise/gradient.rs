@@ -94,3 +94,13 @@ impl Op for PointwiseGrad {
         evaluate(lowering, map, &inputs.present().cloned().collect::<Vec<_>>(), &result)
     }
 }
+
+#[test]
+fn every_attribute_of_a_pointwise_op_is_passed_on_to_its_gradient() {
+    for schema in FAMILY.iter().filter(|schema| schema.differentiable) {
+        for own in schema.attributes {
+            let is_passed_on = POINTWISE_GRAD.attributes.iter().any(|other| other.name == own.name);
+            assert!(is_passed_on, "POINTWISE_GRAD lacks {}'s attribute {}", schema.name, own.name);
+        }
+    }
+}

@@ -85,7 +85,7 @@ struct Signature {
 }
 
 /// Refuses a tensor of another type or shape than that of the place it is given to.
-pub(super) fn check_fits(found: &Spec, expected: &Spec, place: impl FnOnce() -> String) -> Result<()> {
+pub(super) fn check_runnables(found: &Spec, expected: &Spec, place: impl FnOnce() -> String) -> Result<()> {
     ensure!(found.dtype == expected.dtype, TypeMismatch, "{} must be {expected}, found {found}", place());
     ensure!(found.shape == expected.shape, ShapeMismatch, "{} must be {expected}, found {found}", place());
     Ok(())
@@ -108,7 +108,9 @@ impl Signature {
             "each output of graph \"{name}\" feeds an input of the next pass, but it has {outputs} outputs and {inputs} inputs"
         );
         for (position, (output, (input, spec))) in self.outputs.iter().zip(&self.inputs).enumerate() {
-            check_fits(output, spec, || format!("output {position} of graph \"{name}\" feeds \"{input}\", and so"))?;
+            check_runnables(output, spec, || {
+                format!("output {position} of graph \"{name}\" feeds \"{input}\", and so")
+            })?;
         }
         Ok(())
     }
@@ -122,7 +124,7 @@ impl Signature {
             other.name
         );
         for (position, (expected, found)) in self.outputs.iter().zip(&other.outputs).enumerate() {
-            check_fits(found, expected, || {
+            check_runnables(found, expected, || {
                 format!("like that of \"{name}\", output {position} of \"{}\"", other.name)
             })?;
         }
@@ -170,7 +172,7 @@ impl Op for Invoke {
             format!("{:?}", inputs().map(|(name, _)| name).collect::<Vec<_>>())
         );
         for (operand, (name, spec)) in given().zip(inputs()) {
-            check_fits(operand, spec, || format!("the tensor for input \"{name}\""))?;
+            check_runnables(operand, spec, || format!("the tensor for input \"{name}\""))?;
         }
         Ok(self.callees[0].outputs.clone())
     }

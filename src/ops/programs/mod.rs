@@ -9,7 +9,6 @@ pub use calls::{CALL, CONDITIONAL, REPEAT};
 pub use copies::{IO_TILE_COPY, IPU_COPY};
 pub use streams::{HOST_LOAD, HOST_STORE};
 
-use super::DIFFERENTIABLE;
 use crate::error::{Error, refusal};
 use crate::graph::OpSchema;
 
@@ -40,7 +39,7 @@ pub(super) static FAMILY: &[&OpSchema] = &[
     &super::SWISH_IN_PLACE,
 ];
 
-const PROGRAM: OpSchema = OpSchema { category: "Programs", differentiable: false, ..DIFFERENTIABLE };
+const PROGRAM: OpSchema = OpSchema { category: "Programs", ..OpSchema::BLANK };
 
 fn not_lowered_here() -> Error {
     refusal!(Internal, "only the compiler can lower an op that runs a graph or uses a stream")

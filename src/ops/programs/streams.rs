@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::calls::check_fits;
+use super::calls::check_runnables;
 use super::{PROGRAM, not_lowered_here};
 use crate::error::{Result, ensure};
 use crate::graph::{
@@ -58,7 +58,7 @@ impl Op for Transfer {
     fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
         let Stream { name, spec, .. } = &self.stream;
         let Some(stored) = inputs.get(0) else { return Ok(vec![spec.clone()]) };
-        check_fits(stored, spec, || format!("t, for stream \"{name}\","))?;
+        check_runnables(stored, spec, || format!("t, for stream \"{name}\","))?;
         Ok(Vec::new())
     }
 

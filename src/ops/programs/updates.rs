@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::calls::check_fits;
+use super::calls::check_runnables;
 use crate::error::{Result, ensure};
 use crate::graph::{
     AttributeSchema, AttributeType, Attributes, Backward, Op, OpSchema, OperandSchema, Operands, Preference,
@@ -205,7 +205,7 @@ struct Overwrite;
 
 impl Op for Overwrite {
     fn infer(&self, inputs: &Operands<Spec>) -> Result<Vec<Spec>> {
-        inputs.get(1).map_or(Ok(()), |x| check_fits(x, &inputs[0], || "like t, X".to_owned()))?;
+        inputs.get(1).map_or(Ok(()), |x| check_runnables(x, &inputs[0], || "like t, X".to_owned()))?;
         Ok(vec![inputs[0].clone()])
     }
 

@@ -28,6 +28,7 @@ pub(super) const GROUPS: AttributeSchema = AttributeSchema::int(
 
 pub static CONV: OpSchema = OpSchema {
     name: "conv",
+    is_planned: true,
     summary: "Convolves a field with learned filters, split over the tiles by a planner.",
     category: CATEGORY,
     operands: &[

@@ -16,6 +16,7 @@ use crate::tensor::shape::{MAX_ELEMENTS, elements};
 
 pub static CONV_TRANSPOSE: OpSchema = OpSchema {
     name: "conv_transpose",
+    is_planned: true,
     summary: "Spreads each element over a window, as in upsampling. It is conv's gradient, so its padding crops.",
     category: CATEGORY,
     operands: &[

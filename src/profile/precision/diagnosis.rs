@@ -4,6 +4,7 @@ use super::order::{operands, reaches_host};
 use super::sentences::{describe, earlier_start, noun, turn_to_nan};
 use super::{Cause, Evidence, Origin, Status, TensorPrecision};
 use crate::graph::{Graph, Tensor, TensorId, TensorKind};
+use crate::ops::CAST;
 use crate::profile::{Deviation, Inspector};
 use crate::tensor::float16::Overflow;
 use crate::tensor::{DType, FloatFormat};
@@ -132,7 +133,7 @@ impl<'a> Diagnosis<'a> {
     /// The input or weight that a tensor is a cast of.
     fn cast_source(&self, id: TensorId) -> Option<&Tensor> {
         let node = self.inspector.graph.node(self.tensor(id).producer?);
-        Some(self.tensor(*node.inputs.get(0)?)).filter(|source| node.schema.name == "cast" && source.producer.is_none())
+        Some(self.tensor(*node.inputs.get(0)?)).filter(|source| node.is(&CAST) && source.producer.is_none())
     }
 
     /// An op's overflows go to the first of its results that shows any, or else to its first.

@@ -3,6 +3,7 @@
 use super::{Cause, Origin, TensorPrecision};
 use crate::graph::{Node, Tensor, TensorKind};
 use crate::measure::deviation::{Deviation, Witness};
+use crate::ops::{ADD, DIV, MUL, SUB};
 use crate::tensor::shape::unflatten;
 use crate::words::{grouped, listed, number, percent, plural};
 
@@ -60,10 +61,10 @@ pub fn noun(kind: TensorKind) -> &'static str {
 
 pub fn turn_to_nan(node: &Node, infinity: f64) -> String {
     let infinity = if infinity < 0.0 { "-∞" } else { "∞" };
-    let how = match node.schema.name {
-        "mul" => format!(": 0 × {infinity}"),
-        "div" => ": ∞ / ∞".to_owned(),
-        "add" | "sub" => ": ∞ - ∞".to_owned(),
+    let how = match () {
+        _ if node.is(&MUL) => format!(": 0 × {infinity}"),
+        _ if node.is(&DIV) => ": ∞ / ∞".to_owned(),
+        _ if node.is(&ADD) || node.is(&SUB) => ": ∞ - ∞".to_owned(),
         _ => String::new(),
     };
     format!(" {} then makes NaN of the {infinity}{how}.", node.name)

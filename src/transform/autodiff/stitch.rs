@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::Value;
-
 use crate::error::{Result, ensure, refusal};
 use crate::graph::{Aliases, Graph, GraphId, Handle, NodeId, OpCall, TensorId, TensorKind};
 
@@ -93,14 +91,7 @@ impl Stitcher {
                 node.name,
                 graph.subgraph(self.forward).name
             );
-            let operands = node.inputs.positions();
-            let call = OpCall {
-                inputs: operands.map(|(at, &id)| (node.schema.operand(at).name.to_owned(), graph.handle(id))).collect(),
-                scope: node.scope.clone(),
-                location: node.location,
-                source: node.source.clone(),
-                ..OpCall::new(node.schema, &[], Value::Object(node.attributes.clone()))
-            };
+            let call = OpCall { location: node.location, ..OpCall::like(node, &|id| graph.handle(id)) };
             self.add(graph, aliases, call)?;
             self.copies.insert(id, NodeId::new(graph.nodes().len() - 1));
         }

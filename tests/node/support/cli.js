@@ -4,7 +4,7 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { fromRoot } from "../../../scripts/lib/process.mjs";
 
-const BUILT = fromRoot("js", "dist", "cli", "main.js");
+export const BUILT = fromRoot("js", "dist", "cli", "main.js");
 
 /** Resolves with `status`, `stdout` and `stderr`, whatever the status. */
 export function execute(command, args, options) {

@@ -1,13 +1,11 @@
 // Scratch folders for tests.
 
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { onTestFinished } from "vitest";
+import { makeFolder, removeFolder } from "./scratch.js";
 
-export const makeFolder = () => mkdtempSync(path.join(tmpdir(), "tilescope-"));
-
-export const removeFolder = (folder) => rmSync(folder, { recursive: true, force: true });
+export { makeFolder, removeFolder };
 
 /** A folder that lasts for the current test. Text and bytes go in as they are, the rest as JSON. */
 export function folderWith(files = {}) {

@@ -130,6 +130,13 @@ impl Vertex for MatMul {
         true
     }
 
+    fn working_bytes(&self, size: &[u64]) -> u64 {
+        let Roles { batch, rows, inner } = self.roles(size.len());
+        let [batch, rows, inner] = [batch, rows, inner].map(|axes| elements(&size[axes]));
+        (batch + rows) * size_of::<tables::Places>() as u64
+            + inner * panel::COLUMNS as u64 * self.dtype.arithmetic().bytes()
+    }
+
     fn run(&self, memory: &mut [u8], task: &Task, context: &mut Context) {
         for region in &task.regions {
             with_number!(self.dtype, self.multiply(memory, region, context));

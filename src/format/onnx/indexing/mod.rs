@@ -43,10 +43,6 @@ pub fn find(op_type: &str) -> Option<Translation> {
     })
 }
 
-fn flag(node: &mut Node<'_, '_>, name: &str, default: bool) -> Result<bool> {
-    Ok(node.int(name)?.map_or(default, |value| value != 0))
-}
-
 /// A text attribute that `schema` has as a choice of the same name, and with the same default.
 fn choice(node: &mut Node<'_, '_>, schema: &OpSchema, name: &str) -> Result<Option<String>> {
     let given = node.string(name)?;

@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{choice, flag};
+use super::choice;
 use crate::error::{Result, ensure};
 use crate::format::onnx::node::{Node, required};
 use crate::graph::{Handle, OpSchema};
 use crate::ops;
+use crate::tensor::shape::resolve_axis;
 use crate::tensor::shape::{MAX_ELEMENTS, resolve_axes};
 
 pub fn concat(node: &mut Node<'_, '_>) -> Result<()> {
@@ -37,7 +38,7 @@ pub fn split(node: &mut Node<'_, '_>) -> Result<()> {
         // The last parts take what is left.
         None => {
             let shape = node.spec(t).shape;
-            let size = shape[resolve_axes("axis", &[axis], shape.len())?[0]];
+            let size = shape[resolve_axis("axis", axis, shape.len())?];
             let most = size.div_ceil(count as u64);
             (0..count as u64).map(|part| most.min(size.saturating_sub(part * most))).collect()
         }
@@ -101,7 +102,7 @@ pub fn pad(node: &mut Node<'_, '_>) -> Result<()> {
 }
 
 pub fn trilu(node: &mut Node<'_, '_>) -> Result<()> {
-    let (mut operands, mut attributes) = (vec![node.input(0)?], json!({ "upper": flag(node, "upper", true)? }));
+    let (mut operands, mut attributes) = (vec![node.input(0)?], json!({ "upper": node.flag("upper", true)? }));
     match node.constant(1)?.filter(|k| k.spec().elements() == 1) {
         Some(k) => attributes["k"] = (k.value(0) as i64).into(),
         None => operands.extend(node.optional_input(1)?),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{choice, flag};
+use super::choice;
 use crate::error::{Result, ensure};
 use crate::format::onnx::node::{Node, required};
 use crate::ops::INTERPOLATE;
@@ -42,8 +42,8 @@ pub fn resize(node: &mut Node<'_, '_>) -> Result<()> {
         "scale_factor": scales,
         "sizes": sizes,
         "axes": node.axes(false)?,
-        "antialias": flag(node, "antialias", false)?,
-        "exclude_outside": flag(node, "exclude_outside", false)?,
+        "antialias": node.flag("antialias", false)?,
+        "exclude_outside": node.flag("exclude_outside", false)?,
         "cubic_coeff_a": node.number("cubic_coeff_a", -0.75)?,
         "extrapolation_value": node.number("extrapolation_value", 0.0)?,
     });

@@ -18,7 +18,7 @@ pub fn attention(node: &mut Node<'_, '_>) -> Result<()> {
     let stage =
         stage.ok_or_else(|| refusal!(InvalidAttribute, "qk_matmul_output_mode must be 0 to 3, found {mode}"))?;
     let mut attributes = json!({
-        "is_causal": node.int("is_causal")?.unwrap_or(0) != 0,
+        "is_causal": node.flag("is_causal", false)?,
         "scale": node.float("scale")?.map(|scale| float_to_json(scale.into())),
         "softcap": node.float("softcap")?.filter(|&cap| cap > 0.0).map(|cap| float_to_json(cap.into())),
         "num_heads": node.int("q_num_heads")?,
@@ -36,7 +36,7 @@ pub fn attention(node: &mut Node<'_, '_>) -> Result<()> {
 
 pub fn rotary(node: &mut Node<'_, '_>) -> Result<()> {
     let attributes = json!({
-        "interleaved": node.int("interleaved")?.unwrap_or(0) != 0,
+        "interleaved": node.flag("interleaved", false)?,
         "rotary_dim": node.int("rotary_embedding_dim")?.filter(|&features| features != 0),
         "num_heads": node.int("num_heads")?.filter(|&heads| heads != 0),
     });

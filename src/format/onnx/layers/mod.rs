@@ -7,28 +7,21 @@ mod recurrent;
 use serde_json::Value;
 
 use super::node::Node;
-use super::pointwise::unary;
 use super::translate::Translation;
 use crate::error::Result;
 use crate::graph::{OpCall, OpSchema};
-use crate::ops::{self, layers};
+use crate::ops::layers;
 
 pub fn find(op_type: &str) -> Option<Translation> {
     Some(match op_type {
         "Attention" => attention::attention,
         "BatchNormalization" => norms::batch,
-        "Celu" => |node| unary(node, &ops::CELU, &[("alpha", 1.0)]),
-        "Cosh" => |node| unary(node, &ops::COSH, &[]),
         "Einsum" => attention::einsum,
         "GRU" => |node| recurrent::layer(node, &layers::GRU),
         "LSTM" => |node| recurrent::layer(node, &layers::LSTM),
         "RMSNormalization" => norms::rms,
         "RNN" => |node| recurrent::layer(node, &layers::RNN),
         "RotaryEmbedding" => attention::rotary,
-        "Sinh" => |node| unary(node, &ops::SINH, &[]),
-        "Softsign" => |node| unary(node, &ops::SOFTSIGN, &[]),
-        "Tan" => |node| unary(node, &ops::TAN, &[]),
-        "ThresholdedRelu" => |node| unary(node, &ops::THRESHOLDED_RELU, &[("alpha", 1.0)]),
         _ => return None,
     })
 }

@@ -11,7 +11,7 @@ use crate::tensor::{DType, shape};
 pub fn batch(node: &mut Node<'_, '_>) -> Result<()> {
     let mut operands = [node.input(0)?, node.input(1)?, node.input(2)?, node.input(3)?, node.input(4)?];
     let attributes = json!({ "epsilon": node.number("epsilon", 1e-5)?, "momentum": node.number("momentum", 0.9)? });
-    let is_training = node.opset() >= 14 && node.int("training_mode")?.unwrap_or(0) != 0;
+    let is_training = node.opset() >= 14 && node.flag("training_mode", false)?;
     // Before opset 14 the number of outputs tells the mode.
     if node.opset() < 7 {
         node.ignore(&["consumed_inputs", "is_test"]);
@@ -22,7 +22,7 @@ pub fn batch(node: &mut Node<'_, '_>) -> Result<()> {
         Unsupported,
         "its statistics are given only with training_mode, from opset 14"
     );
-    let is_spatial = node.opset() >= 9 || node.int("spatial")? != Some(0);
+    let is_spatial = node.opset() >= 9 || node.flag("spatial", true)? || node.opset() < 7;
     let spec = node.spec(operands[0]);
     // A vector is one channel, and without `spatial` every position is a channel of its own.
     if spec.rank() == 1 || (spec.rank() > 2 && !is_spatial) {

@@ -1,73 +1,10 @@
-// Reads the user's files, and writes results whole or not at all.
+// Writes results whole or not at all, under names that are safe.
 
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import path from "node:path";
-import { getSystemErrorMap } from "node:util";
-import { CliError } from "./failure.js";
-
-/** Real paths of everything read, so that no result replaces a file it was computed from. */
-const filesRead = new Set<string>();
-
-export function systemReason(error: unknown): string {
-  const { errno, message } = error as NodeJS.ErrnoException;
-  return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
-}
-
-function attempt<T>(verb: "read" | "write", file: string, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    const code = verb === "read" ? "invalid_file" : "invalid_option";
-    throw new CliError(code, `cannot ${verb} ${file}: ${systemReason(error)}`);
-  }
-}
-
-export function readBytes(file: string): Uint8Array {
-  return attempt("read", file, () => {
-    const kind = fs.statSync(file);
-    if (kind.isDirectory()) throw new Error("it is a folder");
-    if (kind.isFile()) filesRead.add(fs.realpathSync(file));
-    return fs.readFileSync(file);
-  });
-}
-
-/** Refuses a pipe or a device, whose reading might never end. */
-export function readRegularFile(file: string): Uint8Array {
-  attempt("read", file, () => {
-    if (!fs.statSync(file).isFile()) throw new Error("it is not a regular file");
-  });
-  return readBytes(file);
-}
-
-/** Whether a file is in a folder or below it, once all links are followed. */
-export function liesWithin(folder: string, file: string): boolean {
-  const route = attempt("read", file, () =>
-    path.relative(fs.realpathSync(folder), fs.realpathSync(file)),
-  );
-  return route.split(path.sep)[0] !== ".." && !path.isAbsolute(route);
-}
-
-export function listFolder(folder: string): string[] {
-  const names = attempt("read", folder, () => fs.readdirSync(folder));
-  return names.sort(new Intl.Collator("en", { numeric: true }).compare);
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-export function readJsonObject(file: string): Record<string, unknown> {
-  const text = new TextDecoder().decode(readBytes(file));
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    throw new CliError("invalid_file", `${file} is not JSON: ${(error as Error).message}`);
-  }
-  if (!isObject(value)) throw new CliError("invalid_file", `${file} must hold a JSON object`);
-  return value;
-}
+import { attempt } from "./failure.js";
+import { wasRead } from "./reading.js";
 
 export interface OutputFile {
   file: string;
@@ -81,7 +18,7 @@ function replaceablePath(file: string): string | undefined {
   if (existing.isDirectory()) throw new Error("it is a folder");
   if (!existing.isFile()) return undefined;
   const target = fs.realpathSync(file);
-  if (filesRead.has(target)) throw new Error("this command reads it");
+  if (wasRead(target)) throw new Error("this command reads it");
   return target;
 }
 

@@ -66,7 +66,7 @@ fn conv(node: &mut Node<'_, '_>, schema: &'static OpSchema, lists: &[&str]) -> R
 fn pooling(node: &mut Node<'_, '_>) -> Result<Value> {
     let mut attributes = sliding(node, "auto_pad")?;
     attributes["kernel_size"] = required("kernel_shape", node.ints("kernel_shape")?)?.into();
-    if node.int("ceil_mode")?.is_some_and(|flag| flag != 0) {
+    if node.flag("ceil_mode", false)? {
         attributes["ceil_mode"] = true.into();
     }
     Ok(attributes)
@@ -74,13 +74,13 @@ fn pooling(node: &mut Node<'_, '_>) -> Result<Value> {
 
 fn average_pool(node: &mut Node<'_, '_>) -> Result<()> {
     let (t, mut attributes) = (node.input(0)?, pooling(node)?);
-    attributes["count_include_pad"] = node.int("count_include_pad")?.is_some_and(|flag| flag != 0).into();
+    attributes["count_include_pad"] = node.flag("count_include_pad", false)?.into();
     node.only_op(&AVERAGE_POOL, &[t], attributes)
 }
 
 fn max_pool(node: &mut Node<'_, '_>) -> Result<()> {
     let (t, mut attributes) = (node.input(0)?, pooling(node)?);
-    let order = if node.int("storage_order")?.unwrap_or(0) == 0 { "row" } else { "column" };
+    let order = if !node.flag("storage_order", false)? { "row" } else { "column" };
     node.only_op(&MAX_POOL, &[t], attributes.clone())?;
     if let Some(name) = node.output(1) {
         attributes["storage_order"] = order.into();
