@@ -190,7 +190,10 @@ test("a weight's packed values outlast a change of its type and of its kind", as
   const base64 = Buffer.from(Float32Array.of(1.5, -2, 3).buffer).toString("base64");
   const w = { name: "w", kind: "variable", dtype: "float32", shape: [3], data: { base64 } };
   const ui = await visit();
-  await ui.open("packed", graphFile({ tensors: [w], ops: [], outputs: ["w"] }));
+  await ui.open(
+    "packed",
+    graphFile({ tensors: [w], ops: [], outputs: ["w"], session: { tiles: 2 } }),
+  );
   for (const [label, option] of [
     ["Type", "float16"],
     ["Kind", "Input"],

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { setUpBrowser } from "./support/browser.js";
-import { eventually, textOf } from "./support/playground.js";
-import { compile, figure, graphFile, grouped, inputsOf, ownersOf } from "./support/reference.js";
+import { eventually, figure, textOf } from "./support/playground.js";
+import { compile, graphFile, grouped, inputsOf, ownersOf } from "./support/reference.js";
 
 const visit = setUpBrowser();
 
@@ -38,7 +38,7 @@ test("a graph built by the controls has the values, mapping and memory that the 
   await scale.press("Enter");
   await ui.press("Tensor scaled_add_out");
   await ui.type("Name", "z");
-  await ui.type("Tiles", "1472");
+  await ui.type("Tiles", "150");
   await ui.press("Run");
 
   const expected = graphFile({
@@ -65,7 +65,7 @@ test("a graph built by the controls has the values, mapping and memory that the 
     outputs: ["z"],
     ui: { data: { x: { kind: "normal", mean: 2, seed: 7 } } },
   });
-  const session = compile(expected, { tiles: 1472 });
+  const session = compile(expected, { tiles: 150 });
   const { z } = session.run(inputsOf(expected));
   const { cycles, memory } = session.profile();
 

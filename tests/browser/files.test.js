@@ -13,7 +13,7 @@ const visit = setUpBrowser();
 const model = readExample("onnx/norm_block/model.onnx");
 const x = { name: "x", kind: "input", dtype: "float32", shape: [8, 8] };
 const square = { op: "mul", inputs: { lhs: "x", rhs: "x" }, outputs: ["y"] };
-const squaring = graphFile({ tensors: [x], ops: [square], outputs: ["y"] });
+const squaring = graphFile({ tensors: [x], ops: [square], outputs: ["y"], session: { tiles: 16 } });
 
 const cyclesOf = (source, options) =>
   `≈ ${grouped(compile(source, options).profile().cycles.total)} cycles`;

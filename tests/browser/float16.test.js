@@ -68,6 +68,7 @@ test("a value that layers repeat is listed once, and kept in all of them at once
       outputs: [`t${n + 1}`],
     })),
     outputs: ["t3"],
+    session: { tiles: 2 },
     ui: { float16: { keep: [] } },
   });
   const ui = await visit();

@@ -6,14 +6,20 @@ import { ALARM_COLOUR, parseColour } from "../../www/src/lib/palettes.ts";
 import { expectClose } from "../node/support/close.js";
 import { setUpBrowser } from "./support/browser.js";
 import { exported, linkOf, openEditor } from "./support/editors.js";
-import { eventually, textOf } from "./support/playground.js";
-import { compile, figure, graphFile, grouped, inputsOf, readExample } from "./support/reference.js";
+import { eventually, figure, textOf } from "./support/playground.js";
+import {
+  compile,
+  example,
+  graphFile,
+  grouped,
+  inputsOf,
+  readExample,
+} from "./support/reference.js";
 
 const visit = setUpBrowser();
 
 const UNCALIBRATED = "No published figure stands behind this estimate.";
 
-const example = (name) => JSON.parse(readExample(`${name}.json`));
 const valuesOf = async (ui, name) =>
   readTensor((await exported(ui, `Tensor ${name} as .npy`)).bytes);
 const opField = (ui, name) => ui.inspector.getByLabel(name, { exact: true });

@@ -35,8 +35,6 @@ const sample = graphFile({
 });
 const link = fragmentOf(JSON.stringify({ graph: sample }));
 const plain = (value) => JSON.parse(JSON.stringify(value));
-const openTab = (ui) =>
-  ui.page.getByRole("tablist", { name: "Reports" }).getByRole("tab", { selected: true });
 
 test("a link gives back its graph, less only the values that it names", () => {
   const random = Array.from({ length: 60 }, (_, at) => randomDocument(at + 1));
@@ -110,7 +108,7 @@ test("a link holds the view and the values, and leaves saved work recoverable", 
   await ui.report("Trace");
   await reload(ui, home);
   expect(await ui.save()).toBe(work);
-  await textOf(openTab(ui)).toBe("Ops");
+  await textOf(ui.openTab).toBe("Ops");
 
   await reload(ui, shared);
   await ui.type("Tiles", "9");
@@ -232,7 +230,7 @@ test("exports are what the API gives, and a profile opens as run A", async () =>
   }
   expect(await ui.save()).toBe(work);
   await ui.chooseFiles({ "profile.json": profile });
-  await textOf(openTab(ui)).toBe("Compare");
+  await textOf(ui.openTab).toBe("Compare");
 });
 
 test("fields of the wrong type in a link are dropped, or shown so that they can be mended", async () => {

@@ -64,7 +64,10 @@ test("every view shows awkward names as they are, and makes no markup of them", 
   }
   const ops = await ui.report("Ops");
   for (const name of NAMES) {
-    await ops.getByRole("button", { name: shown(name) }).first().click();
+    await ops
+      .getByRole("button", { name: shown(name) })
+      .first()
+      .click();
     await textOf(ui.inspector).toContain(`Op ${shown(name)}`);
   }
   await expectNoMarkup();

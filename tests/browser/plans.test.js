@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { matmulGraph } from "../node/support/graphs.js";
 import { setUpBrowser } from "./support/browser.js";
 import { linkOf, openEditor } from "./support/editors.js";
-import { eventually, textOf } from "./support/playground.js";
-import { compile, expectVerdict, figure, grouped } from "./support/reference.js";
+import { eventually, figure, textOf } from "./support/playground.js";
+import { compile, expectVerdict, grouped } from "./support/reference.js";
 
 const visit = setUpBrowser();
 

@@ -3,8 +3,8 @@
 import { expect, test } from "vitest";
 import { ALARM_COLOUR } from "../../www/src/lib/palettes.ts";
 import { setUpBrowser } from "./support/browser.js";
-import { eventually, textOf } from "./support/playground.js";
-import { compile, figure, graphFile, grouped, readExample } from "./support/reference.js";
+import { eventually, figure, textOf } from "./support/playground.js";
+import { compile, graphFile, grouped, readExample } from "./support/reference.js";
 
 const visit = setUpBrowser();
 

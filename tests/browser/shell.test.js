@@ -6,12 +6,9 @@ import { expect, test } from "vitest";
 import { fromRoot } from "../../scripts/lib/process.mjs";
 import { setUpBrowser } from "./support/browser.js";
 import { eventually, textOf } from "./support/playground.js";
-import { compile, grouped, readExample } from "./support/reference.js";
+import { compile, example, grouped, readExample } from "./support/reference.js";
 
 const visit = setUpBrowser();
-const example = (name) => JSON.parse(readExample(`${name}.json`));
-const openTab = ({ page }) =>
-  page.getByRole("tablist", { name: "Reports" }).getByRole("tab", { selected: true });
 
 test("every example opens on its view, with the figures that the API gives", async () => {
   const ui = await visit();
@@ -27,7 +24,7 @@ test("every example opens on its view, with the figures that the API gives", asy
     const verdict = `${fits ? fitting : "Does not fit:"} tile ${memory.fullestTile}`;
     await textOf(ui.verdict).toMatch(new RegExp(`^${verdict}.*≈ ${grouped(cycles.total)} cycles`));
     await textOf(ui.problems).toMatch(/^Problems 0/);
-    await textOf(openTab(ui)).toMatch(new RegExp(`^${report}$`, "i"));
+    await textOf(ui.openTab).toMatch(new RegExp(`^${report}$`, "i"));
     await eventually(() => ui.button("Stop comparing").count()).toBe(compare ? 1 : 0);
   }
 });
@@ -36,9 +33,9 @@ test("each verdict opens its evidence, even in a panel that is collapsed or cove
   const ui = await visit();
   for (const [index, report] of ["Memory", "Trace", "Exchange", "Precision"].entries()) {
     await ui.press(index % 2 ? "Maximise chip" : "Collapse reports");
-    await openTab(ui).waitFor({ state: "hidden" });
+    await ui.openTab.waitFor({ state: "hidden" });
     await ui.verdict.getByRole("button").nth(index).click();
-    await textOf(openTab(ui)).toBe(report);
+    await textOf(ui.openTab).toBe(report);
   }
   await textOf(ui.page.getByRole("region", { name: "Precision" })).toContain("Generated data in x");
   expect(await ui.violations()).toEqual([]);

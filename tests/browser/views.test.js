@@ -3,19 +3,10 @@
 import { expect, test } from "vitest";
 import { ALARM_COLOUR } from "../../www/src/lib/palettes.ts";
 import { setUpBrowser } from "./support/browser.js";
-import { eventually, textOf } from "./support/playground.js";
-import {
-  compile,
-  figure,
-  graphFile,
-  grouped,
-  inputsOf,
-  ownersOf,
-  readExample,
-} from "./support/reference.js";
+import { eventually, figure, textOf } from "./support/playground.js";
+import { compile, example, graphFile, grouped, inputsOf, ownersOf } from "./support/reference.js";
 
 const visit = setUpBrowser();
-const example = (name) => JSON.parse(readExample(`${name}.json`));
 
 const FIRST_TILE_COLOUR = [0x00, 0x72, 0xb2];
 const TEXT_COLOUR = [0x17, 0x1b, 0x22];

@@ -4,20 +4,19 @@ import path from "node:path";
 import { generateTensor, readTensor, writeNpy } from "tilescope";
 import { expect, test } from "vitest";
 import { ALARM_COLOUR } from "../../www/src/lib/palettes.ts";
+import { formatError } from "../../www/src/state/findings.ts";
 import { tilescopeJson } from "../node/support/cli.js";
 import { folderWith } from "../node/support/folders.js";
 import { setUpBrowser } from "./support/browser.js";
 import { exported, linkOf, reload } from "./support/editors.js";
-import { eventually, textOf } from "./support/playground.js";
-import { compile, figure, graphFile, grouped, inputsOf, readExample } from "./support/reference.js";
+import { eventually, figure, textOf } from "./support/playground.js";
+import { compile, graphFile, grouped, inputsOf, readExample } from "./support/reference.js";
 
 const visit = setUpBrowser();
 
 const RING_COLOUR = [0x17, 0x1b, 0x22];
 
 const answers = (ui) => ui.verdict.getByRole("button");
-const openTab = (ui) =>
-  ui.page.getByRole("tablist", { name: "Reports" }).getByRole("tab", { selected: true });
 const saved = async (ui, name) => readTensor((await exported(ui, `Tensor ${name} as .npy`)).bytes);
 const fact = async (ui, name) =>
   Number(
@@ -43,11 +42,6 @@ const extentOf = (pane, colour) =>
     }
     return box;
   }, colour);
-
-async function totals(ui, name) {
-  const row = (await ui.rows("Totals")).find(([first]) => first === name);
-  return row?.slice(1, 3).map(figure);
-}
 
 test("a student's first visit", async () => {
   const file = JSON.parse(readExample("group-norm.json"));
@@ -161,12 +155,14 @@ test("an IPU engineer with a full tile", async () => {
   const ui = await visit();
 
   await ui.open("full-tile", file);
-  await textOf(answers(ui).first()).toMatch(/^Does not fit: tile 733 needs 1\.0\d* MiB of 624 KiB/);
+  await textOf(answers(ui).first()).toMatch(
+    /^Does not fit: tile 733 needs 1\.0\d* MiB of 624 KiB, unbalanced/,
+  );
   await textOf(answers(ui).last()).toMatch(/^Not run/);
 
   // The verdict opens its evidence. One tile is crossed: the 30th of the 12th row.
   await answers(ui).first().click();
-  await textOf(openTab(ui)).toBe("Memory");
+  await textOf(ui.openTab).toBe("Memory");
   const memory = await ui.report("Memory");
   await textOf(memory).toMatch(/^Unbalanced: tile 733 .* w is 409,600 B over/);
   await eventually(() => ui.pixelsOf(memory, ALARM_COLOUR)).toBeGreaterThan(0);
@@ -190,8 +186,8 @@ test("an IPU engineer with a full tile", async () => {
 
   await ui.press("Pin");
   await ui.choose("Mapping", "Linear");
-  await textOf(answers(ui).first()).toMatch(/^Fits/);
-  await ui.report("Compare");
+  await textOf(ui.verdict).toMatch(/^Fits .* −1,023 KiB vs A/);
+  const compare = await ui.report("Compare");
   expect(await ui.rows("Changes")).toEqual([["Mapping of w", "all on tile 733", "linear"]]);
   for (const [name, [a, b]] of Object.entries({
     "Fullest tile": [full.memory.maxTileBytes, spread.memory.maxTileBytes],
@@ -200,9 +196,13 @@ test("an IPU engineer with a full tile", async () => {
       (session) => session.inspect({ kind: "activity" }).sentBytes[733],
     ),
   })) {
-    await eventually(() => totals(ui, name)).toEqual([a, b]);
+    await eventually(() => ui.totals(name)).toEqual([a, b]);
     expect(b).toBeLessThan(a);
   }
+
+  await ui.press("Run A anyway");
+  await textOf(compare).toContain("identical bits");
+  expect(await ui.violations()).toEqual([]);
 
   // The exports, outside the page.
   const folder = folderWith({ "graph.json": (await exported(ui, "Graph")).bytes });
@@ -219,14 +219,19 @@ test("an IPU engineer with a full tile", async () => {
 
   await ui.press("Tensor y");
   const fitting = await saved(ui, "y");
+  await ui.press("Pin");
   await ui.press("Undo");
+  await textOf(compare).toContain("B has not run");
   await textOf(answers(ui).first()).toMatch(/^Does not fit: tile 733/);
   await ui.press("Run anyway");
   await textOf(answers(ui).last()).toMatch(/^No overflow/);
   expect(
     Buffer.from((await saved(ui, "y")).data.buffer).equals(Buffer.from(fitting.data.buffer)),
   ).toBe(true);
+  await textOf(compare).toContain("identical bits");
   expect(await ui.violations()).toEqual([]);
+  await ui.press("Unpin");
+  await textOf(ui.verdict).not.toContain(" A");
 });
 
 test("an ML engineer with NaN", async () => {
@@ -247,6 +252,7 @@ test("an ML engineer with NaN", async () => {
       { op: "layer_norm", inputs: { t: "sq", weight: "weight", bias: "bias" }, outputs: ["y"] },
     ],
     outputs: ["y"],
+    session: { tiles: 16 },
   });
   const row = generateTensor(
     { dtype: "float16", shape: [64] },
@@ -261,6 +267,11 @@ test("an ML engineer with NaN", async () => {
       .with(232, 300),
   };
   const ui = await visit();
+  function errorOfY(session) {
+    session.run({ x }, { precision: true });
+    const { tensors } = session.inspect({ kind: "precision" });
+    return formatError(tensors.find(({ name }) => name === "y").error);
+  }
   const readout = async (tensor) => {
     await ui.report("Tensor");
     await ui.press(`Tensor ${tensor}`);
@@ -275,15 +286,15 @@ test("an ML engineer with NaN", async () => {
   await ui.open("model", file);
   await ui.chooseFiles({ "x.npy": writeNpy(x) });
   await ui.setNumerics("Overflow", "infinity");
-  await textOf(answers(ui).last()).toMatch(/^y has 64 NaN origin: mul/);
+  await textOf(answers(ui).last()).toMatch(/^y has 64 NaN origin: mul, 1 overflow/);
 
   await answers(ui).last().click();
-  await textOf(openTab(ui)).toBe("Precision");
+  await textOf(ui.openTab).toBe("Precision");
   const rows = new Map(
     (await ui.rows("Precision by tensor")).map(([name, ...rest]) => [name, rest]),
   );
   expect(rows.get("sq").slice(0, 4)).toEqual(["mul", "origin", "∞", "1"]);
-  expect(rows.get("y").slice(0, 2)).toEqual(["layer_norm", "inherits"]);
+  expect(rows.get("y").slice(0, 6)).toEqual(["layer_norm", "inherits", "∞", "0", "0", "64"]);
   expect(await ui.violations()).toEqual([]);
 
   await ui.press("Go to element");
@@ -303,7 +314,10 @@ test("an ML engineer with NaN", async () => {
 
   // Saturation hides the NaN, but not the overflow.
   await ui.setNumerics("Overflow", "saturate");
-  await textOf(answers(ui).last()).toMatch(/^1 overflow in mul no NaN/);
+  const saturating = compile(file, { overflow: "saturate" });
+  await textOf(answers(ui).last()).toMatch(
+    `1 overflow in mul no NaN, but y is off by ${errorOfY(saturating)}`,
+  );
   expect(await readout("y")).toEqual([expect.closeTo(6.605, 2.5), expect.closeTo(7.175, 2.5)]);
 
   await ui.press("Pin");
@@ -314,13 +328,14 @@ test("an ML engineer with NaN", async () => {
   expect(Math.abs((await readout("y"))[0] - 7.175)).toBeLessThan(0.005);
 
   const graph = await ui.save();
-  const sessions = [compile(file, { overflow: "saturate" }), compile(graph)];
+  const sessions = [saturating, compile(graph)];
   const profiles = sessions.map((session) => session.profile());
   await textOf(await ui.report("Compare")).toContain("error against float64 is lower in B");
-  expect(await totals(ui, "Fullest tile")).toEqual(
+  expect((await ui.rows("Outputs"))[0].slice(3)).toEqual(sessions.map(errorOfY));
+  expect(await ui.totals("Fullest tile")).toEqual(
     profiles.map(({ memory }) => memory.maxTileBytes),
   );
-  expect(await totals(ui, "Estimated cycles")).toEqual(profiles.map(({ cycles }) => cycles.total));
+  expect(await ui.totals("Estimated cycles")).toEqual(profiles.map(({ cycles }) => cycles.total));
 
   const { y } = sessions[1].run({ x });
   expect(await saved(ui, "y")).toEqual(y);

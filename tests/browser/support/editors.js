@@ -31,7 +31,7 @@ export async function openEditor({ page }, name) {
 }
 
 export async function linkOf(ui) {
-  await ui.button("Share").click();
+  await ui.button("Share").first().click();
   const link = await ui.field("Link").inputValue();
   await ui.page.keyboard.press("Escape");
   await ui.page.getByRole("dialog").waitFor({ state: "detached" });

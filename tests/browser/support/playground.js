@@ -10,6 +10,9 @@ export const eventually = (read) => expect.poll(read, { timeout: 30_000, interva
 export const textOf = (locator) =>
   eventually(async () => (await locator.allInnerTexts()).join("\n").replace(/\s+/g, " "));
 
+/** The number in a figure such as "1,024 B". */
+export const figure = (text) => Number(text.replace(/[^\d.]/g, ""));
+
 export class Playground {
   faults = [];
 
@@ -22,6 +25,9 @@ export class Playground {
     this.tensor = region("Tensor");
     this.inspector = region("Inspector");
     this.problems = region("Problems");
+    this.openTab = page
+      .getByRole("tablist", { name: "Reports" })
+      .getByRole("tab", { selected: true });
     this.alert = page.getByRole("alert");
   }
 
@@ -143,6 +149,12 @@ export class Playground {
     const rows = this.page.getByRole("table", { name, exact: true }).locator("tbody tr");
     await rows.first().waitFor();
     return rows.evaluateAll((all) => all.map(({ cells }) => [...cells].map((c) => c.textContent)));
+  }
+
+  /** A and B in a row of Compare's totals. */
+  async totals(name) {
+    const row = (await this.rows("Totals")).find(([first]) => first === name);
+    return row?.slice(1, 3).map(figure);
   }
 
   show = (mode) => this.tensor.getByRole("radio", { name: mode }).click();

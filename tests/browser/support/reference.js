@@ -8,6 +8,8 @@ import { textOf } from "./playground.js";
 
 export const readExample = (name) => readFileSync(fromRoot("examples", name));
 
+export const example = (name) => JSON.parse(readExample(`${name}.json`));
+
 export const graphFile = (parts) => ({ format: "tilescope-graph", version: 1, ...parts });
 
 export function compile(source, options) {
@@ -36,9 +38,6 @@ export function ownersOf(session, tensor) {
 }
 
 export const grouped = (count) => count.toLocaleString("en-US");
-
-/** The number in a figure such as "1,024 B". */
-export const figure = (text) => Number(text.replace(/[^\d.]/g, ""));
 
 /** Waits until the page's verdict has this session's cycles. */
 export async function expectVerdict(ui, session) {
