@@ -167,6 +167,7 @@ function consume(graph) {
   keepingApi.textOf(setAside(graph).light);
   unlessRefused(() => keepingApi.codeOf(graph));
   unlessRefused(() => keepingApi.codeFile(graph, "graph.mjs"));
+  unlessRefused(() => keepingApi.scriptFor(graph, "script.js"));
 
   // Whatever is on show can be saved, kept and shared.
   keepingApi.savedFile(graph, "graph.json");
@@ -285,3 +286,14 @@ test.for(Object.entries(LEVELS))(
     if (opens) expect(opened).toBeGreaterThan(rounds / 10);
   },
 );
+
+const w = { name: "w", kind: "variable", dtype: "float32", shape: [2], data: { base64: "?" } };
+
+test.each([
+  ["a weight that is not base64", { tensors: [w] }],
+  ["a script's file that is not base64", { ui: { script: "", scriptFiles: { "a.txt": "?" } } }],
+])("%s opens, and breaks nothing", (_, parts) => {
+  expect(openLink(fragmentOf(JSON.stringify({ graph: { ...EMPTY_DOCUMENT, ...parts } })))).toBe(
+    true,
+  );
+});

@@ -4,11 +4,11 @@ import { readTensor } from "tilescope";
 import { gradientsIn, type ParsedFile } from "../document/adopt";
 import { forwardName, gradientName } from "../document/gradients";
 import type { DataFile, GraphDocument, SourceEntry } from "../document/types";
-import { digestOf, fromBase64 } from "../lib/bytes";
+import { digestOf, tryFromBase64 } from "../lib/bytes";
 import { isRecord, own, withEntry } from "../lib/collections";
 import { blobOf } from "./blobs";
 import { filled, packAsBase64 } from "./data";
-import { asProblem, EngineFailure } from "./failure";
+import { asProblem, badFile } from "./failure";
 
 type Ops = NonNullable<ParsedFile["ops"]>;
 
@@ -31,14 +31,12 @@ function unpacked(tensor: string, recipe: unknown) {
   if (!isRecord(recipe) || recipe.kind !== "file" || typeof recipe.base64 !== "string")
     return recipe;
   try {
-    return readDataFile(
-      typeof recipe.name === "string" ? recipe.name : "a file",
-      fromBase64(recipe.base64),
-    );
+    const bytes = tryFromBase64(recipe.base64);
+    if (!bytes) throw badFile("it is not base64");
+    return readDataFile(typeof recipe.name === "string" ? recipe.name : "a file", bytes);
   } catch (error) {
-    const cause = error instanceof DOMException ? "it is not base64" : asProblem(error).message;
-    const message = `The data of ${tensor}, under ui.data, is damaged: ${cause}`;
-    throw new EngineFailure({ code: "invalid_file", message, place: { tensor } });
+    const cause = asProblem(error).message;
+    throw badFile(`The data of ${tensor}, under ui.data, is damaged: ${cause}`, { tensor });
   }
 }
 

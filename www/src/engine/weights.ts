@@ -5,7 +5,7 @@ import type { ParsedFile } from "../document/adopt";
 import { mapSources } from "../document/bodies";
 import type { GraphDocument, PageData, SourceEntry } from "../document/types";
 import { placeApart, weightFileName, weightFilesOf } from "../document/weights";
-import { digestOf, fromBase64 } from "../lib/bytes";
+import { digestOf, tryFromBase64 } from "../lib/bytes";
 import { isRecord, own } from "../lib/collections";
 import { byteSize } from "../lib/shape";
 import { blobOf, bytesIn } from "./blobs";
@@ -28,7 +28,7 @@ export function externalDataOf(graph: GraphDocument): Record<string, Uint8Array>
 /** The bytes of a tensor whose values are packed, in the document or apart from it. */
 export function packedBytesOf(entry: SourceEntry, weights: PageData["weights"]) {
   const { data } = entry;
-  if (isRecord(data) && typeof data.base64 === "string") return fromBase64(data.base64);
+  if (isRecord(data) && typeof data.base64 === "string") return tryFromBase64(data.base64);
   const place = placeApart(entry);
   const file = place && own(weights, place.file);
   return file && bytesIn(file.slice(place.offset, place.offset + byteSize(entry)));

@@ -22,6 +22,15 @@ export function fromBase64(text: string) {
   return bytes;
 }
 
+/** For text from outside. Undefined if it is not base64. */
+export function tryFromBase64(text: string) {
+  try {
+    return fromBase64(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** FNV-1a, twice over with two primes, since a clash would give one file's values for another's. */
 export function digestOf(bytes: Uint8Array): string {
   let [first, second] = [0x811c9dc5, 0x811c9dc5];

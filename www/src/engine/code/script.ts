@@ -8,7 +8,7 @@ import { tensorNames } from "../../document/queries";
 import { recipeOf } from "../../document/recipes";
 import type { GraphDocument } from "../../document/types";
 import { missingWeightFiles, placeApart } from "../../document/weights";
-import { fromBase64, toBase64 } from "../../lib/bytes";
+import { toBase64, tryFromBase64 } from "../../lib/bytes";
 import { comment, literal, property, quote } from "../../lib/javascript";
 import { archiveOf } from "../archives";
 import { checkGraph } from "../data";
@@ -135,7 +135,11 @@ function standalone(graph: GraphDocument): { text: string; files: [string, Uint8
     // A name from outside must not lead out of the folder that the archive is unpacked in.
     files: Object.entries(scriptFiles)
       .filter(([name]) => /^[^/\\:]+\.\w+$/.test(name))
-      .map(([name, base64]) => [name, fromBase64(base64)]),
+      .map(([name, base64]) => {
+        const bytes = tryFromBase64(base64);
+        if (bytes) return [name, bytes];
+        throw badFile(`The script’s file ${name} is damaged: it is not base64.`);
+      }),
   };
 }
 
