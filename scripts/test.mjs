@@ -1,9 +1,10 @@
 // npm test [-- SUITE…]
 
+import { spawn } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { build } from "./lib/build.mjs";
+import { createInterface } from "node:readline";
 import { findChromedriver, findChromium, INSTALL_CHROMIUM } from "./lib/chromium.mjs";
 import { ensurePackages } from "./lib/packages.mjs";
 import { main, readJson, root, run, runNode, runPackage, ScriptError } from "./lib/process.mjs";
@@ -21,7 +22,21 @@ import { once, runSteps, Skip } from "./lib/steps.mjs";
 const scratch = mkdtempSync(path.join(tmpdir(), "tilescope-test-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
-const built = once(build);
+/** Builds as `npm start` does, which must end with the playground at the address that it prints. */
+const built = once(async () => {
+  const args = ["scripts/start.mjs", "--port", "0"];
+  const server = spawn(process.execPath, args, { cwd: root, stdio: ["ignore", "pipe", "inherit"] });
+  try {
+    for await (const line of createInterface(server.stdout)) {
+      const [url] = line.match(/http:\S+/) ?? [];
+      if (url && (await (await fetch(url)).text()).includes("Tilescope")) return;
+      if (url) break;
+    }
+    throw new ScriptError("npm start did not serve the playground.");
+  } finally {
+    server.kill();
+  }
+});
 const wasmTools = once(async () => {
   await ensureWasmBindgen();
   await ensureWasmPack();
@@ -123,6 +138,7 @@ await main(async () => {
     "wasm-node": () => wasmPackTests(["--node"]),
     "wasm-chrome": wasmPackTestsInChrome,
     generated: () => runNode(["scripts/generate.mjs", "--check"]),
+    start: built,
     node: () => vitest("node"),
     browser: () => {
       need("Chromium", findChromium());

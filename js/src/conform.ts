@@ -1,9 +1,8 @@
 // Gives a tensor from a file the type and shape of the input that it is for, where nothing is lost.
 
 import { call } from "./engine.js";
-import { TilescopeError } from "./error.js";
 import type { DType } from "./generated/types.js";
-import { type HostTensor, toHostTensor } from "./host.js";
+import { type HostTensor, isDType, refuser, toHostTensor } from "./host.js";
 import { elementCount } from "./shape.js";
 
 /** The input that a file is read for. A size may be a symbol, as `describeModel` gives them. */
@@ -18,12 +17,20 @@ type Notify = (text: string) => void;
 /** From these magnitudes on, a value rounds to infinity. */
 const OVERFLOW: Partial<Record<DType, number>> = { float16: 65520, float32: 2 ** 128 - 2 ** 103 };
 
-export const subjectOf = ({ name }: Like) =>
-  name === undefined ? "the tensor" : `input "${name}"`;
+const subjectOf = ({ name }: Like) => (name === undefined ? "the tensor" : `input "${name}"`);
 
-function refuse(like: Like, fault: string): never {
-  const place = like.name === undefined ? {} : { tensor: like.name };
-  throw new TilescopeError("invalid_input", `${subjectOf(like)}: ${fault}`, place);
+const refuse = (like: Like, fault: string): never => refuser(subjectOf(like), like.name)(fault);
+
+export const isLike = (like: Like) => isDType(like?.dtype) && Array.isArray(like.shape ?? []);
+
+/** It comes before the conversion, which may take eight times the file's bytes. */
+export function checkShape({ shape }: HostTensor, like: Like): void {
+  // A lone ? may stand for an open rank too.
+  const wanted = String(like.shape) === "?" ? shape : (like.shape ?? shape);
+  const agrees = (size: number | string, axis: number) =>
+    typeof size === "string" || size === shape[axis];
+  if (wanted.length === shape.length && wanted.every(agrees)) return;
+  refuse(like, `expected the shape [${wanted.join(", ")}], found [${shape.join(", ")}]`);
 }
 
 function refuseFrom(limit: number, { data }: HostTensor, like: Like, reason: string): void {
@@ -72,16 +79,19 @@ export function withShape(table: HostTensor, like: Like, notify?: Notify): HostT
   const [rows = 0, columns = 0] = table.shape;
   const hasSymbols = like.shape?.some((size) => typeof size === "string");
   const whole = reshaped(table, like) ?? (hasSymbols && like.shape?.length === 2 && table);
-  if (whole) return whole;
   // pandas writes numbers above the columns that have no names.
   const isNumbered = table.data.subarray(0, columns).every((value, at) => value === at);
+  if (whole && hasSymbols && isNumbered && columns > 1) {
+    notify?.(`${subjectOf(like)}: the table's first row, 0, 1, …, was taken for data`);
+  }
+  if (whole) return whole;
   const below = { ...table, shape: [rows - 1, columns], data: table.data.slice(columns) };
   const body = isNumbered && reshaped(below, like);
   if (!body) {
     const found = `found a table of ${rows} × ${columns} values`;
     const isOneColumn = columns === 2 && like.shape && filledIn(like.shape, rows);
     const advice = isOneColumn ? "; in a single column, write decimal points for commas" : "";
-    refuse(like, `expected the shape [${like.shape?.join(", ")}], ${found}${advice}`);
+    return refuse(like, `expected the shape [${like.shape?.join(", ")}], ${found}${advice}`);
   }
   notify?.(`${subjectOf(like)}: the table's first row was taken for the columns' numbers`);
   return body;

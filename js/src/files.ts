@@ -10,18 +10,12 @@ import {
   toBytes,
   toJson,
 } from "./arguments.js";
-import { type Like, withShape, withType } from "./conform.js";
+import { checkShape, isLike, type Like, withShape, withType } from "./conform.js";
 import { call } from "./engine.js";
 import type { TilescopeError } from "./error.js";
 import type { DType, Mapping, ModelDescription, Recipe, Validation } from "./generated/types.js";
 import type { GraphFile } from "./graph-file.js";
-import {
-  type HostTensor,
-  type HostTensorLike,
-  isDType,
-  toHostTensor,
-  toNamedTensors,
-} from "./host.js";
+import { type HostTensor, type HostTensorLike, toHostTensor, toNamedTensors } from "./host.js";
 import { Ir, storedGraphOf } from "./ir.js";
 
 type Bytes = ArrayBufferView | ArrayBuffer;
@@ -49,13 +43,23 @@ export interface ReadTensorOptions {
   onNotice?: (text: string) => void;
 }
 
-/** @internal As much of a file as `identify` looks at. */
+/** @internal As much of a file as `checkFile` looks at. */
 export const OPENING_BYTES = 512;
 
-/** @internal Refuses a foreign file, or too large a one, before it is copied or even read. */
-export const identify = (opening: Uint8Array, size = opening.length) => ({
+const identify = (opening: Uint8Array, size = opening.length) => ({
   isTable: call((engine) => engine.identifyFile(opening.subarray(0, OPENING_BYTES), size)),
 });
+
+/**
+ * Refuses what `load` and `readTensor` would refuse by its first 512 bytes and its size: a foreign
+ * file, or too large a one. So such a file need never be read whole.
+ */
+export function checkFile(opening: Bytes, size: number): void {
+  if (!Number.isSafeInteger(size) || size < 0) {
+    throw expected("invalid_option", "checkFile: the size", "a number of bytes", size);
+  }
+  identify(toBytes(opening, "a file's opening"), size);
+}
 
 /** @internal */
 export function toSource(source: unknown, kind = "graph"): string | Uint8Array {
@@ -93,23 +97,28 @@ export function load(source: ModelSource, options: LoadOptions = {}): Ir {
 }
 
 /**
- * An Ir's graph file, with the values of tensors of more than `over` elements in one external file.
+ * An Ir's graph file, with the tensors of more than `maxInlineElements` in one external file.
  * `load(graph, { externalData })` reads the two back.
  */
 export function save(
   ir: Ir,
-  options: { external?: string; over?: number } = {},
+  options: { external?: string; maxInlineElements?: number } = {},
 ): { graph: GraphFile; externalData: Record<string, Uint8Array> } {
-  checkOptions(options, "save", ["external", "over"]);
-  const { external = "weights.bin", over = 1024 } = options;
+  checkOptions(options, "save", ["external", "maxInlineElements"]);
+  const { external = "weights.bin", maxInlineElements = 1024 } = options;
   if (typeof external !== "string" || external === "") {
     throw expected("invalid_option", "save: external", "a file's name", external);
   }
-  if (typeof over !== "number" || !(over >= 0)) {
-    throw expected("invalid_option", "save: over", "a number of at least 0", over);
+  if (typeof maxInlineElements !== "number" || !(maxInlineElements >= 0)) {
+    throw expected(
+      "invalid_option",
+      "save: maxInlineElements",
+      "a number of at least 0",
+      maxInlineElements,
+    );
   }
   const [text, bytes] = storedGraphOf(ir, "save").withWeights((engine) =>
-    engine.textAndWeights(external, over),
+    engine.textAndWeights(external, maxInlineElements),
   );
   return { graph: JSON.parse(text), externalData: bytes.length > 0 ? { [external]: bytes } : {} };
 }
@@ -133,7 +142,7 @@ export function validate(graph: ModelSource): Validation {
 export function readTensor(bytes: Bytes, options: ReadTensorOptions = {}): HostTensor {
   checkOptions(options, "readTensor", ["like", "onNotice"]);
   const { like, onNotice } = options;
-  if (like !== undefined && !(isDType(like?.dtype) && Array.isArray(like.shape ?? []))) {
+  if (like !== undefined && !isLike(like)) {
     throw expected("invalid_option", "readTensor: like", "{ dtype, shape }", like);
   }
   if (onNotice !== undefined && typeof onNotice !== "function") {
@@ -143,7 +152,9 @@ export function readTensor(bytes: Bytes, options: ReadTensorOptions = {}): HostT
   const { isTable } = identify(file);
   const tensor: HostTensor = call((engine) => engine.readTensor(file));
   if (!like) return tensor;
-  return withType(isTable ? withShape(tensor, like, onNotice) : tensor, like, onNotice);
+  const shaped = isTable ? withShape(tensor, like, onNotice) : tensor;
+  checkShape(shaped, like);
+  return withType(shaped, like, onNotice);
 }
 
 /** The bytes of a `.npy` file. */

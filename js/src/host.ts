@@ -3,6 +3,7 @@
 import { classOf, entriesOf, isList, isRecord, show } from "./arguments.js";
 import { TilescopeError } from "./error.js";
 import type { DType } from "./generated/types.js";
+import { elementCount } from "./shape.js";
 
 const ARRAYS = {
   float16: Float32Array,
@@ -45,7 +46,7 @@ export const isDType = (name: unknown): name is DType =>
 
 type Refuse = (fault: string) => never;
 
-function refuser(subject: string, name?: string): Refuse {
+export function refuser(subject: string, name?: string): Refuse {
   return (fault) => {
     const place = name === undefined ? {} : { tensor: name };
     throw new TilescopeError("invalid_input", `${subject}: ${fault}`, place);
@@ -107,7 +108,7 @@ function checkSpec(tensor: Record<string, unknown>, data: unknown, refuse: Refus
       : refuse(`shape must hold whole numbers of at least 0, found ${show(size)}`),
   );
   if (!isList(data)) refuse(`data must be an array or a typed array, found ${show(data)}`);
-  const count = shape.reduce((product, size) => product * size, 1);
+  const count = elementCount(shape);
   if (data.length !== count) {
     refuse(`${dtype}[${shape.join(", ")}] takes ${count} values, found ${data.length}`);
   }

@@ -14,6 +14,7 @@ export { init, opSchemas, targets } from "./engine.js";
 export { TilescopeError } from "./error.js";
 export type { LoadOptions, ModelSource, ReadTensorOptions } from "./files.js";
 export {
+  checkFile,
   describeModel,
   generateTensor,
   load,
@@ -56,15 +57,15 @@ export type { FitResult, Suggestion } from "./search/fit.js";
 export { fit } from "./search/fit.js";
 export type { PrecisionOptions, PrecisionResult } from "./search/precision.js";
 export { precision } from "./search/precision.js";
-export type { Report, ReportOptions, ReportRow } from "./search/report.js";
+export type { ReportOptions, ReportResult, ReportRow } from "./search/report.js";
 export { report } from "./search/report.js";
-export type { SearchOptions, Settings } from "./search/trials.js";
+export type { SearchOptions, SearchSettings } from "./search/trials.js";
 export { createSeeds } from "./seeds.js";
 export { Session } from "./session.js";
 export type { HostStream } from "./streams.js";
 export { d2hStream, h2dStream } from "./streams.js";
 export { byRef } from "./subgraphs.js";
-export type { Sweep, SweepOptions, SweepRow, SweepValue } from "./sweep.js";
+export type { SweepOptions, SweepResult, SweepRow, SweepValue } from "./sweep.js";
 export { sweep } from "./sweep.js";
 export type { TensorSpec } from "./tensor.js";
 export { Tensor } from "./tensor.js";

@@ -1,12 +1,14 @@
 // `tilescope/npz`: NumPy's archives. It stands apart so that the main module imports no package.
 
 import { checkOptions, expected, toBytes } from "./arguments.js";
-import type { Like } from "./conform.js";
+import { isLike, type Like } from "./conform.js";
 import { TilescopeError } from "./error.js";
-import { identify, readTensor } from "./files.js";
+import { checkFile, readTensor } from "./files.js";
 import type { HostTensor } from "./host.js";
 import { elementCount } from "./shape.js";
 import { isZip, type ZipEntry, zipEntries } from "./zip.js";
+
+export { type ZipEntry, zipEntries };
 
 export interface ReadTensorsOptions {
   /** The inputs that the arrays are for. `arr_0`, `arr_1`, … stand for them in order. */
@@ -31,8 +33,9 @@ export function arraysOf(archive: Uint8Array): Map<string, ZipEntry> {
     arrays.set(name, entry);
   }
   if (arrays.size > 0) return arrays;
-  // A PyTorch checkpoint is a zip archive too, and is better named for what it is.
-  if (!isZip(archive) || entries.some(({ name }) => name.endsWith(".pkl"))) identify(archive);
+  // Checkpoints and spreadsheets are zip archives too, and are better named for what they are.
+  if (!isZip(archive) || entries.some(({ name }) => /\.(pkl|xml)$/.test(name)))
+    checkFile(archive, archive.length);
   throw new TilescopeError("invalid_file", "expected a .npz archive, found no .npy file in it");
 }
 
@@ -60,8 +63,8 @@ export function readArrays(
     try {
       return [name, readTensor(npy, { like, onNotice })];
     } catch (error) {
-      const { code, message, place } = error as TilescopeError;
-      throw new TilescopeError(code, `${entry.name}: ${message}`, place);
+      if (!(error instanceof TilescopeError)) throw error;
+      throw new TilescopeError(error.code, `${entry.name}: ${error.message}`, error.place);
     }
   });
 }
@@ -73,7 +76,7 @@ export function readTensors(
 ): Record<string, HostTensor> {
   checkOptions(options, "readTensors", ["like", "onNotice"]);
   const { like: inputs = [], onNotice } = options;
-  if (!Array.isArray(inputs))
+  if (!Array.isArray(inputs) || !inputs.every(isLike))
     throw expected("invalid_option", "like", "an array of inputs", inputs);
   const archive = toBytes(bytes, "an archive");
   const arrays = arraysOf(archive);

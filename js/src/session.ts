@@ -82,6 +82,11 @@ export class Session {
     return run;
   }
 
+  /** @internal Whether the graph fits, or the options or its file allow one that does not. */
+  get mayRun(): boolean {
+    return this.#use((session) => session.mayRun());
+  }
+
   /** @internal Refuses a run that the tiles or this computer have no room for. */
   checkRunnable(): void {
     this.#use((session) => session.checkRunnable());

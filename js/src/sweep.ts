@@ -50,7 +50,7 @@ export type SweepRow = {
 } & ((Figures & { error?: undefined }) | ({ error: Problem } & { [Key in keyof Figures]?: never }));
 
 /** Each row is compiled when it is asked for, so leaving a loop over them cancels the rest. */
-export interface Sweep extends Iterable<SweepRow> {
+export interface SweepResult extends Iterable<SweepRow> {
   /** The values of each name, with ranges written out. */
   readonly vary: Record<string, SweepValue[]>;
   /** The number of rows. */
@@ -120,7 +120,7 @@ function* rowsOf(axes: Axis[], build: (dims: Dims) => Ir, base: SweepOptions): G
       const fields = chosenOf(choices, "target");
       if (Object.keys(fields).length > 0) {
         // A target replaces the file's whole, so the fields must be laid over that one here.
-        usualTarget ??= save(loaded(dims), { over: 0 }).graph.session?.target ?? "mk2";
+        usualTarget ??= save(loaded(dims), { maxInlineElements: 0 }).graph.session?.target ?? "mk2";
         const target = options.target ?? usualTarget;
         options.target = { ...(typeof target === "string" ? { name: target } : target), ...fields };
       }
@@ -148,7 +148,7 @@ export function sweep(
   model: Ir | ModelSource,
   vary: Record<string, readonly SweepValue[] | string>,
   options: SweepOptions = {},
-): Sweep {
+): SweepResult {
   checkOptions(options, "sweep", ["session", "float16", "keepFloat32", "build"]);
   const usual = (dims: Dims) => (model instanceof Ir ? model : load(model, { dims }));
   const { build = usual, session = {}, float16 = false } = options;

@@ -18,12 +18,15 @@ export function withGradients(
 
 /**
  * A new Ir in which the tensors of `from`, and all that follows from them, are float32 where they
- * were float16. Names stay, and a float16 operand is cast to a tensor `<name>.float32`. With
- * `keepWeights` so is a weight that would otherwise be converted, which saves memory.
+ * were float16. Names stay, and a float16 operand is cast to a tensor `<name>.float32`.
  */
 export function toFloat32(
   ir: Ir,
-  options: { from: readonly (Tensor | string)[]; keepWeights?: boolean },
+  options: {
+    from: readonly (Tensor | string)[];
+    /** @internal Casts a weight that would otherwise be converted, which saves the searches memory. */
+    keepWeights?: boolean;
+  },
 ): Ir {
   const request = toJson(options, "invalid_option", "the options of toFloat32");
   return storedGraphOf(ir, "toFloat32").withWeights((graph) => Ir.adopt(graph.toFloat32(request)));

@@ -3,6 +3,7 @@
 // fflate's own reader checks no CRC, and inflates on past the size that an entry claims.
 
 import { gzipSync, Inflate } from "fflate";
+import { toBytes } from "./arguments.js";
 import { TilescopeError } from "./error.js";
 
 export interface ZipEntry {
@@ -55,7 +56,9 @@ function inflated(packed: Uint8Array, bytes: number): Uint8Array {
 const checksumOf = (bytes: Uint8Array) =>
   viewOf(gzipSync(bytes, { level: 0 }).subarray(-8)).getUint32(0, true);
 
-export function zipEntries(archive: Uint8Array): ZipEntry[] {
+/** The files of a zip archive. None is unpacked until it is read. */
+export function zipEntries(bytes: ArrayBufferView | ArrayBuffer): ZipEntry[] {
+  const archive = toBytes(bytes, "an archive");
   const view = viewOf(archive);
   const u16 = (at: number) => view.getUint16(at, true);
   const u32 = (at: number) => view.getUint32(at, true);

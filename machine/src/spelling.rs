@@ -4,6 +4,8 @@
 const LONGEST_BYTES: usize = 200;
 /// A shorter name is part of too many others.
 const SHORTEST_PART: usize = 3;
+/// Names that start alike for so long may be one word, as `attrs` and `attributes` are.
+const STEM_BYTES: usize = 4;
 
 /// `GroupNorm`, `groupNorm` and `group_norm` are one word.
 fn bare(name: &str) -> String {
@@ -17,7 +19,8 @@ fn nearest<'a>(name: &str, known: &mut dyn Iterator<Item = &'a str>) -> Option<&
         let edits = strsim::osa_distance(&word, &other);
         let is_slip = 3 * edits <= word.chars().count().max(other.chars().count());
         let is_part = word.len().min(other.len()) >= SHORTEST_PART && (word.contains(&other) || other.contains(&word));
-        (is_slip || is_part).then(|| ((!is_slip, edits, name.len().abs_diff(candidate.len())), candidate))
+        let has_stem = word.get(..STEM_BYTES).is_some_and(|stem| other.starts_with(stem));
+        (is_slip || is_part || has_stem).then(|| ((!is_slip, edits, name.len().abs_diff(candidate.len())), candidate))
     };
     known.filter_map(rank).min_by_key(|(rank, _)| *rank).map(|(_, candidate)| candidate)
 }

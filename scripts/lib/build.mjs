@@ -33,7 +33,7 @@ async function compact(module) {
   await runPackage("binaryen", "wasm-opt", [module, ...passes, "--output", module], { stdout });
 }
 
-export async function buildEngine() {
+async function buildEngine() {
   await ensureRust();
   await ensureWasmBindgen();
   announce("Building the engine");
@@ -50,7 +50,7 @@ export async function buildEngine() {
   rmSync(fromRoot("pkg", ".gitignore"), { force: true });
 }
 
-export async function buildLibrary() {
+async function buildLibrary() {
   await ensurePackages();
   announce("Building the library and the CLI");
   // tsc never removes the output of a source file that is gone.
@@ -59,7 +59,7 @@ export async function buildLibrary() {
   chmodSync(fromRoot("js", "dist", "cli", "main.js"), 0o755);
 }
 
-export async function buildSite() {
+async function buildSite() {
   await ensurePackages();
   announce("Building the playground");
   await runPackage("vite", "vite", ["build", "www", "--config", "www/vite.config.ts"], { stdout });

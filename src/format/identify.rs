@@ -38,8 +38,11 @@ fn foreign(opening: &[u8], text: &[u8]) -> Option<(&'static str, &'static str)> 
     let starts =
         |start: &str| text.get(..start.len()).is_some_and(|found| found.eq_ignore_ascii_case(start.as_bytes()));
     Some(match opening {
-        [b'P', b'K', 3, 4, ..] if holds(b"data.pkl") || holds(b"/data/") => ("a PyTorch checkpoint", EXPORT),
+        [b'P', b'K', 3, 4, ..] if holds(b"data.pkl") || holds(b"/data/0") => ("a PyTorch checkpoint", EXPORT),
         [b'P', b'K', 3, 4, ..] if holds(b".npy") => ("a NumPy .npz archive", "read it as inputs, or give one array"),
+        [b'P', b'K', 3, 4, ..] if holds(b"[Content_Types].xml") || holds(b"xl/") || holds(b"spreadsheet") => {
+            ("a spreadsheet or another office document", "save the table as CSV")
+        }
         [b'P', b'K', 3, 4, ..] => ("a zip archive", UNPACK),
         [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => ("a safetensors file, which holds weights but no graph", EXPORT),
         [0x80, 2..=5, ..] => ("a Python pickle, such as a PyTorch checkpoint", EXPORT),

@@ -16,6 +16,8 @@ use crate::tile::Mapping;
 
 /// Of all the graphs of a program together.
 const MAX_OPS: usize = 250_000;
+/// One `split` makes thousands.
+const MAX_TENSORS: usize = 500_000;
 
 pub fn check_op_count(count: usize) -> Result<()> {
     ensure!(count <= MAX_OPS, TooLarge, "a program may have {MAX_OPS} ops, and this one has more");
@@ -240,6 +242,7 @@ impl Graph {
         node.writes = self.written_operands(&node)?;
 
         let (made, named) = (outputs.len(), call.outputs.len());
+        ensure!(self.tensors.len() + made <= MAX_TENSORS, TooLarge, "a program may have {MAX_TENSORS} tensors");
         ensure!(named <= made, InvalidGraph, "expected at most {made} output names, found {named}");
         let mut seen = HashSet::new();
         for name in call.outputs.iter().filter(|name| !name.is_empty()) {

@@ -99,13 +99,18 @@ impl Session {
     /// Refuses a run that the host has no room for, or the tiles, unless the options allow that.
     pub fn check_runnable(&self) -> Result<()> {
         self.profile.check_runnable()?;
-        ensure!(self.profile.fits || self.allow_out_of_memory, OutOfMemory, "{}", self.profile.summary);
+        ensure!(self.may_run(), OutOfMemory, "{}", self.profile.summary);
         Simulator::check_data(&self.compiled.program)?;
         Simulator::check_host_bytes("the tiles", self.footprint().bytes)?;
         // A view or a stream may be far larger than what the tiles hold of it.
         let total = |arrays: Vec<HostArray>| arrays.iter().map(|array| array.spec.bytes()).fold(0, u64::saturating_add);
         Simulator::check_host_bytes("the inputs", total(self.graph.host_inputs()))?;
         Simulator::check_host_bytes("the outputs", total(self.graph.host_outputs()))
+    }
+
+    /// Whether the tiles have room for the program, or the options let it run all the same.
+    pub fn may_run(&self) -> bool {
+        self.profile.fits || self.allow_out_of_memory
     }
 
     pub fn footprint(&self) -> Footprint {

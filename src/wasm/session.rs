@@ -42,6 +42,11 @@ impl EngineSession {
         Ok(self.session.check_runnable()?)
     }
 
+    #[wasm_bindgen(js_name = mayRun)]
+    pub fn may_run(&self) -> bool {
+        self.session.may_run()
+    }
+
     /// Begins a run on named tensors, and gives `[name, tensor]` for each output that it will fill.
     pub fn start(
         &mut self,

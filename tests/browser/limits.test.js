@@ -113,9 +113,9 @@ test("the page refuses what is past a limit, and the work stays", async () => {
   const work = await ui.save();
   // Files with a hole, which take no room on the disk.
   const sparse = {
-    "huge.onnx": [2 ** 31 + 1, /A file may have 2 GiB/],
-    "huge.json": [2 ** 30, /A graph file may have 512 MiB, and this has 1 GiB/],
-    "huge.npy": [2 ** 32, /A file may have 2 GiB, and this has 4 GiB/],
+    "huge.onnx": [2 ** 31 + 1, /must be smaller than 2 GiB/],
+    "huge.json": [2 ** 30, /must be smaller than 512 MiB/],
+    "huge.npy": [2 ** 32, /must be smaller than 2 GiB, found 4294967296 bytes/],
     "huge.mjs": [2 ** 22, /A script may have 2 MiB/],
   };
   const folder = folderWith({

@@ -270,7 +270,7 @@ test("save puts the large weights in a file of their own", () => {
     const flags = constant([1, 0, 1], { dtype: "uint8", name: "flags" });
     for (const weight of [flags, variable([1.5, 2, 3], { name: "w" }), constant(4)]) output(weight);
   });
-  const { graph, externalData } = save(ir, { external: "w.bin", over: 2 });
+  const { graph, externalData } = save(ir, { external: "w.bin", maxInlineElements: 2 });
   expect(graph.tensors.map(({ data }) => data)).toEqual([
     { external: "w.bin", offset: 0 },
     { external: "w.bin", offset: 4 },

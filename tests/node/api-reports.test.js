@@ -222,6 +222,9 @@ describe("CSV", () => {
     ["tabs, in UTF-16", Buffer.from("\ufeff1.5\t-2\n3\t4\n", "utf16le")],
     ["numpy.savetxt", "# x y\n1.500e+00 -2.000e+00\n3.000e+00  4.000e+00\n"],
     ["pandas, with its index", ",0,1\n0,1.5,-2\n1,3,4\n"],
+    ["a title with a number, and a comment at the end", "Run 3, final, 2024\n1.5,-2\n3,4\n#end"],
+    ["a title above the second column", ",,Results\n1.5,-2\n3,4"],
+    ["pandas, with labels as its index", ",a,b\nfirst,1.5,-2\nsecond,3,4\n"],
     ["quotes and trailing commas", '"1.5", -2,\n"3",4,\n'],
   ])("reads %s", (_, text) => {
     expect(readTensor(Buffer.from(text))).toEqual(
@@ -234,6 +237,15 @@ describe("CSV", () => {
     ["a,b\n#DIV/0!,2\n3,4", /line 2, column 1: .*#DIV/],
     ["1,2\n\n# note\n3,4,5", /line 4 has 3 values, and earlier lines have 2/],
     ['1,"1,234"', /line 1, column 2/],
+    ["1,5;2\n3;6.000", /line 2, column 2: "6.000" has another decimal mark/],
+    ["1.5\t6,000", /line 1, column 2: "6,000" has another decimal mark/],
+    [",Results\n1,2\n3,4", /line 3: the first column has no name/],
+    ["a,b\n1,\n3,\n", /line 2, column 2: expected a number, found ""/],
+    ["#N/A,#N/A\n1,2", /line 1, column 1: .*#N\/A/],
+    ["NA\n1\n2", /line 1, column 1: .*NA/],
+    ["1.O\n1\n2", /line 1, column 1: .*1\.O/],
+    ["1;2\n3;4\nTotal", /line 3, column 1: .*Total/],
+    ["1 234;2 500", /line 1, column 1: .*"1 234"/],
     ["no numbers\nhere", /found text that starts "no numbers"/],
   ])("refuses %j", (text, message) => {
     expectRefusal(() => readTensor(Buffer.from(text)), "invalid_file", message);

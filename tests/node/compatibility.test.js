@@ -80,32 +80,51 @@ test("a profile of version 1 is compared, and each of its fields is still writte
   expect(formOf(session.profile())).toMatchObject(formOf(stored));
 });
 
-/** The declarations that a module's types reach, without their comments. */
-function declarationsOf(file, seen = new Set()) {
+/** The statements of a module's types and of those that they import, without comments. */
+function statementsOf(file, seen) {
   if (seen.has(file)) return [];
   seen.add(file);
-  const text = readFileSync(fromRoot(file), "utf8").replace(/\/\*\*[\s\S]*?\*\/|^\s*\/\/.*/g, "");
-  const reached = [...text.matchAll(/from "(\..+)\.js"/g)].map(([, name]) =>
+  const text = readFileSync(fromRoot(file), "utf8").replace(
+    / *\/\*\*[\s\S]*?\*\/\n?|^\/\/.*\n/gm,
+    "",
+  );
+  const imported = [...text.matchAll(/(?:from |import\()"(\..+?)\.js"/g)].map(([, name]) =>
     path.posix.join(file, "..", `${name}.d.ts`),
   );
-  const lines = text
-    .split("\n")
-    .filter((line) => line.trim() !== "" && !line.startsWith("import "));
-  return [
-    `\n// ${file}`,
-    ...lines.map((line) => line.trimEnd()),
-    ...reached.flatMap((next) => declarationsOf(next, seen)),
-  ];
+  const own = text
+    .split(/^(?=export|import|declare|interface|type)/m)
+    .map((code) => ({ file, code: code.trim() }));
+  return [...own, ...imported.flatMap((next) => statementsOf(next, seen))];
+}
+
+/** What the entry points export, `ops` among it, and each declaration that those name. */
+function exportedTypes() {
+  const entries = Object.values(readJson("package.json").exports).flatMap(
+    ({ types }) => types?.slice(2) ?? [],
+  );
+  const seen = new Set();
+  const all = entries
+    .flatMap((file) => statementsOf(file, seen))
+    .filter(({ code }) => /^(?!import)./.test(code));
+  const reached = new Set(
+    all.filter(({ file }) => entries.includes(file) || file.endsWith("/ops.d.ts")),
+  );
+  const nameOf = ({ code }) =>
+    /^(?:export )?(?:declare )?(?:const|function|class|interface|type) (\w+)/.exec(code)?.[1];
+  for (const { code } of reached) {
+    const isList = /^export (type )?\{/.test(code);
+    const words = new Set(code.match(isList ? /\w+/g : /\b[A-Z]\w+|(?<=typeof )\w+/g));
+    for (const statement of all) if (words.has(nameOf(statement))) reached.add(statement);
+  }
+  return `${[...reached]
+    .map(({ code }) => code)
+    .sort()
+    .join("\n")}\n`;
 }
 
 // After a deliberate addition, `npx vitest run compatibility --update` rewrites these two.
 test("the exported types are those of the snapshot", async () => {
-  const seen = new Set();
-  const entries = Object.values(readJson("package.json").exports).flatMap(
-    ({ types }) => types ?? [],
-  );
-  const lines = entries.flatMap((file) => declarationsOf(path.posix.normalize(file), seen));
-  await expect(`${lines.join("\n").trim()}\n`).toMatchFileSnapshot("samples/exported-types.txt");
+  await expect(exportedTypes()).toMatchFileSnapshot("samples/exported-types.txt");
 });
 
 test("the commands and their flags are those of the snapshot", async () => {

@@ -75,6 +75,14 @@ const MODELS = [
   ["ONNX nodes", () => emptyParts(0x0a), /250000 ops/],
   ["ONNX parts", () => emptyParts(0x2a), /4194304 names and parts/],
   ["functions that double", doublingFunctions, /written out, the model's functions exceed/],
+  [
+    "tensors",
+    () => ({
+      ...withInput([60_000]),
+      ops: Array(40).fill({ op: "split", inputs: { t: "x" }, attrs: { splits: 60_000 } }),
+    }),
+    /500000 tensors/,
+  ],
   ["rank", () => withInput(Array(33).fill(1)), /32 axes, found 33/],
   ["elements", () => withInput([2 ** 32, 2 ** 32]), /2\^40 elements/],
   ["tiles", () => withInput([1], { tiles: 65_537 }), /from 1 to 65536/],
@@ -114,6 +122,11 @@ const INPUTS = [
     /takes 1099511627776 bytes/,
   ],
   ["an archive that unpacks to gigabytes", () => bomb(2 ** 30), /unpacks to 1073741824 bytes/],
+  [
+    "an archive of another shape",
+    () => npz({ x: Buffer.concat([npy("|u1", [6e7], []), Buffer.alloc(6e7)]) }),
+    /found \[60000000\]/,
+  ],
   ["an archive that hides that", () => bomb(200), /inflates past the 200 bytes claimed/],
 ];
 
@@ -136,6 +149,33 @@ describe("the CLI refuses, within 500 MB", () => {
   );
   test("a target's size", () =>
     expectCheapRefusal(sparse("{", 2 ** 30), ["g.json", "--target=file"], /may have 16777216/));
+});
+
+test("a graph file with large weights that does not fit is told so", async () => {
+  const w = {
+    name: "w",
+    kind: "variable",
+    dtype: "uint8",
+    shape: [4e8],
+    data: { external: "w.bin" },
+  };
+  const cwd = folderWith({ "g.json": graphFile({ tensors: [w], outputs: ["w"] }), "w.bin": "" });
+  truncateSync(path.join(cwd, "w.bin"), 4e8);
+  expect(
+    (await execute(process.execPath, [BUILT, "run", "g.json", "--tiles=4"], { cwd })).status,
+  ).toBe(3);
+});
+
+test("a pipe is read, but not without end", async () => {
+  const cwd = folderWith({ "g.json": scaledAddGraph([1]) });
+  const piped = (source) =>
+    execute(
+      "sh",
+      ["-c", `${source} | "$0" "$1" run g.json --input x=/dev/stdin`, process.execPath, BUILT],
+      { cwd },
+    );
+  expect((await piped("echo 1")).status).toBe(0);
+  expect((await piped("yes 1")).stderr).toContain("smaller than 128 MiB");
 });
 
 test("brackets and commas in strings count towards no limit", () => {

@@ -69,19 +69,22 @@ test("in a trace, a report's page and a sweep's CSV", async () => {
   expect(read("s.csv").split("\n")[1]).toMatch(/^'=t\.json,/);
 });
 
-test.each(["__proto__", "constructor", "toString"])("%s is a name like any other", async (name) => {
-  const file = graphFile({ tensors: [input(name, "int8", [1])], outputs: [name] });
-  const session = open(
-    load(file, { mappings: { [name]: { kind: "tile", tile: 1 } }, shapes: { [name]: [2] } }),
-  );
-  const outputs = session.run({ [name]: tensor("int8", [2], [7, 8]) });
-  expect([Object.keys(outputs), valuesOf(outputs[name]), session.mapping(name)[1]]).toEqual([
-    [name],
-    [7, 8],
-    [[0, 2]],
-  ]);
-  expect(() => session.run({})).toThrow(`input "${name}" is missing`);
-  const cwd = folderWith({ "g.json": file });
-  await tilescope(["run", "g.json", "--out=out"], { cwd });
-  expect(readdirSync(path.join(cwd, "out"))).toEqual([`${name}.npy`]);
-});
+test.each(["__proto__", "constructor", "toString", "नमस्ते"])(
+  "%s is a name like any other",
+  async (name) => {
+    const file = graphFile({ tensors: [input(name, "int8", [1])], outputs: [name] });
+    const session = open(
+      load(file, { mappings: { [name]: { kind: "tile", tile: 1 } }, shapes: { [name]: [2] } }),
+    );
+    const outputs = session.run({ [name]: tensor("int8", [2], [7, 8]) });
+    expect([Object.keys(outputs), valuesOf(outputs[name]), session.mapping(name)[1]]).toEqual([
+      [name],
+      [7, 8],
+      [[0, 2]],
+    ]);
+    expect(() => session.run({})).toThrow(`input "${name}" is missing`);
+    const cwd = folderWith({ "g.json": file });
+    await tilescope(["run", "g.json", "--out=out"], { cwd });
+    expect(readdirSync(path.join(cwd, "out"))).toEqual([`${name}.npy`]);
+  },
+);

@@ -3,7 +3,17 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { zipSync } from "fflate";
-import { compareProfiles, init, input, load, ops, readTensor, Session } from "tilescope";
+import {
+  checkFile,
+  compareProfiles,
+  init,
+  input,
+  load,
+  ops,
+  readTensor,
+  Session,
+  sweep,
+} from "tilescope";
 import { readTensors } from "tilescope/npz";
 import { describe, expect, test } from "vitest";
 import { encodeModel } from "../../scripts/lib/onnx.mjs";
@@ -103,6 +113,9 @@ describe("a tensor file", () => {
     const { data, notices } = read("0,1,2\n1,2.5,-3\n4,5,6", like);
     expect([[...data], notices[0]]).toEqual([values, expect.stringContaining("first row")]);
     expect([...read("0,1,2\n4,5,6", like).data]).toEqual([0, 1, 2, 4, 5, 6]);
+    expect(read("0,1,2\n4,5,6", { ...like, shape: ["n", 3] }).notices[0]).toContain(
+      "taken for data",
+    );
   });
 
   test("fixes a symbolic size by its rows", () => {
@@ -129,6 +142,7 @@ describe("a tensor file", () => {
     [npy("<f8", [1], [0.5]), "int64", [1], /data\[0\] is 0.5/],
     [npy("<f8", [1], [1e39]), "float32", [1], /1e\+39, which is too large for float32/],
     [npy("<i8", [1], [65520]), "float16", [1], /65520, which is too large for float16/],
+    [npy("<f8", [4], [1, 2, 3, 4]), "float32", ["n", 2], /shape \[n, 2\], found \[4\]/],
     ["9007199254740993", "int64", [1], /may have lost digits/],
     ["1,2\n3,4\n5,6", "float32", [2, 3], /expected the shape \[2, 3\], found a table of 3 × 2/],
     ["1,5\n2,5\n3,5", "float32", [3], /decimal points/],
@@ -190,10 +204,18 @@ describe("a file that is no model", () => {
     [ENCODINGS["UTF-16"]("<HTML><body>"), /a web page/],
     [npy("<f4", [1], [1]), /a NumPy array/],
     [npz({ x: npy("<f4", [1], [1]) }), /\.npz archive/],
+    [zipSync({ "[Content_Types].xml": Uint8Array.of(1) }), /a spreadsheet/],
+    [zipSync({ "project/data/model.onnx": Uint8Array.of(1) }), /a zip archive/],
     [Buffer.of(0x1f, 0x8b, 8, 0), /gzip/],
     [" \r\n", /empty/],
   ])("is named for what it is: %#", (file, words) => {
     expectRefusal(() => load(Buffer.from(file)), "invalid_file", words);
+  });
+
+  test("by its opening alone, as is one that is too large", () => {
+    expectRefusal(() => checkFile(CHECKPOINT.subarray(0, 64), 2 ** 40), "invalid_file", /PyTorch/);
+    expectRefusal(() => checkFile(Buffer.from("{"), 2 ** 29), "too_large", /512 MiB/);
+    expect(() => checkFile(Buffer.from("{"), 2 ** 29 - 1)).not.toThrow();
   });
 
   test.each([
@@ -234,6 +256,9 @@ describe("a misspelt name gets the nearest right one", () => {
     ["size", withOp({ op: "lrn", attrs: { sise: 3 } })],
     ["eps", withOp({ op: "variance_to_inv_std_dev", attrs: { epsilon: 1 } })],
     ["rhs", withOp({ op: "add", inputs: { lhs: "x", rsh: "x" } })],
+    ["x", withOp({ op: "relu", inputs: { t: "X" } })],
+    ["attrs", withOp({ op: "relu", attributes: {} })],
+    ["tiles", () => sweep(scaledAddGraph(), { tile: [2] })],
     ["attrs", withOp({ op: "relu", atrs: {} })],
     ["float32", () => load(graphFile({ tensors: [inputEntry("x", "flaot32", [])], outputs: [] }))],
     ["keepdims", () => build(() => ops.sum(input([2]), { keepDims: true }))],

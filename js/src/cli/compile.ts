@@ -8,7 +8,7 @@ import { loadShapes, readModel } from "./model.js";
 import { formatPlans } from "./plans.js";
 import { print, printJson, remark, remarkNotices } from "./print.js";
 import { formatCosts, formatProfile } from "./profile.js";
-import { allowsOutOfMemory, reportFiles, withSession } from "./session.js";
+import { reportFiles, withSession } from "./session.js";
 import { writeFiles } from "./writing.js";
 
 export function compile(
@@ -30,7 +30,7 @@ export function compile(
     else if (op !== undefined && plans) print(formatPlans(op, plans));
     else print(program?.trimEnd() ?? `${formatProfile(profile)}\n\n${formatCosts(profile)}`);
 
-    if (profile.fits || allowsOutOfMemory(model, ir, options)) return Status.done;
+    if (session.mayRun) return Status.done;
     if (flags.json || flags.print || plans) remark("error", profile.summary);
     return Status.doesNotFit;
   });

@@ -14,19 +14,10 @@ export interface Failure {
 }
 
 /** A refusal by the command line itself, or one by the library with its file named. */
-export class CliError extends Error implements Failure {
-  readonly code: Failure["code"];
-  readonly place: Failure["place"];
-
-  constructor(code: Failure["code"], message: string, place?: Failure["place"]) {
-    super(message);
-    this.code = code;
-    this.place = place;
-  }
-}
+export class CliError extends TilescopeError {}
 
 export function toFailure(error: unknown): Failure {
-  if (error instanceof CliError || error instanceof TilescopeError) {
+  if (error instanceof TilescopeError) {
     return { code: error.code, message: error.message, place: error.place };
   }
   const detail = error instanceof Error ? (error.stack ?? error.message) : String(error);
@@ -45,7 +36,7 @@ export function aboutFile<T>(file: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
-    if (!(error instanceof TilescopeError)) throw error;
+    if (!(error instanceof TilescopeError) || error instanceof CliError) throw error;
     throw new CliError(error.code, `${file}: ${error.message}`, error.place);
   }
 }

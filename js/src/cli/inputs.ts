@@ -1,7 +1,7 @@
 // A run's inputs: from the user's files, or else made up.
 
 import { type Like, withType } from "../conform.js";
-import { identify } from "../files.js";
+import { checkFile } from "../files.js";
 import { type HostTensor, type Ir, readTensor } from "../index.js";
 import { arraysOf, readArrays, readTensors } from "../npz.js";
 import { isZip } from "../zip.js";
@@ -20,7 +20,7 @@ export const readTensorFile = (file: string): HostTensor =>
   aboutFile(file, () => readTensor(readBytes(file)));
 
 function readFile({ name, file }: InputFile, inputs: Input[]): [string, HostTensor][] {
-  const bytes = readBytes(file, (opening, size) => isZip(opening) || identify(opening, size));
+  const bytes = readBytes(file, (opening, size) => isZip(opening) || checkFile(opening, size));
   const onNotice = (text: string) => note(`${file}: ${text}`);
   if (name === undefined) return Object.entries(readTensors(bytes, { like: inputs, onNotice }));
   const like = inputs.find((input) => input.name === name);

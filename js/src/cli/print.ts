@@ -1,5 +1,6 @@
 // Everything that reaches the terminal. Results go to standard output, remarks to standard error.
 
+import { grouped } from "../search/table.js";
 import { clearProgress } from "./progress.js";
 
 /** What moves the cursor, or turns the rest of a line around. */
@@ -26,7 +27,7 @@ export function printJson(document: object): void {
   print(JSON.stringify(document, (_, value) => (needsText(value) ? String(value) : value)));
 }
 
-export const formatCount = (count: number) => count.toLocaleString("en-US");
+export const formatCount = grouped;
 
 export const counted = (count: number, noun: string) =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -3,7 +3,7 @@
 import * as fs from "node:fs";
 import path from "node:path";
 import { isRecord } from "../arguments.js";
-import { identify, OPENING_BYTES } from "../files.js";
+import { checkFile, OPENING_BYTES } from "../files.js";
 import { aboutFile, attempt, CliError } from "./failure.js";
 
 /** Of a target, mappings, plans or tolerances. Parsed, it takes up to twenty times as much. */
@@ -26,8 +26,26 @@ function openingOf(file: string): Uint8Array {
   }
 }
 
-/** A regular file is checked before it is read, and a pipe after. */
-export function readBytes(file: string, check: Check = identify): Uint8Array {
+/** A pipe's size is known only at its end, so it is checked as it grows. */
+function readPipe(file: string, check: Check): Uint8Array {
+  const handle = attempt("read", file, () => fs.openSync(file, "r"));
+  try {
+    const [piece, pieces] = [Buffer.alloc(2 ** 16), [] as Buffer[]];
+    for (let size = 0; ; ) {
+      const count = attempt("read", file, () => fs.readSync(handle, piece));
+      pieces.push(Buffer.from(piece.subarray(0, count)));
+      size += count;
+      const opening = Buffer.concat(pieces.slice(0, OPENING_BYTES), Math.min(size, OPENING_BYTES));
+      if (count === 0 || size > OPENING_BYTES) aboutFile(file, () => check(opening, size));
+      if (count === 0) return Buffer.concat(pieces);
+    }
+  } finally {
+    fs.closeSync(handle);
+  }
+}
+
+/** The check comes before the reading. */
+export function readBytes(file: string, check: Check = checkFile): Uint8Array {
   const read = <T>(action: (file: string) => T) => attempt("read", file, () => action(file));
   const kind = read(() => {
     const kind = fs.statSync(file);
@@ -36,9 +54,9 @@ export function readBytes(file: string, check: Check = identify): Uint8Array {
     if (kind.isFile()) filesRead.add(fs.realpathSync(file));
     return kind;
   });
-  const piped = kind.isFile() ? undefined : read((file) => fs.readFileSync(file));
-  aboutFile(file, () => check(piped ?? read(openingOf), piped?.length ?? kind.size));
-  return piped ?? read((file) => fs.readFileSync(file));
+  if (!kind.isFile()) return readPipe(file, check);
+  aboutFile(file, () => check(read(openingOf), kind.size));
+  return read((file) => fs.readFileSync(file));
 }
 
 /** Weights may be any bytes. A pipe is refused, since its reading might never end. */
@@ -74,7 +92,7 @@ export function textOf(bytes: Uint8Array): string {
 
 export function readJsonObject(file: string): Record<string, unknown> {
   const bytes = readBytes(file, (opening, size) => {
-    if (size <= MOST_SETTINGS_BYTES) return identify(opening, size);
+    if (size <= MOST_SETTINGS_BYTES) return checkFile(opening, size);
     const limit = `a file of settings may have ${MOST_SETTINGS_BYTES}`;
     throw new CliError("too_large", `${file} has ${size} bytes, and ${limit}`);
   });

@@ -20,7 +20,7 @@ import {
   remarkNotices,
 } from "./print.js";
 import { formatProfile } from "./profile.js";
-import { allowsOutOfMemory, execute, reportFiles, withSession } from "./session.js";
+import { execute, reportFiles, withSession } from "./session.js";
 import { fileStems, type OutputFile, writeFiles } from "./writing.js";
 
 const VALUES_SHOWN = 6;
@@ -86,7 +86,7 @@ export function run(
     remarkNotices(ir.notices, profile.notices);
 
     // This and the host's limits are decided before inputs are drawn, which for such a graph may be enormous.
-    if (!profile.fits && !allowsOutOfMemory(model, ir, options)) {
+    if (!session.mayRun) {
       writeFiles(files);
       remark("error", profile.summary);
       remark("note", "--allow-out-of-memory runs it all the same");

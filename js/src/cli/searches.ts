@@ -1,9 +1,8 @@
 // What the commands that search share: the model under the library's settings, and saving a result.
 
 import path from "node:path";
-import { type Ir, type SearchOptions, save, TilescopeError } from "../index.js";
+import { type Ir, type SearchOptions, save } from "../index.js";
 import { elementCount } from "../shape.js";
-import { CliError } from "./failure.js";
 import type { ModelFlags } from "./flags.js";
 import { completeInputs, readInputs } from "./inputs.js";
 import { sessionOptions } from "./machine.js";
@@ -16,25 +15,13 @@ import { writeFiles } from "./writing.js";
 /** Before inputs of this size are made up, a further compile says whether they could be run. */
 const MANY_ELEMENTS = 2 ** 24;
 
-/** The library tells its own refusals of one trial from a fault, and goes on. */
-export function asRefusal(build: () => Ir): Ir {
-  try {
-    return build();
-  } catch (error) {
-    if (!(error instanceof CliError)) throw error;
-    throw new TilescopeError(error.code, error.message, error.place);
-  }
-}
-
 /** `load` makes the graph from flags. The search does the converting to float16. */
 export function searchOptions(flags: ModelFlags, load: (how: GraphChoices) => Ir): SearchOptions {
   return {
     dims: Object.fromEntries(flags.dim ?? []),
     keepFloat32: flags.keepFloat32,
     build: ({ dims = {}, mappings }) =>
-      asRefusal(() =>
-        load({ ...flags, dim: new Map(Object.entries(dims)), float16: false, remapped: mappings }),
-      ),
+      load({ ...flags, dim: new Map(Object.entries(dims)), float16: false, remapped: mappings }),
     onProgress: ({ number }) => {
       setProgressContext(`trial ${number}`);
       showProgress("searching");

@@ -26,7 +26,7 @@ const CONTENT_TYPES: Record<string, string> = {
 };
 
 /** URL paths and their bytes. */
-export type Routes = Map<string, Uint8Array>;
+type Routes = Map<string, Uint8Array>;
 
 /** Read at once, so that a rebuild cannot pull files from under an open page. */
 export function readSite(folder: string): Routes {

@@ -27,12 +27,6 @@ export function withSession<T>(
   });
 }
 
-/** Whether a flag, or else the graph file's own `session`, lets a graph that does not fit go on. */
-export function allowsOutOfMemory(model: Model, ir: Ir, options: SessionOptions): boolean {
-  if (options.allowOutOfMemory) return true;
-  return model.format === "graph" && ir.toJSON().session?.allowOutOfMemory === true;
-}
-
 /** Runs with those of `tensors` that are still inputs. */
 export function execute(
   session: Session,

@@ -62,7 +62,7 @@ const CSV_COLUMNS: Record<string, (row: SweepRow) => Cell> = {
 /** Text is quoted where it must be, and kept from being read as a formula. */
 function csvCell(cell: unknown): string {
   if (typeof cell !== "string") return String(cell ?? "");
-  const inert = cell.replace(/^(?=\s*[-+=@]|[\t\r])/, "'");
+  const inert = cell.replace(/^(?=\s*[-+=@＝＋－＠]|[\t\r])/, "'");
   return /[\n\r\t",;]/.test(inert) ? `"${inert.replace(/"/g, '""')}"` : inert;
 }
 

@@ -9,7 +9,6 @@ import { readTarget, sessionOptions } from "./machine.js";
 import { loadShapes, readModel } from "./model.js";
 import { counted, formatCount, print, printJson, remark, remarkNotices } from "./print.js";
 import { setProgressContext, showProgress } from "./progress.js";
-import { asRefusal } from "./searches.js";
 import { formatSweep, sweepCsv } from "./sweep-table.js";
 import { writeFiles } from "./writing.js";
 
@@ -42,7 +41,7 @@ export function sweepModel(file: string, flags: SweepFlags): Status {
   const notices: string[] = [];
   const build = (dims: Record<string, number>) => {
     const dim = new Map([...(flags.dim ?? []), ...Object.entries(dims)]);
-    const ir = asRefusal(() => loadShapes(model, { ...flags, dim, float16: false }, given));
+    const ir = loadShapes(model, { ...flags, dim, float16: false }, given);
     notices.push(...ir.notices);
     showProgress("compiling");
     return ir;

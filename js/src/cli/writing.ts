@@ -57,7 +57,7 @@ const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 const LONGEST_STEM = 60;
 
 function safeStem(name: string): string {
-  const characters = [...name.normalize().replace(/[^\p{L}\p{N}._-]|^[.-]/gu, "_")];
+  const characters = [...name.normalize().replace(/[^\p{L}\p{M}\p{N}._-]|^[.-]/gu, "_")];
   const stem = characters.slice(0, LONGEST_STEM).join("");
   return stem === "" || WINDOWS_DEVICE.test(stem) ? `_${stem}` : stem;
 }

@@ -9,7 +9,7 @@ import {
   merged,
   reloaded,
   type SearchOptions,
-  type Settings,
+  type SearchSettings,
   Trials,
   unlessRefused,
 } from "./trials.js";
@@ -19,7 +19,7 @@ export interface Suggestion {
   summary: string;
   remedies: RemedyKind[];
   /** To lay over the settings that the search was given. */
-  changes: Settings;
+  changes: SearchSettings;
   /** It computes with fewer digits. */
   losesPrecision: boolean;
   /** On the fullest tile. */
@@ -39,19 +39,19 @@ export interface FitResult {
   /** Those that change the least come first. */
   suggestions: Suggestion[];
   /** If nothing helps: the memory that it needs with every remedy that saves any. */
-  needs?: { changes: Settings; bytesPerTile: number; totalBytes: number };
+  needs?: { changes: SearchSettings; bytesPerTile: number; totalBytes: number };
 }
 
 interface Applied {
   remedy: Remedy;
-  changes: Settings;
+  changes: SearchSettings;
 }
 
 const together = (applied: Applied[]) => merged(...applied.map(({ changes }) => changes));
 const without = (applied: Applied[], one: Applied) => applied.filter((other) => other !== one);
 
 /** Without the parts that say nothing. */
-function tidied(settings: Settings): Settings {
+function tidied(settings: SearchSettings): SearchSettings {
   const isSaid = (part: unknown) =>
     typeof part === "object" ? Object.keys(part ?? {}).length > 0 : part !== undefined;
   return Object.fromEntries(Object.entries(settings).filter(([, part]) => isSaid(part)));

@@ -3,7 +3,7 @@
 import { targetSchema } from "../generated/target.js";
 import type { Mapping, Profile } from "../generated/types.js";
 import { elementCount } from "../shape.js";
-import { boundary, merged, type Settings, type Trials, unlessRefused } from "./trials.js";
+import { boundary, merged, type SearchSettings, type Trials, unlessRefused } from "./trials.js";
 
 export type RemedyKind =
   "mapping" | "memoryProportion" | "partials" | "float16" | "dimension" | "ipus";
@@ -11,9 +11,9 @@ export type RemedyKind =
 export interface Remedy {
   kind: RemedyKind;
   /** The most that it can do on top of `others`, or nothing if it does not apply. */
-  utmost(others: Settings): Promise<Settings | undefined>;
+  utmost(others: SearchSettings): Promise<SearchSettings | undefined>;
   /** The least that fits on top of `others`, given that `enough` does and none of it does not. */
-  least?(others: Settings, enough: Settings): Promise<Settings>;
+  least?(others: SearchSettings, enough: SearchSettings): Promise<SearchSettings>;
 }
 
 const PROPORTIONS = [0.45, 0.3, 0.2, 0.1, 0.05];
@@ -27,7 +27,12 @@ const excessOf = ({ memory, target }: Profile) =>
   memory.bytesByTile.reduce((sum, bytes) => sum + Math.max(bytes - target.bytesPerTile, 0), 0);
 
 /** In words, with a tensor's or a size's own name left as it is. */
-export function describe({ mappings = {}, dims = {}, session = {}, float16 }: Settings): string {
+export function describe({
+  mappings = {},
+  dims = {},
+  session = {},
+  float16,
+}: SearchSettings): string {
   const { availableMemoryProportion: proportion, partials, ipus } = session;
   const remapped = Object.keys(mappings);
   return [
@@ -43,7 +48,7 @@ export function describe({ mappings = {}, dims = {}, session = {}, float16 }: Se
 }
 
 /** The fewest IPUs that are enough, beyond `tooFew`. More are slower to compile, so their number doubles. */
-export async function fewestIpus(trials: Trials, changes: Settings, tooFew = 0) {
+export async function fewestIpus(trials: Trials, changes: SearchSettings, tooFew = 0) {
   const fits = async (ipus: number) => {
     const tried = merged(changes, { session: { ipus } });
     return (await unlessRefused(trials.profile(describe(tried), tried)))?.fits === true;
@@ -58,15 +63,15 @@ export async function fewestIpus(trials: Trials, changes: Settings, tooFew = 0) 
 
 /** In the order in which they are combined: first what changes no result, and last what costs hardware. */
 export function remediesFor(trials: Trials, start: Profile): Remedy[] {
-  const attempt = (...layers: Settings[]) =>
+  const attempt = (...layers: SearchSettings[]) =>
     unlessRefused(trials.profile(describe(merged(...layers)) || "as it is", merged(...layers)));
-  const fits = async (...layers: Settings[]) => (await attempt(...layers))?.fits === true;
-  const has = (others: Settings, dtype: string) =>
+  const fits = async (...layers: SearchSettings[]) => (await attempt(...layers))?.fits === true;
+  const has = (others: SearchSettings, dtype: string) =>
     trials.graph(others).tensors.some((tensor) => tensor.dtype === dtype);
   const isPlanned = start.ops.some(({ plan }) => plan !== undefined);
 
   /** The tensors of which the fullest tile has more than twice its share. */
-  function crowding(others: Settings, { memory, target }: Profile): string[] {
+  function crowding(others: SearchSettings, { memory, target }: Profile): string[] {
     const specs = new Map(trials.graph(others).tensors.map((tensor) => [tensor.name, tensor]));
     return memory.largest.flatMap(({ tensor = "", bytes }) => {
       const spec = specs.get(tensor);
@@ -75,7 +80,7 @@ export function remediesFor(trials: Trials, start: Profile): Remedy[] {
     });
   }
 
-  async function remap(others: Settings): Promise<Settings | undefined> {
+  async function remap(others: SearchSettings): Promise<SearchSettings | undefined> {
     let [mappings, profile] = [{} as Record<string, Mapping>, await attempt(others)];
     while (profile && !profile.fits && Object.keys(mappings).length < MOST_REMAPPED) {
       const [before, earlier] = [profile, mappings];
@@ -93,9 +98,9 @@ export function remediesFor(trials: Trials, start: Profile): Remedy[] {
   }
 
   /** A lower proportion can also take more memory, so each is tried. */
-  async function lowerProportion(others: Settings): Promise<Settings | undefined> {
+  async function lowerProportion(others: SearchSettings): Promise<SearchSettings | undefined> {
     const current = trials.base.session?.availableMemoryProportion ?? 0.6;
-    let [best, profile] = [undefined as Settings | undefined, await attempt(others)];
+    let [best, profile] = [undefined as SearchSettings | undefined, await attempt(others)];
     for (const availableMemoryProportion of PROPORTIONS.filter((each) => each < current)) {
       if (!isPlanned || !profile || profile.fits) break;
       const tried = { session: { availableMemoryProportion } };
@@ -114,7 +119,7 @@ export function remediesFor(trials: Trials, start: Profile): Remedy[] {
     },
   });
 
-  async function addIpus(others: Settings): Promise<Settings | undefined> {
+  async function addIpus(others: SearchSettings): Promise<SearchSettings | undefined> {
     const ipus = (await fewestIpus(trials, others, start.target.ipus)) ?? MOST_IPUS;
     return ipus > start.target.ipus ? { session: { ipus } } : undefined;
   }

@@ -13,7 +13,7 @@ import {
   widened,
 } from "./precision.js";
 import { fewestIpus } from "./remedies.js";
-import { boundary, type Settings, Trials, unlessRefused } from "./trials.js";
+import { boundary, type SearchSettings, Trials, unlessRefused } from "./trials.js";
 
 export interface ReportOptions extends PrecisionOptions {
   /** The symbolic size among `dims` that is the batch. By default it is the first with "batch" in its name. */
@@ -37,7 +37,7 @@ export interface ReportRow {
   error: number;
 }
 
-export interface Report {
+export interface ReportResult {
   target: Profile["target"];
   batch?: string;
   tolerance: number;
@@ -56,13 +56,13 @@ const MOST_BATCH = 2 ** 24;
 /** The batch grows by this factor until it no longer fits. */
 const BATCH_GROWTH = 4;
 
-function batchOf({ dims = {} }: Settings, given: string | undefined): string | undefined {
+function batchOf({ dims = {} }: SearchSettings, given: string | undefined): string | undefined {
   if (given === undefined) return Object.keys(dims).find((name) => /batch/i.test(name));
   if (Object.hasOwn(dims, given)) return given;
   throw new TilescopeError("invalid_option", `report: the batch "${given}" has no size in dims`);
 }
 
-async function largestBatch(trials: Trials, changes: Settings, batch: string) {
+async function largestBatch(trials: Trials, changes: SearchSettings, batch: string) {
   const fits = async (size: number) => {
     const trial = trials.profile(`${batch} ${size}`, { ...changes, dims: { [batch]: size } });
     return (await unlessRefused(trial))?.fits === true;
@@ -80,7 +80,7 @@ export async function report(
   model: Ir | ModelSource,
   inputs: Record<string, HostTensorLike>,
   options: ReportOptions = {},
-): Promise<Report> {
+): Promise<ReportResult> {
   const trials = new Trials("report", model, options, ["tolerance", "batch"]);
   const { tolerance = USUAL_TOLERANCE } = options;
   const batch = batchOf(trials.base, options.batch);
@@ -88,7 +88,7 @@ export async function report(
   const { reference, numerics, float16, mixed } = result;
   // The machine is judged with the arithmetic that the errors are.
   const session = { numerics };
-  const variants: [ReportRow["precision"], Settings, number][] = [
+  const variants: [ReportRow["precision"], SearchSettings, number][] = [
     ["float32", { session }, await float32Error()],
     ["float16", { session, float16: true }, float16.error],
   ];

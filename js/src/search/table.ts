@@ -1,10 +1,10 @@
 // A report's table as words, for the terminal and for its page.
 
-import type { Report, ReportRow } from "./report.js";
+import type { ReportResult, ReportRow } from "./report.js";
 
-export type Findings = Omit<Report, "toHtml">;
+export type Findings = Omit<ReportResult, "toHtml">;
 
-export const VERDICTS = { fits: "fits", unbalanced: "a tile is over", tooLarge: "too large" };
+export const VERDICTS = { fits: "fits", unbalanced: "unbalanced", tooLarge: "too large" };
 
 export const grouped = (count: number) => count.toLocaleString("en-US");
 

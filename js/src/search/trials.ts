@@ -17,7 +17,7 @@ export interface Import {
 }
 
 /** All that a search may change. */
-export interface Settings extends Import {
+export interface SearchSettings extends Import {
   /** They override the file's. */
   session?: SessionOptions;
   float16?: boolean;
@@ -25,7 +25,7 @@ export interface Settings extends Import {
   keepFloat32?: readonly string[];
 }
 
-export interface SearchOptions extends Settings {
+export interface SearchOptions extends SearchSettings {
   /** Makes the graph, in place of `load(model, { dims, mappings })`. */
   build?: (how: Import) => Ir;
   /** Told of each trial before it is made. */
@@ -36,8 +36,8 @@ export interface SearchOptions extends Settings {
 
 const SETTINGS = ["dims", "mappings", "session", "float16", "keepFloat32"];
 
-export function merged(...layers: Settings[]): Settings {
-  const join = (a: Settings, b: Settings): Settings => ({
+export function merged(...layers: SearchSettings[]): SearchSettings {
+  const join = (a: SearchSettings, b: SearchSettings): SearchSettings => ({
     dims: { ...a.dims, ...b.dims },
     mappings: { ...a.mappings, ...b.mappings },
     session: { ...a.session, ...b.session },
@@ -48,7 +48,7 @@ export function merged(...layers: Settings[]): Settings {
 }
 
 /** A copy of a graph, with further mappings and session options in its file. */
-export function reloaded(ir: Ir, { mappings, session }: Settings): Ir {
+export function reloaded(ir: Ir, { mappings, session }: SearchSettings): Ir {
   const { graph, externalData } = save(ir);
   const file = { ...graph, session: { ...graph.session, ...session } };
   return load(file, { mappings, externalData });
@@ -61,7 +61,7 @@ function usualBuild(model: Ir | ModelSource) {
 }
 
 export class Trials {
-  readonly base: Settings;
+  readonly base: SearchSettings;
   readonly #options: SearchOptions;
   readonly #build: (how: Import) => Ir;
   readonly #profiles = new Map<string, Profile>();
@@ -93,7 +93,7 @@ export class Trials {
   }
 
   /** The graph under the base settings with some changed. */
-  graph(changes: Settings = {}): Ir {
+  graph(changes: SearchSettings = {}): Ir {
     const { dims, mappings, float16, keepFloat32 } = merged(this.base, changes);
     const key = JSON.stringify([dims, mappings]);
     if (this.#last?.key !== key) this.#last = { key, ir: this.#build({ dims, mappings }) };
@@ -119,7 +119,7 @@ export class Trials {
     await this.pause();
   }
 
-  async profile(text: string, changes: Settings = {}): Promise<Profile> {
+  async profile(text: string, changes: SearchSettings = {}): Promise<Profile> {
     const settings = merged(this.base, changes);
     const known = this.#profiles.get(JSON.stringify(settings));
     if (known) return known;

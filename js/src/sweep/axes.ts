@@ -1,7 +1,7 @@
 // What a sweep can vary, and the checks that come before any compile.
 
 import { entriesOf } from "../arguments.js";
-import { targets } from "../engine.js";
+import { didYouMean, targets } from "../engine.js";
 import { TilescopeError } from "../error.js";
 import { targetSchema } from "../generated/target.js";
 import { Ir } from "../ir.js";
@@ -58,8 +58,9 @@ function settingNamed(name: string, symbols: string[]): Setting {
       ? `the model's symbolic dimensions are ${symbols.join(", ")}`
       : "the model has no symbolic dimension";
   if (name.startsWith(DIMENSION)) throw refusal(name, sizes);
-  const keys = known.map((one) => one.key).join(", ");
-  throw refusal(name, `nothing has that name; ${sizes}, and the settings are ${keys}`);
+  const keys = known.map((one) => one.key);
+  const fault = `nothing has that name${didYouMean(name, [...keys, ...symbols])}`;
+  throw refusal(name, `${fault}; ${sizes}, and the settings are ${keys.join(", ")}`);
 }
 
 function checkTargets({ name, values }: Axis): void {

@@ -10,6 +10,9 @@ use crate::error::{Error, Result, refusal};
 use crate::graph::{Graph, Location, OpCall, OpNames};
 use crate::ops;
 use crate::sort::{Sort, ordered_set};
+use crate::spelling::did_you_mean;
+
+const MOST_HINTS: usize = 8;
 
 #[derive(Debug, Serialize, TS)]
 pub struct OpInfo {
@@ -147,7 +150,13 @@ fn explain_waiting(file: Part<'_>, infos: &[OpInfo], needs: &[Option<Need<'_>>])
     for (start, need) in needs.iter().enumerate() {
         match (need, blocker(start)) {
             (Some(Need::Tensor { name }), None) if !sources.contains(name) => {
-                faults.push((start, refusal!(UnknownTensor, "the graph has no tensor named \"{name}\"").about(name)));
+                // Each hint reads every name, so only the first few faults get one.
+                let count = if faults.len() < MOST_HINTS { usize::MAX } else { 0 };
+                let sources = file.tensors.iter().map(|entry| entry.name.as_str());
+                let results = infos.iter().flat_map(|info| &info.outputs).map(String::as_str);
+                let hint = did_you_mean(name, &mut sources.chain(results).take(count));
+                let error = refusal!(UnknownTensor, "the graph has no tensor named \"{name}\"{hint}");
+                faults.push((start, error.about(name)));
             }
             (Some(Need::Op { name }), None) => {
                 faults.push((start, refusal!(InvalidGraph, "after names \"{name}\", which is no op of the graph")));

@@ -84,7 +84,7 @@ fn slices(sketch: &mut Sketch, sequence: Handle) -> Result<Vec<Handle>> {
 }
 
 fn unroll(cell: &Cell, sketch: &mut Sketch) -> Result<Vec<Handle>> {
-    const LONGEST: u64 = 1 << 14;
+    const LONGEST: u64 = 1 << 11;
     let (mut step, mut outputs) = (first_step(sketch), Vec::new());
     let length = sketch.spec(step.projected).shape[0];
     ensure!(

@@ -1,7 +1,9 @@
 // Files in the worker, which can read them without waiting.
 
+import { checkFile } from "tilescope";
 import { formatBytes } from "../lib/format";
 import { badFile } from "./failure";
+import { HEAD_BYTES } from "./json";
 import { checkSize, LARGEST_FILE_BYTES } from "./limits";
 
 declare const FileReaderSync: new () => {
@@ -20,6 +22,12 @@ export function bytesIn(blob: Blob) {
       `The browser could not read a file of ${formatBytes(blob.size)}. It may have been moved or changed, or be too large.`,
     );
   }
+}
+
+/** A model or a tensor. A foreign file, or too large a one, is refused before it is read. */
+export function checkedBytesIn(blob: Blob) {
+  checkFile(bytesIn(blob.slice(0, HEAD_BYTES)), blob.size);
+  return bytesIn(blob);
 }
 
 export function base64Of(blob: Blob) {

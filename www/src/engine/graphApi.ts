@@ -6,7 +6,7 @@ import { tensorNames } from "../document/queries";
 import { withTypesOf } from "../document/retype";
 import type { DataFile, GraphDocument, PageData, SourceEntry } from "../document/types";
 import { isRecord } from "../lib/collections";
-import { bytesIn } from "./blobs";
+import { bytesIn, checkedBytesIn } from "./blobs";
 import { readDataFile } from "./saved";
 import { npyOf, valuesOf } from "./values";
 import { externalDataOf, packedBytesOf, setApart, weightFile } from "./weights";
@@ -18,7 +18,7 @@ const withPackedDataOnly = (entry: SourceEntry): SourceEntry =>
     : { ...entry, kind: "variable", data: undefined };
 
 export const graphApi = {
-  readData: (file: File) => readDataFile(file.name, bytesIn(file)),
+  readData: (file: File) => readDataFile(file.name, checkedBytesIn(file)),
 
   /** A weight's packed bytes as a `.npy` file. */
   unpack(entry: SourceEntry, weights: PageData["weights"]) {

@@ -1,4 +1,4 @@
-import type { Inflate, Unzlib } from "fflate";
+import { Unzlib } from "fflate";
 
 /** Deflate expands no more than this. */
 const MOST_EXPANSION = 1032;
@@ -6,7 +6,8 @@ const MOST_EXPANSION = 1032;
 const PIECE_BYTES = 4096;
 
 /** Stops, with undefined, as soon as the stream gives more than `limit` bytes. Throws if it is damaged. */
-export function inflateAtMost(packed: Uint8Array, limit: number, stream: Inflate | Unzlib) {
+export function inflateAtMost(packed: Uint8Array, limit: number) {
+  const stream = new Unzlib();
   const content = new Uint8Array(Math.min(limit, MOST_EXPANSION * packed.length));
   let size = 0;
   stream.ondata = (piece) => {

@@ -18,7 +18,7 @@ export function decodeText(bytes: Uint8Array, { fatal = true } = {}): string {
   }
 }
 
-/** As much of a file as `beginsAsObject` looks at. */
+/** Enough of a file to tell what it is. */
 export const HEAD_BYTES = 1024;
 
 /** Spares a model of many megabytes being decoded only to be found no text. */

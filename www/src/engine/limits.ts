@@ -5,8 +5,6 @@ import { tooLarge } from "./failure";
 
 /** The largest allocation in WebAssembly, and the largest ONNX file. */
 export const LARGEST_FILE_BYTES = 2 ** 31;
-/** The longest string that Chromium makes. */
-export const LARGEST_JSON_BYTES = 2 ** 29;
 /** Far more than the profile of the largest chip takes. */
 export const LARGEST_PROFILE_BYTES = 2 ** 24;
 export const LARGEST_TARGET_BYTES = 2 ** 16;

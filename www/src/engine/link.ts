@@ -1,6 +1,6 @@
 // A link's fragment is "v1." and then, in base64url, the zlib stream of `{ graph, view, leftOut }`.
 
-import { strToU8, Unzlib, zlibSync } from "fflate";
+import { strToU8, zlibSync } from "fflate";
 import { setRecipe } from "../document/edits";
 import { defaultRecipe } from "../document/recipes";
 import type { GraphDocument, Recipe, SourceEntry } from "../document/types";
@@ -71,7 +71,7 @@ const damaged = () =>
 function unpack(letters: string): Uint8Array {
   try {
     const packed = fromBase64(letters.replaceAll("-", "+").replaceAll("_", "/"));
-    const content = inflateAtMost(packed, LARGEST_LINK_CONTENT_BYTES, new Unzlib());
+    const content = inflateAtMost(packed, LARGEST_LINK_CONTENT_BYTES);
     if (!content) {
       const limit = formatBytes(LARGEST_LINK_CONTENT_BYTES);
       throw tooLarge(`It unpacks to more than a link may hold, ${limit}.`);

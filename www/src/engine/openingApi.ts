@@ -4,25 +4,16 @@ import { describeModel, type SessionOptions, writeNpy } from "tilescope";
 import { readTensors } from "tilescope/npz";
 import type { OpenOptions } from "../document/imported";
 import { unzip } from "./archives";
-import { base64Of, blobOf, bytesIn } from "./blobs";
+import { base64Of, blobOf, bytesIn, checkedBytesIn } from "./blobs";
 import { badFile } from "./failure";
 import { loadOptionsOf, openFile } from "./files";
-import { beginsAsObject, decodeText, HEAD_BYTES } from "./json";
+import { decodeText } from "./json";
 import {
   checkSize,
-  LARGEST_JSON_BYTES,
   LARGEST_PROFILE_BYTES,
   LARGEST_SCRIPT_BYTES,
   LARGEST_SCRIPT_FILES_BYTES,
 } from "./limits";
-
-/** A graph file that is too large is refused before it is read. */
-function modelIn(file: Blob) {
-  if (beginsAsObject(bytesIn(file.slice(0, HEAD_BYTES)))) {
-    checkSize("A graph file", file.size, LARGEST_JSON_BYTES);
-  }
-  return bytesIn(file);
-}
 
 export const openingApi = {
   unzip,
@@ -33,10 +24,10 @@ export const openingApi = {
       ([name, tensor]) => new File([blobOf(writeNpy(tensor))], `${name}.npy`),
     ),
 
-  describe: (model: Blob) => describeModel(modelIn(model)),
+  describe: (model: Blob) => describeModel(checkedBytesIn(model)),
 
   open: (model: Blob, options: OpenOptions, machine?: SessionOptions) =>
-    openFile(modelIn(model), loadOptionsOf(options), machine),
+    openFile(checkedBytesIn(model), loadOptionsOf(options), machine),
 
   /** What a JSON file declares itself to be, if not a graph. It need not be sound. */
   extraFormatOf(file: Blob) {

@@ -71,7 +71,7 @@ export function fileOf(ir: Ir): ParsedFile {
   const weights = ir.tensors.filter(({ kind }) => kind === "variable" || kind === "constant");
   const total = weights.reduce((bytes, tensor) => bytes + byteSize(tensor), 0);
   if (total <= MOST_BYTES_WITHIN) return ir.toJSON() as ParsedFile;
-  const { graph, externalData } = save(ir, { over: MOST_VALUES_WITHIN });
+  const { graph, externalData } = save(ir, { maxInlineElements: MOST_VALUES_WITHIN });
   const [bytes] = Object.values(externalData);
   if (!bytes) return graph as ParsedFile;
   const [external, contents] = weightFile(bytes);

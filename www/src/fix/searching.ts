@@ -1,7 +1,7 @@
 // Runs one search at a time beside the live session, and applies what it finds.
 
 import { proxy } from "comlink";
-import type { Problem, Settings } from "tilescope";
+import type { Problem, SearchSettings } from "tilescope";
 import { create } from "zustand";
 import { setMappings, setOptions } from "../document/edits";
 import { setFloat16, setKept } from "../document/float16";
@@ -64,7 +64,7 @@ export function showSearch(search: Search) {
 }
 
 /** One undo step. */
-export const applyChanges = ({ dims, mappings = {}, session = {}, float16 }: Settings) =>
+export const applyChanges = ({ dims, mappings = {}, session = {}, float16 }: SearchSettings) =>
   editResized(dims, (graph) =>
     setOptions(setMappings(float16 ? setFloat16(graph, true) : graph, mappings), session),
   );
