@@ -18,7 +18,7 @@ use crate::error::{Result, ensure, refusal};
 use crate::graph::{Aliases, Graph, NodeId, TensorId};
 use crate::lower::{Search, Settings};
 use crate::storage::{Allocation, Liveness, Memory};
-use crate::tile::{Program, Target, View};
+use crate::tile::{Program, Target, VariableId, View};
 
 pub struct Compiled {
     pub program: Program,
@@ -86,6 +86,20 @@ impl Compiled {
     pub fn last_write(&self, tensor: TensorId) -> Option<usize> {
         let LoweredTensor { view, ready, entry, .. } = &self.tensors[tensor.index()];
         view.variables().filter_map(|variable| self.liveness.last_write_before(variable, *ready)).chain(*entry).max()
+    }
+
+    /// The variables of a joined tensor that are gone by its last write, each with the step that completes it.
+    ///
+    /// Nothing keeps a piece alive that no later step reads.
+    pub fn passing_parts(&self, tensor: TensorId) -> Vec<(VariableId, usize)> {
+        let LoweredTensor { view, ready, entry, .. } = &self.tensors[tensor.index()];
+        let (last, mut parts) = (self.last_write(tensor), Vec::new());
+        for variable in view.variables().filter(|&variable| view.variables().any(|other| other != variable)) {
+            let lasts = self.liveness.lifetime(variable).zip(last).is_some_and(|(life, last)| life.contains(last));
+            let part = self.liveness.last_write_before(variable, *ready).max(*entry).map(|step| (variable, step));
+            parts.extend(part.filter(|part| !lasts && !parts.contains(part)));
+        }
+        parts
     }
 
     pub fn steps_of(&self, op: usize) -> &[usize] {

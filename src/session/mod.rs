@@ -2,6 +2,7 @@
 
 mod options;
 mod placing;
+mod probes;
 mod reference;
 mod results;
 mod run;

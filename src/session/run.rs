@@ -1,11 +1,12 @@
 //! Running a session, whole or step by step.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::Session;
+use super::probes::Probes;
 use super::reference::Study;
 use crate::error::{Result, bail, ensure, refusal};
 use crate::graph::{HostArray, TensorId, TensorKind};
@@ -40,8 +41,7 @@ pub struct Footprint {
 pub(super) enum State {
     Idle,
     Running {
-        /// The tensors to read after each step, or under `None` before the first.
-        probes: HashMap<Option<usize>, Vec<TensorId>>,
+        probes: Probes,
         /// Those whose values are kept.
         kept: HashSet<TensorId>,
     },
@@ -159,12 +159,7 @@ impl Session {
         };
         simulator.rounding_seed = self.rounding_seed;
         simulator.start();
-        let mut probes: HashMap<_, Vec<_>> = HashMap::new();
-        for &id in probed.iter().filter(|&&id| self.compiled.has(id)) {
-            let step = self.compiled.last_write(id);
-            step.inspect(|&step| simulator.pause_after(step));
-            probes.entry(step).or_default().push(id);
-        }
+        let probes = Probes::new(&self.compiled, simulator, probed);
         self.probed.clear();
         self.recent.clear();
         self.state = State::Running { probes, kept };
@@ -240,17 +235,11 @@ impl Session {
         let (State::Running { probes, .. }, Some(simulator)) = (&mut self.state, &mut self.simulator) else {
             bail!(InvalidState, "no run is in progress: it was cancelled, or never started");
         };
-        let due = match probes.remove(&None) {
-            Some(at_start) => at_start,
-            None => match simulator.run_to(&self.compiled.program, stop, host)? {
-                Some(step) => probes[&Some(step)].clone(),
-                None => return Ok(None),
-            },
-        };
-        due.into_iter()
-            .map(|id| Ok((id, simulator.read(&self.compiled.program, self.compiled.view(id))?)))
-            .collect::<Result<_>>()
-            .map(Some)
+        if probes.is_due_at_start() {
+            return probes.read(&self.compiled, simulator, None).map(Some);
+        }
+        let step = simulator.run_to(&self.compiled.program, stop, host)?;
+        step.map(|step| probes.read(&self.compiled, simulator, Some(step))).transpose()
     }
 
     /// Steps executed so far in the current or last run.

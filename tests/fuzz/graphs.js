@@ -50,7 +50,8 @@ export function anyGraph(dice) {
     return { op, inputs: Object.fromEntries(named), attrs, outputs: [name] };
   });
   const read = new Set(calls.flatMap(({ inputs }) => Object.values(inputs).flat()));
-  const outputs = calls.filter((call) => !read.has(call) || dice.chance(0.1)).map(nameOf);
+  // A result that nothing reads is still computed, but its memory is soon another's.
+  const outputs = calls.filter((call) => dice.chance(read.has(call) ? 0.1 : 0.8)).map(nameOf);
   const file = { format: "tilescope-graph", version: 1, tensors, ops: dice.shuffled(ops), outputs };
   return { file, calls, dtype };
 }

@@ -340,3 +340,20 @@ describe("inspect", () => {
     }
   });
 });
+
+test("a watched join is whole, though nothing keeps its first pieces alive", () => {
+  const ir = build(() => {
+    const [x, y] = ["x", "y"].map((name) => input([2], "float32", { name }));
+    const negated = ops.negate(y);
+    const last = ops.cumsum(ops.cumsum(ops.abs(negated)));
+    ops.concat([x, negated, last], { outputs: ["joined"] });
+    output(last);
+  });
+  const inputs = { x: tensor("float32", [2], [1, 2]), y: tensor("float32", [2], [3, 4]) };
+  for (const tiles of [1, 3]) {
+    const session = open(ir, { tiles });
+    session.run(inputs, { watch: ["joined"], precision: true });
+    expect(valuesOf(session.value("joined"))).toEqual([1, 2, -3, -4, 3, 10]);
+    expect(session.inspect({ kind: "precision" }).origins).toEqual([]);
+  }
+});

@@ -80,6 +80,15 @@ impl View {
         self.pieces.iter().filter_map(|piece| Some(piece.source.as_ref()?.variable))
     }
 
+    /// The view with zeros in the place of the variables that are not `kept`.
+    pub fn masked(&self, kept: &dyn Fn(VariableId) -> bool) -> Self {
+        let mut masked = self.clone();
+        for piece in &mut masked.pieces {
+            piece.source.take_if(|source| !kept(source.variable));
+        }
+        masked
+    }
+
     /// Where the elements are, if the view is one piece of one variable.
     pub fn placement(&self) -> Option<Placement> {
         let [Piece { source: Some(source), map, .. }] = &self.pieces[..] else { return None };
