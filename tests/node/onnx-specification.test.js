@@ -49,6 +49,20 @@ test("PRelu's slope never meets a positive element", () => {
   ]);
 });
 
+test("Pow knows whether a large integer exponent is odd, and needs no float64 for a small one", () => {
+  const raised = (exponent) =>
+    model(15, { x: float32([1], [-1]), e: int64([], [exponent]) }, [node("Pow", ["x", "e"], "y")]);
+  expect(valuesOf(run(raised(2 ** 24 + 1)).y)).toEqual([-1]);
+  expect(load(raised(2)).tensors.map(({ dtype }) => dtype)).not.toContain("float64");
+});
+
+test("training by is_test = 0 is refused, not run as inference", () => {
+  const dropout = (is_test) =>
+    model(6, { x: float32([1], [3]) }, [node("Dropout", ["x"], "y", { ints: { is_test } })]);
+  expect(valuesOf(run(dropout(1)).y)).toEqual([3]);
+  expectRefusal(() => run(dropout(0)), "unsupported", /is_test/);
+});
+
 test("Clip keeps a scalar's shape", () => {
   const { y } = run(
     model(13, { x: float32([], [5]), max: float32([1], [2]) }, [

@@ -45,6 +45,13 @@ impl<'a> Node<'_, 'a> {
         Ok(self.int(name)?.map_or(default, |value| value != 0))
     }
 
+    /// Before opset 7 an attribute could ask for training, which no runtime honours.
+    pub fn refuse_old_training(&mut self) -> Result<()> {
+        self.ignore(&["consumed_inputs"]);
+        ensure!(self.opset() >= 7 || self.flag("is_test", true)?, Unsupported, "is_test = 0 is not supported");
+        Ok(())
+    }
+
     pub fn ints(&mut self, name: &str) -> Result<Option<&'a [i64]>> {
         Ok(self.attribute(name, Kind::Ints)?.map(|attribute| &attribute.ints[..]))
     }

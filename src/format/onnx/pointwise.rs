@@ -6,7 +6,7 @@ use super::node::Node;
 use crate::error::{Result, bail, ensure};
 use crate::graph::{Handle, OpSchema};
 use crate::ops;
-use crate::tensor::{DType, shape};
+use crate::tensor::{DType, HostTensor, shape};
 
 /// The nearest float32 to ONNX's defaults for `Selu`.
 const SELU_ALPHA: f64 = 1.6732631921768188;
@@ -71,6 +71,11 @@ pub fn modulo(node: &mut Node<'_, '_>) -> Result<()> {
 }
 
 /// The exponent may be of any type. Both go to one that holds each of them.
+/// A larger integer would be rounded, and lose whether it is odd.
+fn is_exact_in_float32(exponents: Option<HostTensor>) -> bool {
+    exponents.is_some_and(|exponents| exponents.values().all(|value| value.abs() <= f64::from(1 << 24)))
+}
+
 pub fn pow(node: &mut Node<'_, '_>) -> Result<()> {
     let [base, exponent] = pair(node)?;
     let [dtype, other] = [base, exponent].map(|tensor| node.spec(tensor).dtype);
@@ -79,7 +84,8 @@ pub fn pow(node: &mut Node<'_, '_>) -> Result<()> {
     }
     let common = match (dtype.is_float(), other.is_float()) {
         (false, false) => DType::Int64,
-        (true, _) if other != DType::Float64 => dtype.arithmetic(),
+        (true, true) if other != DType::Float64 => dtype.arithmetic(),
+        (true, false) if other.bytes() < 4 || is_exact_in_float32(node.constant(1)?) => dtype.arithmetic(),
         _ => DType::Float64,
     };
     let operands = [node.cast(base, common)?, node.cast(exponent, common)?];

@@ -48,7 +48,7 @@ pub fn range(node: &mut Node<'_, '_>) -> Result<()> {
 /// Before opset 12 nothing in the model asks for training, and runtimes drop nothing.
 pub fn dropout(node: &mut Node<'_, '_>) -> Result<()> {
     let t = node.input(0)?;
-    node.ignore(&["consumed_inputs", "is_test"]);
+    node.refuse_old_training()?;
     let (ratio, training, seed) = if node.opset() < 12 {
         node.ignore(&["ratio"]);
         (None, None, None)

@@ -12,10 +12,8 @@ pub fn batch(node: &mut Node<'_, '_>) -> Result<()> {
     let mut operands = [node.input(0)?, node.input(1)?, node.input(2)?, node.input(3)?, node.input(4)?];
     let attributes = json!({ "epsilon": node.number("epsilon", 1e-5)?, "momentum": node.number("momentum", 0.9)? });
     let is_training = node.opset() >= 14 && node.flag("training_mode", false)?;
+    node.refuse_old_training()?;
     // Before opset 14 the number of outputs tells the mode.
-    if node.opset() < 7 {
-        node.ignore(&["consumed_inputs", "is_test"]);
-    }
     let wants_statistics = (1..5).any(|index| node.output(index).is_some());
     ensure!(
         is_training || !wants_statistics,
