@@ -62,6 +62,7 @@ export function mutateJson(dice, document) {
   const copy = structuredClone(document);
   for (let left = dice.pick([1, 1, 2, 3]); left > 0; left--) {
     const places = placesIn(copy);
+    if (places.length === 0) break;
     const numbers = places.filter(
       ([holder, key]) => typeof holder[key] === "number" && key !== "version",
     );

@@ -4,7 +4,7 @@ import { init } from "tilescope";
 import { diceOf } from "./dice.js";
 
 /** Each is a module with `fuzz(dice, show)`, which shows its file, and throws at a fault. */
-export const FUZZERS = ["graph-file", "onnx", "tensors", "graphs", "ops"];
+export const FUZZERS = ["graph-file", "onnx", "tensors", "graphs", "ops", "queries"];
 
 /** Yields `{ seed, outcome }` for ever. After a fault there is also the `error`, and the `file`. */
 export async function* casesOf(name, firstSeed = 0) {

@@ -9,6 +9,7 @@ test.each([
   ["tensors", 2000],
   ["graphs", 150],
   ["ops", 600],
+  ["queries", 150],
 ])("%s: %i cases have no fault", async (name, count) => {
   const outcomes = [];
   for await (const { seed, outcome, error } of casesOf(name)) {

@@ -271,12 +271,12 @@ describe("scopes and sources", () => {
     "pkg.torch.onnx.name_scopes":
       "['', 'encoder', 'encoder.layers.0', 'encoder.layers.0.fc', 'linear']",
     "pkg.torch.onnx.stack_trace": [
-      'File "/work/net.py", line 30, in forward\n    return self.encoder(x)',
-      'File "/work/blocks.py", line 12, in forward\n    return self.fc(x)',
+      'File "/project/net.py", line 30, in forward\n    return self.encoder(x)',
+      'File "/project/blocks.py", line 12, in forward\n    return self.fc(x)',
       'File "/env/site-packages/torch/nn/modules/linear.py", line 134, in forward\n    return F.linear(x)',
     ].join("\n  "),
   };
-  const place = { scope: "encoder/layers.0/fc", source: "/work/blocks.py:12" };
+  const place = { scope: "encoder/layers.0/fc", source: "/project/blocks.py:12" };
 
   test("come from PyTorch's metadata or from node names, and reach the profile", () => {
     const nodes = [
