@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Schedule, place};
 use crate::error::{Result, refusal};
 use crate::graph::{Aliases, Graph, GraphId, Node, TensorId, TensorKind};
-use crate::lower::{Lowering, Search, Settings};
+use crate::lower::{Lowering, Mark, Search, Settings};
 use crate::sort::Sort;
 use crate::tile::{Callee, Category, OpLabel, Program, Target, VariableId, View};
 
@@ -32,8 +32,8 @@ pub(super) struct GraphLowering<'a> {
     schedule: &'a Schedule,
     pub lowering: Lowering,
     pub views: Vec<Option<View>>,
-    /// By tensor: the steps, host writes aside, by which it has its value.
-    ready: Vec<usize>,
+    /// By tensor: where a result has its value.
+    ready: Vec<Option<Mark>>,
     /// The variables that some op writes in place.
     overwritten: HashSet<VariableId>,
     input_numbers: HashMap<TensorId, usize>,
@@ -77,7 +77,7 @@ pub(super) fn lower(
     let tensors = graph.tensors().zip(views).map(|((id, tensor), view)| LoweredTensor {
         exists: view.is_some(),
         view: view.unwrap_or_else(|| View::zeros(tensor.spec.dtype, &tensor.spec.shape)),
-        ready: fusion.ready(ready[id.index()]) + host_writes,
+        ready: ready[id.index()].map_or(0, |mark| fusion.steps_before(mark)) + host_writes,
         entry: entries[tensor.graph.index()].filter(|_| tensor.data.is_none()).map(|step| step + host_writes),
     });
     Ok(Lowered { tensors: tensors.collect(), program, plans })
@@ -97,7 +97,7 @@ impl<'a> GraphLowering<'a> {
             schedule,
             lowering,
             views: vec![None; graph.tensors().len()],
-            ready: vec![0; graph.tensors().len()],
+            ready: vec![None; graph.tensors().len()],
             overwritten: HashSet::new(),
             input_numbers: graph.inputs().zip(0..).collect(),
             stream_numbers: graph.stream_numbers(),
@@ -179,7 +179,7 @@ impl<'a> GraphLowering<'a> {
 
     /// Defines a result that the steps so far have made.
     pub fn complete(&mut self, id: TensorId, view: View) {
-        self.ready[id.index()] = self.lowering.builder.step_count();
+        self.ready[id.index()] = Some(self.lowering.mark());
         self.define(id, view);
     }
 

@@ -1,9 +1,9 @@
 //! Fuses a map with the maps just before it, if it reads their results where they lie.
 //!
-//! The earlier step is taken back and made again with one more link. Which results need memory
-//! is known only at the end: those that nothing else reads get none.
+//! The earlier steps are taken back and made again as one. Which results need memory is known
+//! only at the end: those that nothing else reads get none.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::Lowering;
@@ -29,13 +29,19 @@ struct Maps {
 
 #[derive(Default)]
 pub struct Fusion {
-    /// The latest maps, and the step count before and after their steps.
-    open: Option<(Maps, [usize; 2])>,
+    /// The compute sets of maps that end the program so far, each with the step count before its steps.
+    open: Vec<(Maps, usize)>,
+    /// The step count after them.
+    end: usize,
     /// By the variable of the last link.
     chains: HashMap<VariableId, Maps>,
-    /// The step counts that once followed a chain which has since grown by an exchange.
-    outgrown: HashSet<usize>,
+    /// The step count of each [`Mark`], in rising order.
+    marks: Vec<usize>,
 }
+
+/// A place in the program, which moves to the end of a chain that takes in the steps before it.
+#[derive(Clone, Copy)]
+pub struct Mark(usize);
 
 fn variable_of(result: &View) -> VariableId {
     result.variables().next().expect("a map's result is a variable")
@@ -63,6 +69,22 @@ impl Maps {
         Some(self)
     }
 
+    /// The maps with all of some later ones, if those read one of their results and the whole is worth it.
+    fn joined(&self, later: &Self) -> Option<Self> {
+        let is_result = |id| self.results.iter().any(|result| variable_of(result) == id);
+        later.inputs.iter().flat_map(View::variables).find(|&id| is_result(id))?;
+        let mut joined = self.clone();
+        for (number, link) in later.links.iter().enumerate() {
+            let view_of = |operand: &Feed| match *operand {
+                Feed::Input(input) => later.inputs[input].clone(),
+                Feed::Link(earlier) => later.results[earlier].clone(),
+            };
+            let inputs: Vec<View> = link.operands.iter().map(view_of).collect();
+            joined = joined.with(&link.map, &inputs, &later.results[number], later.ops[number])?;
+        }
+        Some(joined).filter(Self::is_worth_fusing)
+    }
+
     fn is_worth_fusing(&self) -> bool {
         let (next, earlier) = self.links.split_last().expect("there is a link");
         let is_fetched = |input: &&View| {
@@ -70,8 +92,7 @@ impl Maps {
                 (0..input.shape().len()).any(|axis| input.shape()[axis] > 1 && input.is_broadcast_along(axis));
             !is_small && input.placement().is_none_or(|placement| placement.layout != self.work.layout)
         };
-        next.operands.iter().any(|operand| matches!(operand, Feed::Link(_)))
-            && earlier.len() < MAX_LINKS
+        earlier.len() < MAX_LINKS
             && earlier.iter().all(|link| link.can_feed(&next.map))
             && self.inputs.iter().filter(is_fetched).count() <= MAX_FETCHED_INPUTS
     }
@@ -86,38 +107,55 @@ impl Maps {
 impl Lowering {
     /// Evaluates a map into `result`, a new variable with the placement `work`.
     pub(super) fn map_fused(&mut self, map: Map, inputs: &[View], result: &View, work: Placement) -> Result<()> {
-        let op = self.builder.op_index();
-        let open =
-            self.fusion.open.take().filter(|(maps, [_, end])| maps.work == work && self.builder.ends_with_step(*end));
-        let fused = open.and_then(|(maps, steps)| {
-            let replaced = variable_of(maps.results.last()?);
-            Some((maps.with(&map, inputs, result, op).filter(Maps::is_worth_fusing)?, replaced, steps))
-        });
-        let Some((maps, replaced, [begin, end])) = fused else {
-            let none = Maps { work, inputs: Vec::new(), links: Vec::new(), results: Vec::new(), ops: Vec::new() };
-            let (maps, begin) = (none.with(&map, inputs, result, op), self.builder.step_count());
+        let (op, mut begin, fusion) = (self.builder.op_index(), self.builder.step_count(), &mut self.fusion);
+        if !self.builder.ends_with_step(fusion.end) || fusion.open.last().is_some_and(|(maps, _)| maps.work != work) {
+            fusion.open.clear();
+        }
+        let none = Maps { work, inputs: Vec::new(), links: Vec::new(), results: Vec::new(), ops: Vec::new() };
+        let mut maps = none.with(&map, inputs, result, op).expect("there is no result to read");
+        // In `a * x + b * y`, the sum joins the second product, and then both join the first.
+        while let Some((earlier, first)) = fusion.open.last()
+            && let Some(joined) = earlier.joined(&maps)
+        {
+            fusion.chains.remove(&variable_of(&earlier.results[earlier.results.len() - 1]));
+            (maps, begin) = (joined, *first);
+            fusion.open.pop();
+        }
+        if maps.links.len() == 1 {
             self.map_into(map, inputs, std::slice::from_ref(result))?;
-            self.fusion.open = maps.map(|maps| (maps, [begin, self.builder.step_count()]));
-            return Ok(());
-        };
+        } else {
+            self.remake(begin, &maps)?;
+            self.fusion.chains.insert(variable_of(result), maps.clone());
+        }
+        self.fusion.open.push((maps, begin));
+        self.fusion.end = self.builder.step_count();
+        Ok(())
+    }
+
+    /// Replaces the steps from `begin` on with those of a chain.
+    fn remake(&mut self, begin: usize, maps: &Maps) -> Result<()> {
         self.builder.retract(begin);
         let names: Vec<&str> = maps.links.iter().map(|link| link.map.name).collect();
-        let set = ComputeSet::new(&names.join(" + "), Chain::new(&maps.links, |_| true), work, &maps.inputs);
-        self.builder.begin_op(maps.main_op());
+        let set =
+            ComputeSet::new(&names.join(" + "), Chain::new(&maps.links, |_| true), maps.work.clone(), &maps.inputs);
+        let op = self.builder.begin_op(maps.main_op());
         let added = self.builder.compute(set, &maps.results);
         self.builder.begin_op(op);
-        self.fusion.outgrown.extend((self.builder.step_count() > end).then_some(end));
-        self.fusion.chains.remove(&replaced);
-        self.fusion.chains.insert(variable_of(result), maps.clone());
-        self.fusion.open = Some((maps, [begin, self.builder.step_count()]));
+        let end = self.builder.step_count();
+        self.fusion.marks.iter_mut().rev().take_while(|count| **count > begin).for_each(|count| *count = end);
         added
+    }
+
+    /// The place after the steps so far.
+    pub fn mark(&mut self) -> Mark {
+        self.fusion.marks.push(self.builder.step_count());
+        Mark(self.fusion.marks.len() - 1)
     }
 }
 
 impl Fusion {
-    /// The steps by which a value is ready that was so, when it was made, after `count`.
-    pub fn ready(&self, count: usize) -> usize {
-        count + usize::from(self.outgrown.contains(&count))
+    pub fn steps_before(&self, mark: Mark) -> usize {
+        self.marks[mark.0]
     }
 
     /// Takes the memory from the results that only their own chain reads, but for those in `pinned`.

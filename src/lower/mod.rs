@@ -23,6 +23,7 @@ use std::rc::Rc;
 use serde::Deserialize;
 use ts_rs::TS;
 
+pub use fuse::Mark;
 pub use plan::{PinnedPlan, Plan, PlanCost};
 pub use planner::{Search, Weighed};
 pub use pool::Pooling;

@@ -24,7 +24,7 @@ fn any_chain(rng: &mut Rng) -> Model {
             model.input(&format!("y{number}"), dtype, &uniform(rng, &smaller, -300.0, 300.0))
         };
         let mut op = |name: &str, operands: &[Handle], attributes| model.op(name, operands, attributes);
-        made.push(match rng.random_range(0..9) {
+        made.push(match rng.random_range(0..11) {
             0..=3 => op(pick(rng, &["add", "mul", "mul", "div"]), &[last, other], json!({})),
             4 => op(pick(rng, &["relu", "tanh", "abs", "sqrt"]), &[last], json!({})),
             5 => {
@@ -39,6 +39,11 @@ fn any_chain(rng: &mut Rng) -> Model {
             7 if !shape.is_empty() => {
                 let reversed = op("slice", &[last], json!({ "step": -1 }));
                 op("sub", &[last, reversed], json!({}))
+            }
+            8 | 9 => {
+                let factor = pick(rng, &made);
+                let beside = op("mul", &[other, factor], json!({}));
+                op(pick(rng, &["add", "sub"]), &[last, beside], json!({}))
             }
             _ => op("negate", &[last], json!({})),
         });
@@ -101,6 +106,26 @@ fn a_chain_is_one_step_of_its_costliest_op_and_its_links_take_no_memory() {
     assert_eq!(session.footprint().bytes, 3 * 64 * 1024 * 4);
     let [sum, product] = [sum, product].map(|tensor| inspector.tensor(&model.name(tensor)).unwrap());
     assert_eq!((sum.live, sum.written_at, &sum.elements), (None, product.written_at, &product.elements));
+}
+
+#[test]
+fn every_branch_of_a_sum_of_products_joins_its_step() {
+    let mut model = Model::default();
+    let terms = ["x", "y", "z"].map(|name| model.declare(name, DType::Float32, &[64, 1024]));
+    let factor = model.declare("factor", DType::Float32, &[1]);
+    let products = terms.map(|term| model.op("mul", &[term, factor], json!({})));
+    let inner = model.op("add", &[products[1], products[2]], json!({}));
+    let sum = model.op("add", &[products[0], inner], json!({}));
+    model.output(sum);
+    terms.into_iter().for_each(|term| model.map(term, json!({ "kind": "linear" })));
+    let session = model.session(on_tiles(4));
+    let (program, inspector) = (session.program(), session.inspector());
+    let count = |word| program.matches(word).count();
+    assert_eq!([count(" compute "), count(" exchange "), count(" message ")], [1, 1, 1], "{program}");
+    // The factor goes once to each of the other tiles.
+    assert_eq!(session.profile().exchange_bytes, 3 * 4);
+    let written_at = |tensor| inspector.tensor(&model.name(tensor)).unwrap().written_at;
+    assert_eq!(products.map(written_at), [written_at(sum); 3]);
 }
 
 #[test]

@@ -2,14 +2,21 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{Action, Item, Program, Step, VariableId};
+use foldhash::HashSet;
+
+use super::{Action, Category, Item, Program, Step, VariableId};
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let ipus = if self.target.ipus > 1 { format!("{} IPUs of ", self.target.ipus) } else { String::new() };
         writeln!(f, "target {:?}, {ipus}{} tiles\n\nvariables", self.target.name, self.target.tiles)?;
+        let written: HashSet<VariableId> = self.steps.iter().flat_map(Step::writes).collect();
         for (index, variable) in self.variables.iter().enumerate() {
             let (id, layout) = (VariableId::new(index), &variable.layout);
+            // Steps that were fused fetch an operand that they share only once.
+            if variable.category == Category::Message && !written.contains(&id) {
+                continue;
+            }
             let category = format!("{:?}", variable.category).to_lowercase();
             writeln!(f, "  {id} {category} {:?} {}[{}]: {layout}", variable.name, variable.dtype, layout.elements())?;
         }

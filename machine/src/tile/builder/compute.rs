@@ -199,7 +199,7 @@ impl Builder {
         self.step_count() == count && matches!(self.program.body.last(), Some(Item::Step(step)) if step + 1 == count)
     }
 
-    /// Takes back the steps from `first` on, which must be one compute set and its exchange.
+    /// Takes back the steps from `first` on, which must be compute sets and their exchanges.
     pub fn retract(&mut self, first: usize) {
         for step in self.program.steps.drain(first..) {
             self.program.body.pop();
