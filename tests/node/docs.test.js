@@ -78,6 +78,12 @@ function expectKnownToTheProject(line) {
     expect(existsSync(fromRoot(file)), file).toBe(true);
 }
 
+function inShell(command, cwd) {
+  const script = `tilescope() { "$NODE" "$CLI" "$@"; }; ${command}`;
+  const env = { ...process.env, NODE: process.execPath, CLI: BUILT };
+  return execute("sh", ["-c", script], { cwd, env });
+}
+
 describe.each(pagesWith("sh"))("the commands of %s", (page) => {
   test.each(samples(page, "sh"))("%s", async (commands) => {
     const cwd = folderFor(commands);
@@ -88,14 +94,26 @@ describe.each(pagesWith("sh"))("the commands of %s", (page) => {
         onTestFinished(stop);
         expect((await fetch(new URL("model", url))).status).toBe(200);
       } else if (/^(tilescope|echo) /.test(command)) {
-        const script = `tilescope() { "$NODE" "$CLI" "$@"; }; ${command}`;
-        const env = { ...process.env, NODE: process.execPath, CLI: BUILT };
-        const { status, stderr } = await execute("sh", ["-c", script], { cwd, env });
+        const { status, stderr } = await inShell(command, cwd);
         expect(status, `${line}\n${stderr}`).toBe(0);
       } else expectKnownToTheProject(command);
     }
   });
 });
+
+// PyTorch takes gigabytes to install, so this runs only with a Python that has it.
+if (process.env.TILESCOPE_PYTORCH)
+  test("the export of pytorch.md gives the tables that it and the README show", async () => {
+    const [page, cwd] = ["docs/pytorch.md", folderWith({})];
+    const [script] = samples(page, "python");
+    const exported = await execute(process.env.TILESCOPE_PYTORCH, ["-c", script], { cwd });
+    expect(exported.status, exported.stderr).toBe(0);
+    const shown = [...textOf(page).matchAll(/^```sh\n(.+)\n```\n\n```\n([^`]+)```/gm)];
+    expect(shown).toHaveLength(2);
+    for (const [, command, table] of shown)
+      expect.soft((await inShell(command, cwd)).stdout).toContain(table);
+    expect(textOf("README.md")).toContain(shown[0][2]);
+  }, 600_000);
 
 test.each(PAGES)("the links of %s lead to files and headings", (page) => {
   const anchorsOf = (file) =>
