@@ -151,3 +151,26 @@ fn a_damaged_tensor_file_is_refused_or_holds_no_more_than_it_brought() {
         }
     }
 }
+
+#[test]
+fn a_list_of_fields_is_not_taken_for_an_object() {
+    let tensor = r#"{"name": "x", "kind": "input", "dtype": "float32", "shape": [2]"#;
+    let cases = [
+        (r#""tensors": [["x", "input", "float32", [2], false, null, null]]"#.to_owned(), "tensors[0]"),
+        (r#""ops": [["relu", null, {}, {}, [], null, null, null, [], null]]"#.to_owned(), "ops[0]"),
+        (r#""graphs": [["x"]]"#.to_owned(), "graphs[0]"),
+        (
+            r#""graphs": [{"name": "g", "tensors": [["x", "input", "float32", [2], false, null, null]]}]"#.to_owned(),
+            "graphs[0].tensors[0]",
+        ),
+        (r#""streams": [["x", "h2d", "float32", [2]]]"#.to_owned(), "streams[0]"),
+        (format!(r#""tensors": [{tensor}, "mapping": ["tile", 0]}}]"#), "mapping"),
+        (r#""session": {"plans": {"matmul": [1, 1, 1, 1, 1, "lhs"]}}"#.to_owned(), "plans.matmul"),
+    ];
+    for (part, place) in cases {
+        let file = format!(r#"{{"format": "tilescope-graph", "version": 1, "outputs": [], {part}}}"#);
+        let problems = format::validate(&Source::Text(file)).problems;
+        let message = problems.first().map(ToString::to_string).unwrap_or_default();
+        assert!(message.contains(place) && message.contains("an object"), "{part}: {message}");
+    }
+}

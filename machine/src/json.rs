@@ -1,6 +1,11 @@
 //! Strict JSON that users wrote: a fault is reported with the path of its field.
 
-use serde::de::DeserializeOwned;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::error::{Code, Error, Result, ensure, refusal};
@@ -86,6 +91,36 @@ pub fn parse_file<T: DeserializeOwned>(text: &[u8], code: Code, subject: &str) -
 /// As [`parse`], for a value that has been parsed already.
 pub fn convert<T: DeserializeOwned>(value: &Value, code: Code, subject: &str) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| misfit(&error, code, subject))
+}
+
+/// Serde would also read a struct from a list of its fields, which no format here allows.
+pub struct Object<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        deserializer.deserialize_map(Fields(PhantomData)).map(Object)
+    }
+}
+
+struct Fields<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Fields<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> std::result::Result<T, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(fields))
+    }
+}
+
+/// For `deserialize_with`: a list of [`Object`]s.
+pub fn objects<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> std::result::Result<Vec<T>, D::Error> {
+    Ok(Vec::<Object<T>>::deserialize(deserializer)?.into_iter().map(|object| object.0).collect())
 }
 
 fn misfit(error: &serde_path_to_error::Error<serde_json::Error>, code: Code, subject: &str) -> Error {

@@ -89,7 +89,7 @@ pub(super) fn absent_files_notice(files: &BTreeSet<String>) -> Option<String> {
 }
 
 pub fn parse_mapping(mapping: &Value) -> Result<Mapping> {
-    let mut parsed: Result<Mapping> = json::convert(mapping, Code::InvalidMapping, "mapping");
+    let mut parsed = json::convert(mapping, Code::InvalidMapping, "mapping").map(|json::Object(mapping)| mapping);
     if let Err(error) = &mut parsed {
         // A path within the mapping would hide the mapping's own place.
         error.place.path = None;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::error::{Code, Result, ensure};
+use crate::error::{Code, Result, ensure, refusal};
 use crate::json;
 use crate::lower::{Numerics, PinnedPlan, Settings};
 use crate::tensor::DType;
@@ -44,6 +44,12 @@ pub struct Options {
 impl Options {
     pub fn from_json(options: &Value) -> Result<Self> {
         ensure!(options.is_object(), InvalidOption, "the session options must be an object");
+        for (name, plan) in options["plans"].as_object().into_iter().flatten() {
+            if !plan.is_object() {
+                let refusal = refusal!(InvalidOption, "the session options: plans.{name} must be an object");
+                return Err(refusal.at_path(format!("plans.{name}")));
+            }
+        }
         json::convert(options, Code::InvalidOption, "the session options")
     }
 

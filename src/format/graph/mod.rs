@@ -30,14 +30,14 @@ const VERSION: u32 = 1;
 struct GraphFile {
     format: String,
     version: u32,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "json::objects")]
     tensors: Vec<TensorEntry>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "json::objects")]
     ops: Vec<OpEntry>,
     outputs: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "json::objects")]
     graphs: Vec<GraphEntry>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "json::objects")]
     streams: Vec<StreamEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     num_host_transfers: Option<u64>,
@@ -53,9 +53,9 @@ struct GraphFile {
 #[serde(deny_unknown_fields)]
 struct GraphEntry {
     name: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "json::objects")]
     tensors: Vec<TensorEntry>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "json::objects")]
     ops: Vec<OpEntry>,
     #[serde(default)]
     outputs: Vec<String>,
@@ -132,9 +132,9 @@ impl GraphFile {
             version: Value,
         }
         json::check_limits(text, SUBJECT)?;
-        let Header { format, version } = json::parse_file(text, Code::InvalidFile, SUBJECT)?;
+        let json::Object(Header { format, version }) = json::parse_file(text, Code::InvalidFile, SUBJECT)?;
         json::check_header([&format, &version], (FORMAT, VERSION), Code::InvalidFile, "graph file")?;
-        let file: Self = json::parse_file(text, Code::InvalidFile, SUBJECT)?;
+        let json::Object::<Self>(file) = json::parse_file(text, Code::InvalidFile, SUBJECT)?;
         check_op_count(file.parts().map(|part| part.ops.len()).sum())?;
         Ok(file)
     }
