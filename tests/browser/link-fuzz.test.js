@@ -297,3 +297,21 @@ test.each([
     true,
   );
 });
+
+test("a number beyond JSON's range is kept as the graph file spells it", () => {
+  const graph = { ...EMPTY_DOCUMENT, tensors: [{ ...w, data: [1, -1] }], outputs: ["w"] };
+  const link = fragmentOf(JSON.stringify({ graph }).replace("[1,-1]", "[1e999,-1e999]"));
+  expect(readLink(link).graph.tensors[0].data).toEqual(["Infinity", "-Infinity"]);
+  const stored = { ...graph, tensors: [{ ...w, data: [Number.NaN, 2] }] };
+  expect(readWork({ version: 1, graph: stored }).tensors[0].data).toEqual(["NaN", 2]);
+});
+
+test.each([
+  ["a BigInt", 1n],
+  ["a loop", loop],
+  ["deep lists", nested(2000)],
+])("a saved view that holds %s loses that part alone", (_, junk) => {
+  restoreView({ page: { tile: 3, subject: { kind: "op", name: "add", junk } } });
+  const { page } = readLink(writeLink(EMPTY_DOCUMENT, keptView()).fragment).view;
+  expect([page.tile, page.subject]).toEqual([3, undefined]);
+});

@@ -13,8 +13,21 @@ const UNFIT = "The graph is not in a form that the page can show.";
 /** The engine lists a file's ops only if it can read the file. This asks that of one with none. */
 const isReadable = (file: object) => validate({ ...file, ops: [{ op: "add" }] }).ops.length > 0;
 
+const isPlainRecord = (value: unknown): value is Record<string, unknown> =>
+  isRecord(value) && Object.getPrototypeOf(value) === Object.prototype;
+
+/** As the engine reads it. `1e999` parses to an infinity, which would be written back as null. */
+function withNonFiniteAsText(value: unknown): unknown {
+  if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
+  if (Array.isArray(value)) return value.map(withNonFiniteAsText);
+  if (!isPlainRecord(value)) return value;
+  const entries = Object.entries(value).map(([key, part]) => [key, withNonFiniteAsText(part)]);
+  return Object.fromEntries(entries);
+}
+
 /** `graph` is there if the page can show the file, even with problems. */
-function examine(candidate: unknown): { graph?: GraphDocument; problems: Problem[] } {
+function examine(given: unknown): { graph?: GraphDocument; problems: Problem[] } {
+  const candidate = withNonFiniteAsText(given);
   if (!isRecord(candidate)) {
     const message = "A graph file is a JSON object.";
     return { problems: [{ code: "invalid_file", message, place: {} }] };
@@ -58,9 +71,7 @@ function plainOnly(this: Record<string, unknown>, key: string) {
   const value = this[key];
   const isPlain = Array.isArray(value)
     ? !value.includes(undefined)
-    : !isRecord(value) ||
-      value instanceof Blob ||
-      Object.getPrototypeOf(value) === Object.prototype;
+    : !isRecord(value) || value instanceof Blob || isPlainRecord(value);
   if (isPlain) return value;
   throw badFile(DAMAGED);
 }

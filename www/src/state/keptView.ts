@@ -83,15 +83,28 @@ export function keptView(): object {
   return Object.fromEntries(views);
 }
 
+/** The deepest part is a viewpoint, with its camera. */
+const DEEPEST_PART = 2;
+
+/** Storage can hold what no link can, and under keys that a part's own test ignores. */
+function fitsInLink(value: unknown, levels = DEEPEST_PART): boolean {
+  if (typeof value !== "object" || value === null) return typeof value !== "bigint";
+  if (levels === 0 || (Array.isArray(value) && value.includes(undefined))) return false;
+  return Object.values(value).every((part) => fitsInLink(part, levels - 1));
+}
+
 /** Parts that are missing or make no sense go back to their defaults. */
 export function restoreView(views: unknown) {
   for (const [name, { store, parts }] of kept) {
     const view = partOf(views, name);
     if (view === undefined) continue;
-    const values = Object.entries(parts).map(([part, isSound]) => [
-      part,
-      partOf(isSound(partOf(view, part)) ? view : store.getInitialState(), part),
-    ]);
+    const values = Object.entries(parts).map(([part, isSound]) => {
+      const value = partOf(view, part);
+      return [
+        part,
+        isSound(value) && fitsInLink(value) ? value : partOf(store.getInitialState(), part),
+      ];
+    });
     store.setState(Object.fromEntries(values));
   }
 }
