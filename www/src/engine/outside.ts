@@ -3,7 +3,7 @@
 import { type Problem, validate } from "tilescope";
 import { adopt, canBeMended, type ParsedFile } from "../document/adopt";
 import { type GraphDocument, WORK_VERSION } from "../document/types";
-import { isRecord } from "../lib/collections";
+import { isPlainRecord, isRecord } from "../lib/collections";
 import { asProblem, badFile } from "./failure";
 import { checkNesting, parseJson } from "./json";
 import { foldGradients, restoreRecipes, unpackFiles } from "./saved";
@@ -12,9 +12,6 @@ const UNFIT = "The graph is not in a form that the page can show.";
 
 /** The engine lists a file's ops only if it can read the file. This asks that of one with none. */
 const isReadable = (file: object) => validate({ ...file, ops: [{ op: "add" }] }).ops.length > 0;
-
-const isPlainRecord = (value: unknown): value is Record<string, unknown> =>
-  isRecord(value) && Object.getPrototypeOf(value) === Object.prototype;
 
 /** As the engine reads it. `1e999` parses to an infinity, which would be written back as null. */
 function withNonFiniteAsText(value: unknown): unknown {

@@ -16,6 +16,9 @@ export function withKeyRenamed<T>(record: Record<string, T> | undefined, from: s
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+export const isPlainRecord = (value: unknown): value is Record<string, unknown> =>
+  isRecord(value) && Object.getPrototypeOf(value) === Object.prototype;
+
 export const clamp = (value: number, low: number, high: number) =>
   Math.max(low, Math.min(value, high));
 

@@ -1,7 +1,4 @@
-import { own } from "./collections";
-
-const isPlain = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+import { isPlainRecord, own } from "./collections";
 
 const presentKeys = (record: Record<string, unknown>) =>
   Object.keys(record).filter((key) => record[key] !== undefined);
@@ -18,7 +15,7 @@ export function reuse<T>(previous: unknown, next: T): T {
       items.length === previous.length && items.every((item, at) => Object.is(item, previous[at]));
     return (isSame ? previous : items) as T;
   }
-  if (isPlain(previous) && isPlain(next)) {
+  if (isPlainRecord(previous) && isPlainRecord(next)) {
     const entries = presentKeys(next).map(
       (key) => [key, reuse(own(previous, key), next[key])] as const,
     );
