@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::error::{Code, Result, ensure, refusal};
+use crate::error::{Code, Result, ensure};
 use crate::json;
 use crate::lower::{Numerics, PinnedPlan, Settings};
 use crate::tensor::DType;
@@ -37,19 +37,21 @@ pub struct Options {
     /// The share of a tile that a plan's temporaries may take.
     pub available_memory_proportion: Option<f64>,
     /// Splits to use instead of the planner's, by op name.
+    #[serde(default, deserialize_with = "pinned_plans")]
     pub plans: Option<BTreeMap<String, PinnedPlan>>,
     pub allow_out_of_memory: Option<bool>,
+}
+
+fn pinned_plans<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Option<BTreeMap<String, PinnedPlan>>, D::Error> {
+    let plans = Option::<BTreeMap<String, json::Object<PinnedPlan>>>::deserialize(deserializer)?;
+    Ok(plans.map(|plans| plans.into_iter().map(|(name, plan)| (name, plan.0)).collect()))
 }
 
 impl Options {
     pub fn from_json(options: &Value) -> Result<Self> {
         ensure!(options.is_object(), InvalidOption, "the session options must be an object");
-        for (name, plan) in options["plans"].as_object().into_iter().flatten() {
-            if !plan.is_object() {
-                let refusal = refusal!(InvalidOption, "the session options: plans.{name} must be an object");
-                return Err(refusal.at_path(format!("plans.{name}")));
-            }
-        }
         json::convert(options, Code::InvalidOption, "the session options")
     }
 
