@@ -70,12 +70,12 @@ pub fn modulo(node: &mut Node<'_, '_>) -> Result<()> {
     binary(node, if truncates { &ops::FMOD } else { &ops::REMAINDER })
 }
 
-/// The exponent may be of any type. Both go to one that holds each of them.
 /// A larger integer would be rounded, and lose whether it is odd.
 fn is_exact_in_float32(exponents: Option<HostTensor>) -> bool {
     exponents.is_some_and(|exponents| exponents.values().all(|value| value.abs() <= f64::from(1 << 24)))
 }
 
+/// The exponent may be of any type. Both go to one that holds each of them.
 pub fn pow(node: &mut Node<'_, '_>) -> Result<()> {
     let [base, exponent] = pair(node)?;
     let [dtype, other] = [base, exponent].map(|tensor| node.spec(tensor).dtype);
